@@ -1,0 +1,1 @@
+//! The functions of an ELF file, their aliases and their identities.

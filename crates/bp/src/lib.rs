@@ -1,0 +1,1 @@
+//! Recursive balanced partitioning of items that share utilities.

@@ -1,0 +1,1 @@
+//! Reorders a program's functions so that it starts faster, and proves the gain.

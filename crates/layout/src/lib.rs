@@ -1,0 +1,1 @@
+//! Function-ordering strategies and their cost models.

@@ -1,0 +1,1 @@
+//! Runs a child and observes it: breakpoints, counters and the page cache.

@@ -1,0 +1,1 @@
+//! What one run of a program did, and the file formats for it.

@@ -1,0 +1,1 @@
+//! Statistics, tables and charts from layoutlab's results.
