@@ -1,0 +1,103 @@
+//! What was seen in one run of a program, in terms of one binary's functions.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use binary::FuncId;
+use serde::{Deserialize, Serialize};
+
+/// How counts were obtained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// Every event was counted.
+    Exact,
+    /// Some events were seen; only the ratios between counts mean something.
+    Sampled,
+    /// Nothing was counted; the numbers are estimates.
+    Inferred,
+}
+
+/// The calls from one place to one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The function that calls, or jumps in place of a last call.
+    pub caller: FuncId,
+    /// The function entered.
+    pub callee: FuncId,
+    /// How many bytes into the caller the instruction is, where known.
+    pub offset: Option<u32>,
+    /// How often.
+    pub count: u64,
+}
+
+/// How much each function ran, and who called it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counts {
+    /// How the numbers were obtained.
+    pub evidence: Evidence,
+    /// Calls between the binary's own functions.
+    pub calls: Vec<Call>,
+    /// Instructions executed in each function, without those of its callees. May be empty.
+    pub instructions: Vec<(FuncId, u64)>,
+}
+
+/// One run of a program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// How much this run matters beside others. Finite and above zero.
+    pub weight: f64,
+    /// Functions in order of first entry, without repeats. May be empty.
+    pub trace: Vec<FuncId>,
+    /// Counts, if any were taken.
+    pub counts: Option<Counts>,
+}
+
+impl Default for Run {
+    fn default() -> Self {
+        Self { weight: 1.0, trace: Vec::new(), counts: None }
+    }
+}
+
+/// The calls of all runs, each scaled by its run's weight, summed per caller, callee and offset.
+///
+/// Calls keep the order of their first appearance, on which C3's ties rest. Scaled counts are
+/// rounded, but a call that happened never rounds to zero.
+pub fn merged_calls(runs: &[Run]) -> Vec<Call> {
+    let calls = runs.iter().flat_map(|run| {
+        let calls = run.counts.iter().flat_map(|counts| &counts.calls);
+        calls.map(|call| ((call.caller, call.callee, call.offset), weighted(call.count, run.weight)))
+    });
+    summed(calls)
+        .into_iter()
+        .map(|((caller, callee, offset), count)| Call { caller, callee, offset, count })
+        .collect()
+}
+
+pub(crate) fn weighted(count: u64, weight: f64) -> u64 {
+    if weight == 1.0 || count == 0 {
+        return count;
+    }
+    ((count as f64 * weight).round() as u64).max(1)
+}
+
+/// Adds up the counts of equal keys, in order of first appearance.
+pub(crate) fn summed<K: Copy + Eq + std::hash::Hash>(
+    counts: impl IntoIterator<Item = (K, u64)>,
+) -> Vec<(K, u64)> {
+    let mut places: HashMap<K, usize> = HashMap::new();
+    let mut sums: Vec<(K, u64)> = Vec::new();
+    for (key, count) in counts {
+        match places.entry(key) {
+            Entry::Occupied(place) => {
+                let sum = &mut sums[*place.get()].1;
+                *sum = sum.saturating_add(count);
+            }
+            Entry::Vacant(place) => {
+                place.insert(sums.len());
+                sums.push((key, count));
+            }
+        }
+    }
+    sums
+}
