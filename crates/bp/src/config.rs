@@ -1,0 +1,20 @@
+//! The settings of a run.
+
+/// Settings shared by every entry point. Start from [`Config::default`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// Decides ties and sampling. One seed gives one order, at any thread count.
+    pub seed: u64,
+    /// The most rounds of exchanges in one cut. A cut stops sooner once a round gains little.
+    pub max_rounds: u32,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            max_rounds: 40,
+        }
+    }
+}

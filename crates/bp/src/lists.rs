@@ -1,0 +1,46 @@
+//! Many short lists of numbers in two flat arrays.
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lists {
+    /// List `i` is `values[starts[i]..starts[i + 1]]`.
+    pub(crate) starts: Vec<u32>,
+    pub(crate) values: Vec<u32>,
+}
+
+impl Default for Lists {
+    fn default() -> Self {
+        Self::with_capacity(0, 0)
+    }
+}
+
+impl Lists {
+    pub(crate) fn with_capacity(lists: usize, values: usize) -> Self {
+        let mut starts = Vec::with_capacity(lists + 1);
+        starts.push(0);
+        Self {
+            starts,
+            values: Vec::with_capacity(values),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> &[u32] {
+        &self.values[self.starts[index] as usize..self.starts[index + 1] as usize]
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + DoubleEndedIterator {
+        self.starts
+            .windows(2)
+            .map(|ends| &self.values[ends[0] as usize..ends[1] as usize])
+    }
+
+    /// The caller keeps the number of values within 32 bits.
+    pub(crate) fn push(&mut self, list: impl IntoIterator<Item = u32>) {
+        self.values.extend(list);
+        self.starts.push(self.values.len() as u32);
+    }
+}
