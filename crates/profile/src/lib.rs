@@ -1,5 +1,38 @@
 //! What a program did when it ran, in a form that outlives a rebuild.
+//!
+//! A [`Run`] speaks of one binary's functions. [`Profile::new`] replaces those by identities, and
+//! [`Profile::resolve`] finds them again in the same build, a relink or a later build.
+//!
+//! | job | entry points | where |
+//! |---|---|---|
+//! | what one run did | [`Run`], [`Counts`], [`merged_calls`] | `run.rs` |
+//! | runs into a profile and out again | [`Profile`], [`Resolved`] | `profile.rs` |
+//! | the versioned file | [`Profile::read`], [`Profile::to_bytes`] | `file.rs` |
+//! | the same function in another build | [`Profile::resolve`] | `matching/` |
+//! | source files and vtables, as hints for that | | `image/` |
+//! | files of LLVM, lld, BOLT and callgrind | [`import`], [`import_callgrind`], [`export`] | `formats/` |
+//!
+//! ```no_run
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let binary = binary::Binary::open("target/release/app".as_ref())?;
+//! let resolved = profile::Profile::read("last-week.profile".as_ref())?.resolve(&binary);
+//! println!("found {} of {} bytes", resolved.matched_bytes, resolved.total_bytes);
+//! for &id in &resolved.runs[0].trace {
+//!     println!("{}", binary.function(id).name);
+//! }
+//! # Ok(())
+//! # }
+//! ```
 
+mod error;
+mod file;
+mod formats;
+mod image;
+mod matching;
+mod profile;
 mod run;
 
+pub use error::Error;
+pub use formats::{ExportFormat, ImportFormat, Imported, export, import, import_callgrind};
+pub use profile::{Profile, Resolved};
 pub use run::{Call, Counts, Evidence, Run, merged_calls};

@@ -1,7 +1,8 @@
 //! What was seen in one run of a program, in terms of one binary's functions.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use binary::FuncId;
 use serde::{Deserialize, Serialize};
@@ -55,7 +56,25 @@ pub struct Run {
 
 impl Default for Run {
     fn default() -> Self {
-        Self { weight: 1.0, trace: Vec::new(), counts: None }
+        Self {
+            weight: 1.0,
+            trace: Vec::new(),
+            counts: None,
+        }
+    }
+}
+
+impl Run {
+    /// Every function that the run mentions, with repeats.
+    pub(crate) fn functions(&self) -> impl Iterator<Item = FuncId> {
+        let counted = self.counts.iter().flat_map(|counts| {
+            let ends = counts
+                .calls
+                .iter()
+                .flat_map(|call| [call.caller, call.callee]);
+            ends.chain(counts.instructions.iter().map(|&(id, _)| id))
+        });
+        self.trace.iter().copied().chain(counted)
     }
 }
 
@@ -64,13 +83,44 @@ impl Default for Run {
 /// Calls keep the order of their first appearance, on which C3's ties rest. Scaled counts are
 /// rounded, but a call that happened never rounds to zero.
 pub fn merged_calls(runs: &[Run]) -> Vec<Call> {
-    let calls = runs.iter().flat_map(|run| {
+    summed_calls(runs.iter().flat_map(|run| {
         let calls = run.counts.iter().flat_map(|counts| &counts.calls);
-        calls.map(|call| ((call.caller, call.callee, call.offset), weighted(call.count, run.weight)))
-    });
-    summed(calls)
+        calls.map(|call| Call {
+            count: weighted(call.count, run.weight),
+            ..*call
+        })
+    }))
+}
+
+pub(crate) fn summed_calls(calls: impl IntoIterator<Item = Call>) -> Vec<Call> {
+    summed(
+        calls
+            .into_iter()
+            .map(|call| ((call.caller, call.callee, call.offset), call.count)),
+    )
+    .into_iter()
+    .map(|((caller, callee, offset), count)| Call {
+        caller,
+        callee,
+        offset,
+        count,
+    })
+    .collect()
+}
+
+/// The first appearance of each item.
+pub(crate) fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    distinct_by(items, |&item| item)
+}
+
+pub(crate) fn distinct_by<T, K: Eq + Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items
         .into_iter()
-        .map(|((caller, callee, offset), count)| Call { caller, callee, offset, count })
+        .filter(|item| seen.insert(key(item)))
         .collect()
 }
 
@@ -82,7 +132,7 @@ pub(crate) fn weighted(count: u64, weight: f64) -> u64 {
 }
 
 /// Adds up the counts of equal keys, in order of first appearance.
-pub(crate) fn summed<K: Copy + Eq + std::hash::Hash>(
+pub(crate) fn summed<K: Copy + Eq + Hash>(
     counts: impl IntoIterator<Item = (K, u64)>,
 ) -> Vec<(K, u64)> {
     let mut places: HashMap<K, usize> = HashMap::new();

@@ -1,0 +1,185 @@
+//! The profile file: JSON in which runs refer to a table of function identities.
+//!
+//! Version 1 must stay readable. New fields need a default; any other change needs a new version.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::matching::Identity;
+use crate::{Error, Evidence};
+
+const FORMAT: &str = "layoutlab-profile";
+const VERSION: u64 = 1;
+const LIMIT_GIB: u64 = 1;
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A place in [`Contents::functions`].
+pub(crate) type Index = u32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    /// The fingerprint of the binary that ran.
+    pub build: String,
+    pub functions: Vec<Identity>,
+    pub runs: Vec<StoredRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredRun {
+    pub weight: f64,
+    pub trace: Vec<Index>,
+    pub counts: Option<StoredCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredCounts {
+    pub evidence: Evidence,
+    /// Caller, callee, offset and count.
+    pub calls: Vec<(Index, Index, Option<u32>, u64)>,
+    pub instructions: Vec<(Index, u64)>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u64,
+}
+
+#[derive(Serialize)]
+struct Whole<'a> {
+    format: &'static str,
+    version: u64,
+    #[serde(flatten)]
+    contents: &'a Contents,
+}
+
+impl Contents {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let whole = Whole {
+            format: FORMAT,
+            version: VERSION,
+            contents: self,
+        };
+        let mut bytes =
+            serde_json::to_vec(&whole).expect("strings, numbers and lists always serialise");
+        bytes.push(b'\n');
+        bytes
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        let unreadable = |cause| Error::Read {
+            path: path.into(),
+            cause,
+        };
+        let too_large = || Error::TooLarge {
+            path: path.into(),
+            limit_gib: LIMIT_GIB,
+        };
+        let limit = LIMIT_GIB << 30;
+        let file = File::open(path).map_err(unreadable)?;
+        if file.metadata().map_err(unreadable)?.len() > limit {
+            return Err(too_large());
+        }
+        // A pipe has no length to check beforehand.
+        let mut bytes = Vec::new();
+        if file
+            .take(limit + 1)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)? as u64
+            > limit
+        {
+            return Err(too_large());
+        }
+        Self::parse(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes), path)
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let path = || path.to_owned();
+        if bytes.trim_ascii().is_empty() {
+            return Err(Error::Empty { path: path() });
+        }
+        let damaged = |problem| Error::Damaged {
+            path: path(),
+            problem,
+        };
+        // The header is read alone first, because a later version may change everything else.
+        let header: Header = serde_json::from_slice(bytes).map_err(|error| {
+            if error.is_eof() && bytes.trim_ascii().starts_with(b"{") {
+                Error::Truncated { path: path() }
+            } else if bytes
+                .windows(FORMAT.len())
+                .take(64)
+                .any(|window| window == FORMAT.as_bytes())
+            {
+                damaged(error.to_string())
+            } else {
+                Error::NotAProfile { path: path() }
+            }
+        })?;
+        match header.version {
+            _ if header.format != FORMAT => return Err(Error::NotAProfile { path: path() }),
+            0 => return Err(damaged("there is no version 0".into())),
+            VERSION => {}
+            version => {
+                return Err(Error::NewerVersion {
+                    path: path(),
+                    version,
+                });
+            }
+        }
+        let contents: Self =
+            serde_json::from_slice(bytes).map_err(|error| damaged(error.to_string()))?;
+        contents.validate().map_err(damaged)?;
+        Ok(contents)
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let listed = self.functions.len();
+        let used = self
+            .functions
+            .iter()
+            .flat_map(|function| function.uses.iter().map(|&(_, index)| index));
+        let mut indices = used.chain(self.runs.iter().flat_map(StoredRun::indices));
+        if let Some(index) = indices.find(|&index| index as usize >= listed) {
+            return Err(format!(
+                "it refers to function {index}, but lists only {listed}"
+            ));
+        }
+        if self.runs.is_empty() {
+            return Err("it holds no run".into());
+        }
+        let mut last_run_of = vec![0; listed];
+        for (number, run) in (1_usize..).zip(&self.runs) {
+            if !(run.weight.is_finite() && run.weight > 0.0) {
+                return Err(format!(
+                    "run {number} has weight {}, which is not above zero",
+                    run.weight
+                ));
+            }
+            for &index in &run.trace {
+                if std::mem::replace(&mut last_run_of[index as usize], number) == number {
+                    return Err(format!(
+                        "the trace of run {number} repeats function {index}"
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl StoredRun {
+    fn indices(&self) -> impl Iterator<Item = Index> {
+        let counted = self.counts.iter().flat_map(|counts| {
+            let ends = counts
+                .calls
+                .iter()
+                .flat_map(|&(caller, callee, ..)| [caller, callee]);
+            ends.chain(counts.instructions.iter().map(|&(index, _)| index))
+        });
+        self.trace.iter().copied().chain(counted)
+    }
+}

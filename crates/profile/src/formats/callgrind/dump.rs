@@ -1,0 +1,321 @@
+//! Streams one callgrind file, keeping only what concerns one object.
+//!
+//! The grammar is in the Callgrind Format Specification of valgrind's manual. One point comes from
+//! real files: the positions of a call are relative to the last cost line, and do not replace it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use binary::{Binary, FuncId};
+
+use crate::Error;
+use crate::formats::Lines;
+
+/// What one process did between two of callgrind's dumps.
+#[derive(Default)]
+pub(super) struct Dump {
+    pub process: u64,
+    pub part: u64,
+    /// The first word of the command.
+    pub program: String,
+    pub has_object: bool,
+    pub symbols: Vec<Symbol>,
+    /// Instructions executed under a symbol, by the function that holds their address.
+    pub costs: Vec<(usize, Option<FuncId>, u64)>,
+    /// Calls into the object, from anywhere.
+    pub calls: Vec<(Site, Site, u64)>,
+}
+
+/// A function as callgrind names it.
+pub(super) struct Symbol {
+    pub name: String,
+    pub home: Home,
+    /// Callgrind numbers functions as the process first enters them.
+    pub number: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) enum Home {
+    #[default]
+    TheObject,
+    /// `???`, where callgrind puts all code outside any object's `.text`.
+    Nowhere,
+    Another,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    /// A place in [`Dump::symbols`].
+    pub symbol: usize,
+    pub address: Option<u64>,
+}
+
+pub(super) fn read(
+    lines: &mut Lines,
+    binary: &Binary,
+    is_the_object: &dyn Fn(&str) -> bool,
+) -> Result<Dump, Error> {
+    let mut parser = Parser {
+        position_columns: 1,
+        ..Parser::default()
+    };
+    while lines.advance()? {
+        let line = lines.line();
+        let parsed = match line.as_bytes()[0] {
+            b'0'..=b'9' | b'+' | b'-' | b'*' => parser.cost_line(line, binary),
+            _ => parser.keyed_line(line, is_the_object),
+        };
+        if let Err(what) = parsed {
+            let error = lines.expected(what);
+            // A cut may fall inside a line.
+            if parser.awaits_totals && !lines.advance()? {
+                break;
+            }
+            return Err(error);
+        }
+    }
+    if parser.awaits_totals {
+        return Err(Error::Truncated {
+            path: lines.path().into(),
+        });
+    }
+    Ok(parser.dump)
+}
+
+/// On failure, what was expected.
+type Parsed<T = ()> = Result<T, &'static str>;
+
+/// What the next line of positions belongs to.
+#[derive(Default)]
+enum Pending {
+    #[default]
+    Cost,
+    Call(Site, u64),
+    Jump,
+}
+
+#[derive(Default)]
+struct Parser {
+    dump: Dump,
+    is_from_callgrind: bool,
+    awaits_totals: bool,
+    position_columns: usize,
+    /// Addresses, if given, are the first column.
+    has_addresses: bool,
+    /// Where `Ir` is among the events.
+    instruction_event: Option<usize>,
+    homes: HashMap<u64, Home>,
+    numbered: HashMap<u64, usize>,
+    unnumbered: HashMap<(String, Home), usize>,
+    home: Home,
+    symbol: Option<usize>,
+    callee_home: Option<Home>,
+    callee: Option<usize>,
+    address: u64,
+    pending: Pending,
+    /// The last function found by address, which the next line is most likely in.
+    nearby: Option<(Range<u64>, FuncId)>,
+}
+
+impl Parser {
+    fn keyed_line(&mut self, line: &str, is_the_object: &dyn Fn(&str) -> bool) -> Parsed {
+        let end = line
+            .find(['=', ':'])
+            .ok_or("`key: value`, `key=value` or a line of costs")?;
+        let (key, value) = (&line[..end], line[end + 1..].trim_start());
+        match key {
+            "ob" => self.home = self.home_of(value, is_the_object)?,
+            "cob" => self.callee_home = Some(self.home_of(value, is_the_object)?),
+            "fn" => {
+                let symbol = self.symbol_of(value, self.home)?;
+                // A jump may have introduced it, without its object.
+                self.dump.symbols[symbol].home = self.home;
+                self.symbol = Some(symbol);
+                self.awaits_totals = self.is_from_callgrind;
+            }
+            "cfn" => {
+                let home = self.callee_home.take().unwrap_or(self.home);
+                self.callee = Some(self.symbol_of(value, home)?);
+            }
+            "jfn" => drop(self.symbol_of(value, self.home)?),
+            "calls" => {
+                self.pending = self
+                    .call(value)
+                    .ok_or("`calls=COUNT TARGET` after `cfn=`")?
+            }
+            "jump" | "jcnd" => self.pending = Pending::Jump,
+            _ => self.header_line(key, value)?,
+        }
+        Ok(())
+    }
+
+    fn header_line(&mut self, key: &str, value: &str) -> Parsed {
+        let mut words = value.split_whitespace();
+        match key {
+            "creator" => {
+                self.is_from_callgrind = value.starts_with("callgrind");
+                self.awaits_totals = self.is_from_callgrind;
+            }
+            "totals" => self.awaits_totals = false,
+            "pid" => self.dump.process = number(value).ok_or("a process id")?,
+            "part" => self.dump.part = number(value).ok_or("a part number")?,
+            "cmd" => self.dump.program = words.next().unwrap_or_default().to_owned(),
+            "positions" => {
+                self.has_addresses = value.starts_with("instr");
+                self.position_columns = words.count().max(1);
+            }
+            "events" => {
+                let place = words
+                    .position(|event| event == "Ir")
+                    .ok_or("the event `Ir`")?;
+                self.instruction_event = Some(place);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn home_of(&mut self, value: &str, is_the_object: &dyn Fn(&str) -> bool) -> Parsed<Home> {
+        let (number, path) = numbered_name(value);
+        let home = match path {
+            "" => *number
+                .and_then(|number| self.homes.get(&number))
+                .ok_or("an object named earlier")?,
+            "???" => Home::Nowhere,
+            _ if is_the_object(path) => Home::TheObject,
+            _ => Home::Another,
+        };
+        self.homes.extend(number.map(|number| (number, home)));
+        Ok(home)
+    }
+
+    fn symbol_of(&mut self, value: &str, home: Home) -> Parsed<usize> {
+        let (number, name) = numbered_name(value);
+        if name.is_empty() {
+            return number
+                .and_then(|number| self.numbered.get(&number).copied())
+                .ok_or("a function named earlier");
+        }
+        let fresh = self.dump.symbols.len();
+        let symbol = match number {
+            Some(number) => *self.numbered.entry(number).insert_entry(fresh).get(),
+            None => *self
+                .unnumbered
+                .entry((name.to_owned(), home))
+                .or_insert(fresh),
+        };
+        if symbol == fresh {
+            let number = number.filter(|_| self.is_from_callgrind);
+            self.dump.symbols.push(Symbol {
+                name: name.to_owned(),
+                home,
+                number,
+            });
+        }
+        Ok(symbol)
+    }
+
+    fn call(&self, value: &str) -> Option<Pending> {
+        let mut words = value.split_ascii_whitespace();
+        let count = number(words.next()?)?;
+        let address = self.position(words.next()?)?;
+        Some(Pending::Call(self.site(self.callee?, address), count))
+    }
+
+    fn cost_line(&mut self, line: &str, binary: &Binary) -> Parsed {
+        let event = self
+            .instruction_event
+            .ok_or("an `events:` line before any costs")?;
+        let symbol = self.symbol.ok_or("an `fn=` line before any costs")?;
+        let mut words = line.split_ascii_whitespace();
+        let address = words
+            .next()
+            .and_then(|word| self.position(word))
+            .ok_or("a position")?;
+        match std::mem::take(&mut self.pending) {
+            Pending::Jump => {}
+            Pending::Call(callee, count) => {
+                if self.dump.symbols[callee.symbol].home != Home::Another && count > 0 {
+                    self.dump
+                        .calls
+                        .push((self.site(symbol, address), callee, count));
+                }
+            }
+            Pending::Cost => {
+                self.address = address;
+                // Zeros at the end of a line are left off.
+                let cost = words
+                    .nth(self.position_columns - 1 + event)
+                    .map_or(Some(0), number);
+                let cost = cost.ok_or("a whole number as the cost")?;
+                if self.home != Home::Another && cost > 0 {
+                    self.add_cost(symbol, cost, binary);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_cost(&mut self, symbol: usize, cost: u64, binary: &Binary) {
+        self.dump.has_object |= self.home == Home::TheObject;
+        let has_address = self.has_addresses && self.home == Home::TheObject;
+        if has_address
+            && !self
+                .nearby
+                .as_ref()
+                .is_some_and(|(range, _)| range.contains(&self.address))
+        {
+            self.nearby = binary.containing(self.address).map(|id| {
+                let function = binary.function(id);
+                (
+                    function.address..function.address.saturating_add(function.size),
+                    id,
+                )
+            });
+        }
+        let function = self
+            .nearby
+            .as_ref()
+            .filter(|_| has_address)
+            .map(|&(_, id)| id);
+        match self.dump.costs.last_mut() {
+            Some(last) if (last.0, last.1) == (symbol, function) => {
+                last.2 = last.2.saturating_add(cost)
+            }
+            _ => self.dump.costs.push((symbol, function, cost)),
+        }
+    }
+
+    fn site(&self, symbol: usize, address: u64) -> Site {
+        Site {
+            symbol,
+            address: self.has_addresses.then_some(address),
+        }
+    }
+
+    fn position(&self, word: &str) -> Option<u64> {
+        match word.as_bytes() {
+            b"*" => Some(self.address),
+            [b'+', ..] => Some(self.address.wrapping_add(number(&word[1..])?)),
+            [b'-', ..] => Some(self.address.wrapping_sub(number(&word[1..])?)),
+            _ => number(word),
+        }
+    }
+}
+
+/// Splits `(12) name`, either half of which may be missing.
+fn numbered_name(value: &str) -> (Option<u64>, &str) {
+    let halves = value
+        .strip_prefix('(')
+        .and_then(|rest| rest.split_once(')'));
+    let numbered =
+        halves.and_then(|(digits, name)| Some((Some(digits.parse().ok()?), name.trim_start())));
+    numbered.unwrap_or((None, value))
+}
+
+fn number(word: &str) -> Option<u64> {
+    match word.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => word.parse().ok(),
+    }
+}

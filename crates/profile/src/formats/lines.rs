@@ -1,0 +1,137 @@
+//! The lines of a text file, read one at a time, for every importer.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use super::ImportFormat;
+use crate::Error;
+use crate::file::BYTE_ORDER_MARK;
+
+const FILE_LIMIT_GIB: u64 = 16;
+const LINE_LIMIT_MIB: u64 = 256;
+
+/// How `.profraw` (64 and 32 bits) and `.profdata` files begin.
+const LLVM_MAGICS: [&[u8]; 3] = [b"\x81rforpl\xff", b"\x81Rforpl\xff", b"\xfflprofi\x81"];
+
+/// A cursor over trimmed lines that are neither blank nor `#` comments.
+pub(super) struct Lines {
+    path: PathBuf,
+    format: ImportFormat,
+    reader: BufReader<File>,
+    bytes: Vec<u8>,
+    line: String,
+    number: u64,
+}
+
+impl Lines {
+    pub(super) fn open(path: &Path, format: ImportFormat) -> Result<Self, Error> {
+        let unreadable = |cause| Error::Read {
+            path: path.into(),
+            cause,
+        };
+        let file = File::open(path).map_err(unreadable)?;
+        if file.metadata().map_err(unreadable)?.len() > FILE_LIMIT_GIB << 30 {
+            return Err(Error::TooLarge {
+                path: path.into(),
+                limit_gib: FILE_LIMIT_GIB,
+            });
+        }
+        let mut reader = BufReader::with_capacity(1 << 16, file);
+        let start = reader.fill_buf().map_err(unreadable)?;
+        if start.is_empty() {
+            return Err(Error::Empty { path: path.into() });
+        }
+        if LLVM_MAGICS.iter().any(|magic| start.starts_with(magic)) {
+            return Err(Error::BinaryLlvmProfile { path: path.into() });
+        }
+        if start.starts_with(BYTE_ORDER_MARK) {
+            reader.consume(BYTE_ORDER_MARK.len());
+        }
+        Ok(Self {
+            path: path.into(),
+            format,
+            reader,
+            bytes: Vec::new(),
+            line: String::new(),
+            number: 0,
+        })
+    }
+
+    /// Moves to the next line, if there is one.
+    pub(super) fn advance(&mut self) -> Result<bool, Error> {
+        loop {
+            self.bytes.clear();
+            let limit = LINE_LIMIT_MIB << 20;
+            let read = (&mut self.reader)
+                .take(limit)
+                .read_until(b'\n', &mut self.bytes);
+            let length = read.map_err(|cause| Error::Read {
+                path: self.path.clone(),
+                cause,
+            })?;
+            if length == 0 {
+                return Ok(false);
+            }
+            self.number += 1;
+            if self.bytes.contains(&0) {
+                return Err(
+                    self.error("it has zero bytes, so it is binary or UTF-16, not UTF-8 text")
+                );
+            }
+            if length as u64 == limit {
+                return Err(self.error(format!(
+                    "the line is longer than the limit of {LINE_LIMIT_MIB} MiB"
+                )));
+            }
+            self.line.clear();
+            self.line
+                .push_str(String::from_utf8_lossy(&self.bytes).trim());
+            if !self.line.is_empty() && !self.line.starts_with('#') {
+                return Ok(true);
+            }
+        }
+    }
+
+    pub(super) fn line(&self) -> &str {
+        &self.line
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn error(&self, problem: impl Into<String>) -> Error {
+        let (path, problem) = (self.path.clone(), problem.into());
+        Error::Syntax {
+            path,
+            line: self.number,
+            format: self.format.name(),
+            problem,
+        }
+    }
+
+    pub(super) fn expected(&self, what: &str) -> Error {
+        self.error(format!("expected {what}, found {}", quoted(&self.line)))
+    }
+}
+
+/// A piece of a file, made fit for a message.
+pub(super) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(100) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// A number as LLVM's tools read it: `0x` and `0b` prefixes, and a leading zero for octal.
+pub(super) fn llvm_number(text: &str) -> Option<u64> {
+    let (digits, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
+        [b'0', b'o', ..] => (&text[2..], 8),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
+    };
+    u64::from_str_radix(digits, radix).ok()
+}

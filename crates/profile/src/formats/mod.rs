@@ -1,0 +1,242 @@
+//! Other tools' files. Each format's module holds both its reader and its writer.
+
+mod callgraph;
+mod callgrind;
+mod demangled;
+mod fdata;
+mod lines;
+mod names;
+mod proftext;
+mod trace;
+
+use std::path::Path;
+use std::str::FromStr;
+
+use binary::Binary;
+
+pub use self::callgrind::import_callgrind;
+use self::lines::Lines;
+use self::names::Names;
+use crate::file::{Index, StoredRun};
+use crate::matching::Identity;
+use crate::run::{distinct, weighted};
+use crate::{Error, Profile, Run};
+
+/// A kind of file that [`import`] reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ImportFormat {
+    /// One symbol a line, in order of first entry.
+    Trace,
+    /// lld's `caller callee count`.
+    Callgraph,
+    /// LLVM's text profile with temporal traces.
+    Proftext,
+    /// BOLT's profile, of branches or of plain samples.
+    Fdata,
+    /// The output of `valgrind --tool=callgrind`.
+    Callgrind,
+}
+
+/// A kind of file that [`export`] writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// One symbol a line, in order of first entry.
+    Trace,
+    /// For `ld.lld --call-graph-ordering-file`.
+    Callgraph,
+    /// For `llvm-profdata` and `ld.lld --irpgo-profile`.
+    Proftext,
+    /// For `llvm-bolt -data`.
+    Fdata,
+}
+
+impl ImportFormat {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Trace,
+        Self::Callgraph,
+        Self::Proftext,
+        Self::Fdata,
+        Self::Callgrind,
+    ];
+
+    /// The spelling on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trace => "trace",
+            Self::Callgraph => "callgraph",
+            Self::Proftext => "proftext",
+            Self::Fdata => "fdata",
+            Self::Callgrind => "callgrind",
+        }
+    }
+}
+
+impl ExportFormat {
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Trace, Self::Callgraph, Self::Proftext, Self::Fdata];
+
+    /// The spelling on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trace => "trace",
+            Self::Callgraph => "callgraph",
+            Self::Proftext => "proftext",
+            Self::Fdata => "fdata",
+        }
+    }
+
+    /// The functions that [`export`] leaves out, because the format can carry none of their names.
+    pub fn left_out(self, profiles: &[Profile]) -> Vec<&str> {
+        let functions = profiles.iter().flat_map(|profile| &profile.0.functions);
+        let lost = functions.filter(|function| self.names_for(function).next().is_none());
+        distinct(lost.map(|function| function.name.as_str()))
+    }
+
+    /// Those of a function's names that the format can carry.
+    fn names_for(self, function: &Identity) -> impl Iterator<Item = &str> {
+        function.names().filter(move |name| self.carries(name))
+    }
+
+    fn carries(self, name: &str) -> bool {
+        let fits_a_line =
+            !name.is_empty() && name.trim() == name && !name.contains(char::is_control);
+        fits_a_line
+            && match self {
+                Self::Trace => !name.starts_with('#'),
+                Self::Callgraph => !name.starts_with('#') && !name.contains(char::is_whitespace),
+                Self::Proftext => proftext::carries(name),
+                Self::Fdata => true,
+            }
+    }
+}
+
+impl FromStr for ImportFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        choose(name, Self::ALL, Self::name)
+    }
+}
+
+impl FromStr for ExportFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        choose(name, Self::ALL, Self::name)
+    }
+}
+
+fn choose<F: Copy>(name: &str, all: &[F], name_of: fn(F) -> &'static str) -> Result<F, Error> {
+    all.iter()
+        .copied()
+        .find(|&format| name_of(format).eq_ignore_ascii_case(name))
+        .ok_or_else(|| {
+            let choices: Vec<_> = all.iter().copied().map(name_of).collect();
+            Error::UnknownFormat {
+                name: name.to_owned(),
+                choices: choices.join(", "),
+            }
+        })
+}
+
+/// Another tool's file, in terms of one binary's functions.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Imported {
+    /// One run, or one for each trace of an LLVM profile.
+    pub runs: Vec<Run>,
+    /// The file's names that the binary lacks, each once.
+    pub unknown: Vec<String>,
+}
+
+/// Reads another tool's file. It is an error if nothing in it matches `binary`.
+pub fn import(format: ImportFormat, path: &Path, binary: &Binary) -> Result<Imported, Error> {
+    let lines = Lines::open(path, format)?;
+    let mut names = Names::new(binary);
+    let mut runs = match format {
+        ImportFormat::Trace => vec![trace::read(lines, &mut names)?],
+        ImportFormat::Callgraph => vec![callgraph::read(lines, &mut names)?],
+        ImportFormat::Proftext => proftext::read(lines, &mut names)?,
+        ImportFormat::Fdata => vec![fdata::read(lines, &mut names)?],
+        ImportFormat::Callgrind => vec![callgrind::read(lines, &mut names)?],
+    };
+    runs.retain(|run| run.functions().next().is_some());
+    let unknown = names.into_unknown();
+    if runs.is_empty() {
+        let example = unknown
+            .first()
+            .map(|name| format!(" (it names {})", lines::quoted(name)));
+        let example = example.unwrap_or_default();
+        return Err(Error::NothingMatches {
+            path: path.into(),
+            binary: binary.path().into(),
+            example,
+        });
+    }
+    Ok(Imported { runs, unknown })
+}
+
+/// Writes profiles as one file for another tool. It is an error if they lack what the format holds.
+pub fn export(format: ExportFormat, profiles: &[Profile]) -> Result<String, Error> {
+    let runs = profiles.iter().flat_map(|Profile(contents)| {
+        contents.runs.iter().map(|run| NamedRun {
+            functions: &contents.functions,
+            run,
+        })
+    });
+    let runs: Vec<_> = runs.collect();
+    let no_trace = Error::NoTrace {
+        format: format.name(),
+    };
+    let no_calls = Error::NoCalls {
+        format: format.name(),
+    };
+    let (text, lack) = match format {
+        ExportFormat::Trace => (trace::write(&runs), no_trace),
+        ExportFormat::Callgraph => (callgraph::write(&runs), no_calls),
+        ExportFormat::Proftext => (proftext::write(&runs), no_trace),
+        ExportFormat::Fdata => (fdata::write(&runs), no_calls),
+    };
+    if text.is_empty() { Err(lack) } else { Ok(text) }
+}
+
+/// A run as the writers see it: with identities for indices, and counts scaled by its weight.
+struct NamedRun<'a> {
+    functions: &'a [Identity],
+    run: &'a StoredRun,
+}
+
+impl<'a> NamedRun<'a> {
+    fn function(&self, index: Index) -> &'a Identity {
+        &self.functions[index as usize]
+    }
+
+    fn trace(&self) -> impl Iterator<Item = &'a Identity> {
+        self.run.trace.iter().map(|&index| self.function(index))
+    }
+
+    fn calls(&self) -> impl Iterator<Item = (&'a Identity, &'a Identity, Option<u32>, u64)> {
+        self.run.counts.iter().flat_map(|counts| &counts.calls).map(
+            |&(caller, callee, offset, count)| {
+                (
+                    self.function(caller),
+                    self.function(callee),
+                    offset,
+                    weighted(count, self.run.weight),
+                )
+            },
+        )
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = (&'a Identity, u64)> {
+        let counts = self
+            .run
+            .counts
+            .iter()
+            .flat_map(|counts| &counts.instructions);
+        counts.map(|&(index, count)| (self.function(index), weighted(count, self.run.weight)))
+    }
+}

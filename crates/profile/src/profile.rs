@@ -1,0 +1,141 @@
+//! Runs on their way into a profile, and out of it onto some build of the program.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use binary::{Binary, FuncId};
+
+use crate::file::{Contents, Index, StoredCounts, StoredRun};
+use crate::matching::{self, Matches};
+use crate::run::{distinct, summed, summed_calls};
+use crate::{Call, Counts, Error, Run};
+
+/// Runs of a program, with functions named by identities that outlive a rebuild.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile(pub(crate) Contents);
+
+/// A profile in terms of one binary's functions.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Resolved {
+    /// The profile's runs, without the functions that the binary lacks.
+    pub runs: Vec<Run>,
+    /// Whether this is the very build that was recorded, in the same order.
+    pub same_build: bool,
+    /// The recorded size of the functions that were found.
+    pub matched_bytes: u64,
+    /// The recorded size of all the profile's functions.
+    pub total_bytes: u64,
+}
+
+impl Profile {
+    /// Describes `runs` of `binary`.
+    ///
+    /// # Panics
+    /// If a run names a function of another binary.
+    pub fn new(binary: &Binary, runs: &[Run]) -> Self {
+        let executed = distinct(runs.iter().flat_map(Run::functions));
+        let index: HashMap<FuncId, Index> = executed.iter().copied().zip(0..).collect();
+        let store = |run: &Run| StoredRun {
+            weight: run.weight,
+            trace: distinct(run.trace.iter().map(|id| index[id])),
+            counts: run.counts.as_ref().map(|counts| StoredCounts {
+                evidence: counts.evidence,
+                calls: (counts.calls.iter())
+                    .map(|call| {
+                        (
+                            index[&call.caller],
+                            index[&call.callee],
+                            call.offset,
+                            call.count,
+                        )
+                    })
+                    .collect(),
+                instructions: counts
+                    .instructions
+                    .iter()
+                    .map(|(id, count)| (index[id], *count))
+                    .collect(),
+            }),
+        };
+        Self(Contents {
+            build: binary.fingerprint().to_owned(),
+            functions: matching::identify(binary, &executed, &index),
+            runs: runs.iter().map(store).collect(),
+        })
+    }
+
+    /// Reads and validates a profile file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Contents::read(path).map(Self)
+    }
+
+    /// The contents of the profile file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
+    /// Finds the profile's functions in `binary`: the recorded build, a relink or a later build.
+    pub fn resolve(&self, binary: &Binary) -> Resolved {
+        let functions = &self.0.functions;
+        let same_build = self.0.build == binary.fingerprint();
+        let by_address = if same_build {
+            Matches::by_address(functions, binary)
+        } else {
+            None
+        };
+        let matches = by_address.unwrap_or_else(|| Matches::across_builds(functions, binary));
+        let (mut matched_bytes, mut total_bytes) = (0_u64, 0_u64);
+        for (index, function) in (0..).zip(functions) {
+            total_bytes = total_bytes.saturating_add(function.size);
+            if !matches.of(index).is_empty() {
+                matched_bytes = matched_bytes.saturating_add(function.size);
+            }
+        }
+        let restore = |run: &StoredRun| Run {
+            weight: run.weight,
+            trace: distinct(
+                run.trace
+                    .iter()
+                    .flat_map(|&index| matches.of(index))
+                    .copied(),
+            ),
+            counts: run
+                .counts
+                .as_ref()
+                .map(|counts| restore_counts(counts, &matches)),
+        };
+        Resolved {
+            runs: self.0.runs.iter().map(restore).collect(),
+            same_build,
+            matched_bytes,
+            total_bytes,
+        }
+    }
+}
+
+/// Counts go to a function's best match alone, so that none is counted twice.
+fn restore_counts(counts: &StoredCounts, matches: &Matches) -> Counts {
+    let best = |index| matches.of(index).first().copied();
+    let calls = counts
+        .calls
+        .iter()
+        .filter_map(|&(caller, callee, offset, count)| {
+            let offset = offset.filter(|_| matches.has_same_code(caller));
+            Some(Call {
+                caller: best(caller)?,
+                callee: best(callee)?,
+                offset,
+                count,
+            })
+        });
+    let instructions = counts
+        .instructions
+        .iter()
+        .filter_map(|&(index, count)| Some((best(index)?, count)));
+    Counts {
+        evidence: counts.evidence,
+        calls: summed_calls(calls),
+        instructions: summed(instructions),
+    }
+}
