@@ -1,0 +1,26 @@
+SYSTEM = Scrt1.o crt1.o crti.o crtn.o crtbeginS.o crtendS.o crtbeginT.o crtend.o \
+	libc.so libc.a libgcc.a libgcc_eh.a libstdc++.so libgcc_s.so.1
+OBJECTS = in/lines.o in/lines.bc in/greet.o in/greet.bc
+
+all: lld $(OBJECTS) $(SYSTEM:%=in/%)
+
+lld: driver.cpp
+	clang++-22 -std=c++17 -O1 -fno-rtti -ffunction-sections -I$$(llvm-config-22 --includedir) \
+		-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed -o $@ $< -L$$(llvm-config-22 --libdir) \
+		-llldELF -llldCommon $$(llvm-config-22 --link-static --libs --system-libs)
+
+# What the workloads link: two programs of ours, and the system's start files and libraries.
+COMPILE = clang-22 -O2 -g -fPIC -ffunction-sections -c -o $@ $<
+
+in/lines.o: workloads/lines.c | in
+	$(COMPILE)
+in/lines.bc: workloads/lines.c | in
+	$(COMPILE) -flto
+in/greet.o: workloads/greet.cpp | in
+	$(COMPILE)
+in/greet.bc: workloads/greet.cpp | in
+	$(COMPILE) -flto
+$(SYSTEM:%=in/%): | in
+	ln -sf "$$(clang-22 -print-file-name=$(@F))" $@
+in:
+	mkdir $@

@@ -1,0 +1,32 @@
+set positional-arguments
+
+manifest := quote(justfile_directory() / "Cargo.toml")
+
+[private]
+default:
+    @just --justfile {{ quote(justfile()) }} --list
+
+# Order, relink and measure a program: `just eval clang-bootstrap [--quick]`
+[no-cd]
+eval *args:
+    @cargo run --release --locked --manifest-path {{ manifest }} -- eval "$@"
+
+# Run any other command: `just layoutlab doctor`
+[no-cd]
+layoutlab *args:
+    @cargo run --release --locked --manifest-path {{ manifest }} -- "$@"
+
+# Run every test
+test *args:
+    cargo test --workspace --locked "$@"
+
+# Run rustfmt, clippy, rustdoc and shellcheck
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets --locked -- -D warnings
+    RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps --document-private-items --locked
+    shellcheck .ci/run scripts/just scripts/setup $(find scripts datasets crates -name '*.sh')
+
+# Benchmark the algorithms beside LLVM
+bench *args:
+    cargo bench --locked -p bp -p c3 --bench '*' -- "$@"
