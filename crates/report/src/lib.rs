@@ -1,1 +1,49 @@
 //! Statistics, tables and charts from layoutlab's results.
+//!
+//! A results folder holds `results.csv`, one [`Row`] a line ([`RowWriter`], [`read_rows`]), and
+//! `run.json` ([`RunInfo`]). A [`Report`] is made from those two files alone.
+//!
+//! | module | its job |
+//! |---|---|
+//! | `files` | reads and writes the two files |
+//! | `folders` | loads several folders and sorts them by program and machine |
+//! | `metric` | what each metric is called, and how much of it matters |
+//! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
+//! | `document` | what a report says: its sentences and tables, in no particular format |
+//! | `render` | that document for a terminal, as Markdown and as HTML |
+//! | `charts` | the page's charts (plotters) |
+//!
+//! ```
+//! use report::{Report, Role, Row, Source};
+//!
+//! let mut rows = Vec::new();
+//! for (run, (old, new)) in (0..).zip([(150.0, 90.0), (154.0, 91.0), (149.0, 89.0)]) {
+//!     for (strategy, ms) in [("input", old), ("first-touch", new)] {
+//!         rows.push(Row {
+//!             program: "cc".into(), workload: "hello".into(), role: Role::Test,
+//!             strategy: strategy.into(), run, metric: "wall_cold".into(),
+//!             value: Some(ms), unit: "ms".into(), source: Source::Clock,
+//!         });
+//!     }
+//! }
+//! let report = Report::from_rows(rows, "input")?;
+//! assert_eq!(report.best_for_startup("cc").unwrap().strategy, "first-touch");
+//! # Ok::<(), report::Error>(())
+//! ```
+
+mod analysis;
+mod charts;
+mod document;
+mod error;
+mod files;
+mod folders;
+mod metric;
+mod render;
+mod report;
+
+pub use error::Error;
+pub use files::read::read_rows;
+pub use files::row::{Role, Row, Source};
+pub use files::run_info::{Check, Footprint, Machine, RunInfo};
+pub use files::write::RowWriter;
+pub use report::{Pick, Report};

@@ -1,0 +1,223 @@
+//! Which order to use for which aim.
+//!
+//! Among a dozen orders of a tiny program, one will look better by luck alone. So a winner must
+//! clear a higher bar than a table's verdict:
+//!
+//! - its interval is widened for the number of candidates and metrics tried (Bonferroni);
+//! - all of that interval shows a gain of [`LEAST_GAIN`], and of more than either control shows;
+//! - the gain is large enough to matter in the metric's own unit;
+//! - it is not detectably worse on a more direct metric of the same aim.
+
+use serde::Serialize;
+
+use super::change::{Change, RISK, Verdict};
+use super::series::Series;
+use super::study::{CONTROLS, COPY, Study};
+use crate::{Source, metric};
+
+pub(crate) const LEAST_GAIN: f64 = 0.02;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Aim {
+    ColdStart,
+    Memory,
+    SteadyStateSpeed,
+    DownloadSize,
+}
+
+impl Aim {
+    const ALL: [Self; 4] = [
+        Self::ColdStart,
+        Self::Memory,
+        Self::SteadyStateSpeed,
+        Self::DownloadSize,
+    ];
+
+    /// The most direct first. A later one decides only if those before it show no winner.
+    fn metrics(self) -> &'static [&'static str] {
+        match self {
+            Self::ColdStart => &["wall_cold", "faults_major", "startup_area"],
+            Self::Memory => &["resident_code", "faults_minor"],
+            Self::SteadyStateSpeed => &["wall_warm", "cycles", "itlb_misses"],
+            Self::DownloadSize => &["text_gzip", "text_zstd"],
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Advice {
+    pub(crate) aim: Aim,
+    pub(crate) winner: Option<Winner>,
+    /// The metrics that were tried first and showed no winner.
+    pub(crate) no_gain_in: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Evidence {
+    pub(crate) metric: String,
+    pub(crate) source: Source,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Winner {
+    pub(crate) strategy: String,
+    pub(crate) evidence: Evidence,
+    pub(crate) basis: Basis,
+    pub(crate) change: Change,
+    /// Orders that also beat the baseline and cannot be told from the winner.
+    pub(crate) ties: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Basis {
+    Measured,
+    /// A simulation or the page model stands in for a measurement.
+    Modelled,
+}
+
+pub(super) fn for_each_aim(study: &Study) -> Vec<Advice> {
+    let is_candidate = |name: &&str| *name != study.baseline && !CONTROLS.contains(name);
+    let candidates: Vec<&str> = study
+        .strategies
+        .iter()
+        .map(String::as_str)
+        .filter(is_candidate)
+        .collect();
+    Aim::ALL
+        .into_iter()
+        .map(|aim| advise(study, aim, &candidates))
+        .collect()
+}
+
+fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
+    let has_verdict = |series: &Series| {
+        candidates
+            .iter()
+            .filter_map(|name| series.change(name))
+            .any(|change| change.verdict != Verdict::TooFewRuns)
+    };
+    let ladder: Vec<&Series> = aim
+        .metrics()
+        .iter()
+        .flat_map(|&metric| {
+            study
+                .headline()
+                .filter(move |series| series.metric == metric)
+        })
+        .filter(|series| has_verdict(series))
+        .collect();
+    let noisy_metrics = ladder
+        .iter()
+        .filter(|series| !series.source.is_deterministic())
+        .count();
+    let risk = RISK / (candidates.len() * noisy_metrics).max(1) as f64;
+
+    let mut no_gain_in = Vec::new();
+    for (rung, series) in ladder.iter().enumerate() {
+        let evidence = Evidence {
+            metric: series.metric.clone(),
+            source: series.source,
+        };
+        let loses_above = |name: &str| {
+            ladder[..rung]
+                .iter()
+                .filter_map(|above| above.change(name))
+                .any(|change| change.verdict == Verdict::Worse)
+        };
+        let mut gains: Vec<(&str, Change)> = candidates
+            .iter()
+            .filter_map(|&name| Some((name, series.change(name)?)))
+            .filter(|(name, change)| change.verdict == Verdict::Better && !loses_above(name))
+            .collect();
+        let share_left = |change: &Change| share_of_baseline(study, series, change, change.value);
+        gains.sort_by(|(_, a), (_, b)| share_left(a).total_cmp(&share_left(b)));
+        let Some(&(best, change)) = gains
+            .iter()
+            .find(|(_, change)| clears_the_bar(study, series, change, risk))
+        else {
+            no_gain_in.push(evidence);
+            continue;
+        };
+        // A compressed size is computed too, but it is the real thing and no model of it.
+        let modelled = series.source.is_deterministic() && aim != Aim::DownloadSize;
+        let winner = Winner {
+            strategy: best.into(),
+            evidence,
+            basis: if modelled {
+                Basis::Modelled
+            } else {
+                Basis::Measured
+            },
+            change,
+            ties: gains
+                .iter()
+                .filter(|(name, _)| *name != best && !beats(series, best, name))
+                .map(|&(name, _)| name.into())
+                .collect(),
+        };
+        return Advice {
+            aim,
+            winner: Some(winner),
+            no_gain_in,
+        };
+    }
+    Advice {
+        aim,
+        winner: None,
+        no_gain_in,
+    }
+}
+
+fn baseline_median(study: &Study, series: &Series) -> f64 {
+    series
+        .overall(&study.baseline)
+        .and_then(|figure| figure.median)
+        .unwrap_or(0.0)
+}
+
+/// Puts a point on the scale of `change` as a ratio, so that differences and ratios compare.
+fn share_of_baseline(study: &Study, series: &Series, change: &Change, point: f64) -> f64 {
+    if change.ratio().is_some() {
+        point
+    } else {
+        1.0 + point / baseline_median(study, series).max(f64::MIN_POSITIVE)
+    }
+}
+
+fn clears_the_bar(study: &Study, series: &Series, change: &Change, risk: f64) -> bool {
+    let share = |change: &Change, point| share_of_baseline(study, series, change, point);
+    let luck = CONTROLS.into_iter().filter_map(|control| {
+        let change = series.change(control)?;
+        let ratio = share(&change, change.value);
+        // Where the copy lands on the disk may as well have helped as hurt.
+        Some(if control == COPY {
+            ratio.min(1.0 / ratio)
+        } else {
+            ratio
+        })
+    });
+    let bar = luck.fold(1.0 - LEAST_GAIN, f64::min);
+    let gain = (1.0 - share(change, change.value)) * baseline_median(study, series);
+    change
+        .bounds(risk, series.source)
+        .is_some_and(|(_, high)| share(change, high) < bar)
+        && metric::known(&series.metric).is_some_and(|metric| gain >= metric.least_gain)
+}
+
+fn beats(series: &Series, strategy: &str, rival: &str) -> bool {
+    if let Some(change) = series.head_to_head(strategy, rival) {
+        return change.verdict == Verdict::Better;
+    }
+    // Measured in different folders, they can only be compared through the baseline.
+    let bounds = |name| {
+        series
+            .change(name)
+            .filter(|change| change.ratio().is_some())?
+            .bounds(RISK, series.source)
+    };
+    bounds(strategy)
+        .zip(bounds(rival))
+        .is_some_and(|((_, high), (low, _))| high < low)
+}

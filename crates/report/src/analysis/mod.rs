@@ -1,0 +1,9 @@
+//! From rows to figures: `frame` pairs the rounds, `estimate` gives an interval, `change` a verdict,
+//! `series` scores every strategy on one metric, `study` gathers the metrics, and `advice` picks.
+
+pub(crate) mod advice;
+pub(crate) mod change;
+mod estimate;
+mod frame;
+pub(crate) mod series;
+pub(crate) mod study;

@@ -1,0 +1,222 @@
+//! All that is known about one program on one machine.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::advice::{self, Advice};
+use super::frame::{self, Entry};
+use super::series::Series;
+use crate::folders::Shards;
+use crate::{Error, Footprint, Role, Row, RunInfo, metric};
+
+pub(crate) const BASELINE: &str = "input";
+/// The baseline's bytes in another file: whatever it gains or loses is luck.
+pub(crate) const COPY: &str = "input-copy";
+pub(crate) const CONTROLS: [&str; 2] = [COPY, "random"];
+
+/// The order of the tables' rows, since the order of the file's rows is random.
+const STRATEGIES: [&str; 15] = [
+    COPY,
+    "random",
+    "first-touch",
+    "ph",
+    "c3",
+    "cdsort",
+    "bp-startup",
+    "bp-compress",
+    "hot",
+    "joint",
+    "lld-hfsort",
+    "lld-cdsort",
+    "lld-bp-startup",
+    "lld-bp-compress",
+    "bolt",
+];
+
+/// A table has a cell for each series, workload and strategy; a full evaluation has about 2,000.
+const MOST_FIGURES: usize = 1_000_000;
+/// Choosing among strategies compares each with the others.
+const MOST_STRATEGIES: usize = 1000;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Study {
+    pub(crate) program: String,
+    pub(crate) baseline: String,
+    /// The baseline first.
+    pub(crate) strategies: Vec<String>,
+    /// The workloads that the advice rests on: `train` only when none was held out.
+    pub(crate) scored_on: Role,
+    pub(crate) advice: Vec<Advice>,
+    pub(crate) series: Vec<Series>,
+    /// Each shard's `run.json`, without its footprints.
+    pub(crate) runs: Vec<RunInfo>,
+    pub(crate) notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) footprints: Vec<Footprint>,
+}
+
+impl Study {
+    pub(crate) fn new(shards: &Shards, baseline: &str) -> Result<Self, Error> {
+        let rows: Vec<(u32, &Row)> = (0..)
+            .zip(&shards.folders)
+            .flat_map(|(at, folder)| {
+                folder
+                    .rows
+                    .iter()
+                    .filter(|row| row.program == shards.program)
+                    .map(move |row| (at, row))
+            })
+            .collect();
+        let strategies = strategies(&rows, baseline);
+        let series = all_series(&rows, &strategies, baseline)?;
+        let has = |role| {
+            series.iter().any(|series| {
+                series.role == role && series.has_values() && !series.is_of_whole_binary()
+            })
+        };
+        let mut runs: Vec<RunInfo> = shards
+            .folders
+            .iter()
+            .filter_map(|folder| folder.info.clone())
+            .collect();
+        let mut study = Self {
+            program: shards.program.into(),
+            baseline: baseline.into(),
+            strategies,
+            scored_on: if has(Role::Train) && !has(Role::Test) {
+                Role::Train
+            } else {
+                Role::Test
+            },
+            advice: Vec::new(),
+            series,
+            footprints: runs
+                .iter_mut()
+                .flat_map(|run| std::mem::take(&mut run.footprints))
+                .collect(),
+            notes: notes(shards, &runs, baseline),
+            runs,
+        };
+        study.advice = advice::for_each_aim(&study);
+        Ok(study)
+    }
+
+    /// The series that the headline and the advice draw on.
+    pub(crate) fn headline(&self) -> impl Iterator<Item = &Series> {
+        self.series.iter().filter(|series| {
+            series.has_values() && (series.role == self.scored_on || series.is_of_whole_binary())
+        })
+    }
+
+    /// Training scores, where they are not the headline.
+    pub(crate) fn training(&self) -> impl Iterator<Item = &Series> {
+        self.series.iter().filter(|series| {
+            series.has_values() && series.role != self.scored_on && !series.is_of_whole_binary()
+        })
+    }
+
+    /// Whether the strategies are orders of one program, rather than any binaries given to `measure`.
+    pub(crate) fn compares_orders(&self) -> bool {
+        self.baseline == BASELINE
+    }
+}
+
+fn strategies(rows: &[(u32, &Row)], baseline: &str) -> Vec<String> {
+    let rank = |name: &str| {
+        (
+            name != baseline,
+            STRATEGIES
+                .iter()
+                .take_while(|&&known| known != name)
+                .count(),
+        )
+    };
+    let names: BTreeSet<&str> = rows.iter().map(|(_, row)| row.strategy.as_str()).collect();
+    let mut names: Vec<String> = names.into_iter().map(String::from).collect();
+    names.sort_by_key(|name| rank(name));
+    names
+}
+
+fn all_series(
+    rows: &[(u32, &Row)],
+    strategies: &[String],
+    baseline: &str,
+) -> Result<Vec<Series>, Error> {
+    let mut examples = BTreeMap::new();
+    let mut entries = Vec::with_capacity(rows.len());
+    for &(folder, row) in rows {
+        let next = (examples.len() as u32, row);
+        let key = (
+            row.role == Role::Train,
+            metric::rank(&row.metric),
+            &row.metric,
+            row.source,
+        );
+        let &mut (series, example) = examples.entry(key).or_insert(next);
+        if example.unit != row.unit {
+            let (metric, first, second) = (&row.metric, &example.unit, &row.unit);
+            return Err(Error::Rows(format!(
+                "{metric:?} is given both in {first:?} and in {second:?}; convert it to one unit"
+            )));
+        }
+        entries.push(Entry {
+            folder,
+            series,
+            row,
+        });
+    }
+    let columns: BTreeSet<_> = entries
+        .iter()
+        .map(|entry| (entry.series, &entry.row.workload))
+        .collect();
+    if strategies.len() > MOST_STRATEGIES
+        || columns.len().saturating_mul(strategies.len()) > MOST_FIGURES
+    {
+        return Err(Error::Rows(format!(
+            "more than {MOST_STRATEGIES} strategies, or {MOST_FIGURES} combinations of metric, workload and strategy; report on fewer at once"
+        )));
+    }
+    let mut samples = frame::aggregate(&entries, baseline)?;
+    let series = |(id, example)| {
+        Series::new(
+            example,
+            samples.remove(&id).unwrap_or_default(),
+            strategies,
+            baseline,
+        )
+    };
+    Ok(examples.into_values().map(series).collect())
+}
+
+fn notes(shards: &Shards, runs: &[RunInfo], baseline: &str) -> Vec<String> {
+    let mut notes = Vec::new();
+    for folder in &shards.folders {
+        notes.extend(folder.notes.iter().cloned());
+        let has_baseline = folder
+            .rows
+            .iter()
+            .any(|row| row.program == shards.program && row.strategy == baseline);
+        if let Some(path) = folder.path.as_ref().filter(|_| !has_baseline) {
+            notes.push(format!(
+                "{} has no rows for {baseline}, so its values enter no ratio.",
+                path.display()
+            ));
+        }
+    }
+    if runs.len() > 1 {
+        let inputs = if runs.iter().any(|run| run.inputs != runs[0].inputs) {
+            " Their inputs differ."
+        } else {
+            ""
+        };
+        notes.push(format!(
+            "Merged from {} folders; each ratio is formed inside one.{inputs}",
+            runs.len()
+        ));
+    }
+    notes.extend(runs.iter().flat_map(|run| run.notes.iter().cloned()));
+    let mut seen = BTreeSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
+    notes
+}

@@ -1,0 +1,150 @@
+//! The page's charts, drawn by plotters as SVG.
+
+mod canvas;
+mod curves;
+mod map;
+mod palette;
+mod ratios;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::analysis::series::Series;
+use crate::analysis::study::Study;
+use crate::document::{amount, name_of};
+use crate::{Error, Footprint, Role};
+
+pub(crate) enum Chart<'a> {
+    Ratios(&'a Study, &'a Series),
+    /// One workload's footprints; never empty.
+    Curves(Vec<&'a Footprint>),
+    /// Likewise.
+    Map(Vec<&'a Footprint>),
+}
+
+pub(crate) struct Section<'a> {
+    pub(crate) heading: &'static str,
+    pub(crate) explanation: String,
+    pub(crate) charts: Vec<Chart<'a>>,
+}
+
+pub(crate) fn sections(study: &Study) -> [Section<'_>; 3] {
+    let has_ratio = |series: &&Series| {
+        series.scores.iter().any(|score| {
+            score
+                .overall
+                .change
+                .is_some_and(|change| change.ratio().is_some())
+        })
+    };
+    [
+        Section {
+            heading: "Ratios",
+            explanation: format!(
+                "Each order's cost over that of {}, on a logarithmic scale: left of the line is better. Bars are 95% intervals. \
+                 A hollow dot is no detectable difference, or no verdict. Simulated and computed values have no interval.",
+                study.baseline
+            ),
+            charts: study.headline().filter(has_ratio).map(|series| Chart::Ratios(study, series)).collect(),
+        },
+        Section {
+            heading: "Page-fault curves",
+            explanation: "The distinct code pages needed as a workload enters one function after another, computed from its trace. \
+                          Lower is better. A dashed line is the peer or the copy of the solid line of its colour."
+                .into(),
+            charts: by_workload(study, |footprint| !footprint.curve.is_empty()).map(Chart::Curves).collect(),
+        },
+        Section {
+            heading: "Pages touched",
+            explanation: "Each strip is one layout's code, from its first byte to its last. A bar's height is the share of the 4 KiB \
+                          pages there that the workload touches, computed from its trace. A good order gathers them in one place, \
+                          so the start of the code is shown again, magnified."
+                .into(),
+            charts: by_workload(study, |footprint| !footprint.map.is_empty()).map(Chart::Map).collect(),
+        },
+    ]
+}
+
+/// The footprints of each test workload, or of each training workload if there is none.
+fn by_workload(
+    study: &Study,
+    wanted: fn(&Footprint) -> bool,
+) -> impl Iterator<Item = Vec<&Footprint>> {
+    let role = study
+        .footprints
+        .iter()
+        .map(|footprint| footprint.role)
+        .max();
+    let mut groups: BTreeMap<_, Vec<&Footprint>> = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    for footprint in study
+        .footprints
+        .iter()
+        .filter(|footprint| Some(footprint.role) == role && wanted(footprint))
+    {
+        // Every shard repeats the baseline's.
+        if seen.insert((&footprint.workload, &footprint.strategy)) {
+            groups
+                .entry((&footprint.workload, footprint.page_bytes))
+                .or_default()
+                .push(footprint);
+        }
+    }
+    groups.into_values().map(|mut group| {
+        group.sort_by_cached_key(|footprint| {
+            study
+                .strategies
+                .iter()
+                .take_while(|&name| *name != footprint.strategy)
+                .count()
+        });
+        group
+    })
+}
+
+impl Chart<'_> {
+    /// Its class in the page's style sheet.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Ratios(..) => "ratios",
+            Self::Curves(_) => "curves",
+            Self::Map(_) => "map",
+        }
+    }
+
+    pub(crate) fn caption(&self) -> String {
+        let training = |role| {
+            if role == Role::Train {
+                ", training"
+            } else {
+                ""
+            }
+        };
+        match self {
+            Self::Ratios(_, series) => {
+                name_of(&series.metric, series.source) + training(series.role)
+            }
+            Self::Curves(footprints) => {
+                let first = footprints[0];
+                format!(
+                    "{}{}: pages of {} (computed)",
+                    first.workload,
+                    training(first.role),
+                    amount(first.page_bytes as f64, "bytes")
+                )
+            }
+            Self::Map(footprints) => format!(
+                "{}{} (computed)",
+                footprints[0].workload,
+                training(footprints[0].role)
+            ),
+        }
+    }
+
+    pub(crate) fn svg(&self) -> Result<String, Error> {
+        match self {
+            Self::Ratios(study, series) => ratios::draw(study, series),
+            Self::Curves(footprints) => curves::draw(footprints),
+            Self::Map(footprints) => map::draw(footprints),
+        }
+    }
+}

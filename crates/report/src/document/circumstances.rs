@@ -1,0 +1,233 @@
+//! What a reader needs to trust the figures: gaps, notes, checks, machine and tools.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::figures::{self, amount, name_of};
+use super::{Block, Detail};
+use crate::analysis::series::{Figure, Series};
+use crate::analysis::study::Study;
+use crate::{Check, RunInfo, metric};
+
+type Items = Vec<(String, String)>;
+
+/// Names the machine where the same program appears for several.
+pub(super) fn title(study: &Study, has_namesake: bool) -> String {
+    match study.runs.first() {
+        _ if !has_namesake => study.program.clone(),
+        Some(run) => format!("{} on {}", study.program, machine(run)),
+        None => format!("{} on an unknown machine", study.program),
+    }
+}
+
+pub(super) fn write(study: &Study, detail: Detail, blocks: &mut Vec<Block>) {
+    let mut sections = vec![
+        ("Missing", missing(study)),
+        (
+            "Notes",
+            study
+                .notes
+                .iter()
+                .map(|note| (String::new(), note.clone()))
+                .collect(),
+        ),
+    ];
+    if detail == Detail::Brief {
+        blocks.extend(
+            study
+                .runs
+                .first()
+                .map(|run| Block::Text(format!("Measured on {}.", machine(run)))),
+        );
+    } else {
+        sections.push((
+            "Checks",
+            study
+                .runs
+                .iter()
+                .flat_map(|run| &run.checks)
+                .map(check)
+                .collect(),
+        ));
+        sections.push((
+            "How it was measured",
+            study
+                .runs
+                .iter()
+                .flat_map(setting)
+                .chain(rounds(study))
+                .collect(),
+        ));
+    }
+    for (heading, mut items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
+        let mut seen = BTreeSet::new();
+        items.retain(|item| seen.insert(item.clone()));
+        blocks.extend([Block::Heading(heading.into()), Block::List(items)]);
+    }
+}
+
+fn machine(run: &RunInfo) -> String {
+    let memory = amount(run.machine.memory_bytes as f64, "bytes");
+    let read_ahead = run
+        .read_ahead_bytes
+        .map_or("unknown".into(), |bytes| amount(bytes as f64, "bytes"));
+    format!(
+        "{}, {} cores, {memory}, {}, kernel {}, read-ahead {read_ahead}",
+        run.machine.cpu, run.machine.cores, run.machine.os, run.kernel
+    )
+}
+
+fn setting(run: &RunInfo) -> Items {
+    let tools: Vec<_> = run
+        .tools
+        .iter()
+        .map(|(tool, version)| format!("{tool}: {version}"))
+        .collect();
+    let seeds: Vec<_> = run
+        .seeds
+        .iter()
+        .map(|(name, seed)| format!("{name} {seed}"))
+        .collect();
+    [
+        ("Machine:", machine(run)),
+        ("Command:", run.command.clone()),
+        ("Tools:", tools.join("; ")),
+        ("Seeds:", seeds.join(", ")),
+        ("Digest of the inputs:", run.inputs.clone()),
+    ]
+    .into_iter()
+    .filter(|(_, text)| !text.is_empty())
+    .map(|(lead, text)| (lead.into(), text))
+    .collect()
+}
+
+/// How many rounds and workloads stand behind each metric, since the slow ones often have fewer.
+fn rounds(study: &Study) -> Items {
+    let mut metrics: BTreeMap<(usize, usize), Vec<String>> = BTreeMap::new();
+    for series in study
+        .headline()
+        .filter(|series| !series.is_of_whole_binary())
+    {
+        let runs = series
+            .scores
+            .iter()
+            .map(|score| score.overall.runs)
+            .filter(|&runs| runs > 0)
+            .min()
+            .unwrap_or(0);
+        metrics
+            .entry((series.workloads.len(), runs))
+            .or_default()
+            .push(name_of(&series.metric, series.source));
+    }
+    let item = |((workloads, runs), names): ((usize, usize), Vec<String>)| {
+        (
+            format!("Workloads × rounds, {workloads} × {runs}:"),
+            names.join(", "),
+        )
+    };
+    metrics.into_iter().rev().map(item).collect()
+}
+
+fn check(check: &Check) -> (String, String) {
+    // Rounded down, so that 100% means all.
+    let applied = check.applied.map(|share| {
+        format!(
+            "{:.1}% of the order applied",
+            (share * 1000.0).floor() / 10.0
+        )
+    });
+    let results: Vec<String> = applied
+        .into_iter()
+        .chain(check.passed.iter().cloned())
+        .collect();
+    (
+        format!("{}:", check.strategy),
+        if results.is_empty() {
+            "not checked".into()
+        } else {
+            results.join("; ")
+        },
+    )
+}
+
+/// The reasons that `run.json` gives, then the gaps that the rows show.
+fn missing(study: &Study) -> Items {
+    let mut by_reason: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (what, why) in study.runs.iter().flat_map(|run| &run.missing) {
+        by_reason.entry(why).or_default().insert(what);
+    }
+    let explained = |name: &str| study.runs.iter().any(|run| run.missing.contains_key(name));
+    let mut gaps: BTreeMap<(String, String), BTreeSet<&str>> = BTreeMap::new();
+    for series in study
+        .series
+        .iter()
+        .filter(|series| series.metric != metric::ORDER_TIME)
+    {
+        if series.has_values() {
+            for gap in gaps_of(series) {
+                gaps.entry(gap).or_default().insert(&series.metric);
+            }
+        } else if !explained(&series.metric) {
+            by_reason
+                .entry("no value, and no reason was recorded")
+                .or_default()
+                .insert(&series.metric);
+        }
+    }
+    let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
+    let reasons = by_reason
+        .into_iter()
+        .map(|(why, names)| (format!("{}:", list(names)), why.to_owned()));
+    reasons
+        .chain(gaps.into_iter().map(|((who, what), metrics)| {
+            (format!("{who}:"), format!("{what} ({})", list(metrics)))
+        }))
+        .collect()
+}
+
+/// Who lacks what in one series.
+fn gaps_of(series: &Series) -> Items {
+    let kind = figures::role(series.role);
+    let mut gaps = Items::new();
+    if !series.has_baseline {
+        gaps.push((
+            "the baseline".into(),
+            "no value, so only medians are shown".into(),
+        ));
+    } else if !series.left_out.is_empty() {
+        gaps.push((
+            "the baseline".into(),
+            format!(
+                "no value on {}, left out for every strategy",
+                series.left_out.join(", ")
+            ),
+        ));
+    }
+    let mut lacking: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for score in &series.scores {
+        let is_absent = |(_, figure): &(&String, &Figure)| figure.median.is_none();
+        let absent: Vec<&str> = series
+            .workloads
+            .iter()
+            .zip(&score.workloads)
+            .filter(is_absent)
+            .map(|(name, _)| name.as_str())
+            .collect();
+        let what = match absent.len() {
+            0 => continue,
+            _ if series.is_of_whole_binary() => "no value".into(),
+            count if count == series.workloads.len() => format!("no value on any {kind} workload"),
+            _ => format!(
+                "no value on {}, so no overall {kind} score",
+                absent.join(", ")
+            ),
+        };
+        lacking.entry(what).or_default().push(&score.strategy);
+    }
+    gaps.extend(
+        lacking
+            .into_iter()
+            .map(|(what, strategies)| (strategies.join(", "), what)),
+    );
+    gaps
+}

@@ -1,0 +1,198 @@
+//! What a report says, as plain text in blocks. Only `render` knows markup, so escaping is in one
+//! place for each format.
+
+mod circumstances;
+mod figures;
+mod sentences;
+mod tables;
+
+pub(crate) use figures::{amount, name_of};
+pub(crate) use sentences::gain;
+
+use crate::Role;
+use crate::analysis::change::Verdict;
+use crate::analysis::series::Series;
+use crate::analysis::study::Study;
+use crate::charts::{self, Chart};
+use tables::Style;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Brief,
+    Tables,
+    Charts,
+}
+
+pub(crate) enum Block<'a> {
+    Title(String),
+    Heading(String),
+    Text(String),
+    /// Each item has a lead-in, which may be empty.
+    List(Vec<(String, String)>),
+    Table(Table),
+    Charts(Vec<Chart<'a>>),
+    /// Closed until the reader opens it.
+    Folded(String, Vec<Block<'a>>),
+}
+
+pub(crate) struct Table {
+    /// Each column's name and, under it, its source.
+    pub(crate) header: Vec<(String, String)>,
+    pub(crate) rows: Vec<Vec<Cell>>,
+}
+
+pub(crate) struct Cell {
+    pub(crate) text: String,
+    pub(crate) verdict: Option<Verdict>,
+}
+
+impl Cell {
+    fn plain(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            verdict: None,
+        }
+    }
+}
+
+pub(crate) fn write(studies: &[Study], detail: Detail) -> Vec<Block<'_>> {
+    let mut blocks = Vec::new();
+    for study in studies {
+        let has_namesake = studies
+            .iter()
+            .filter(|other| other.program == study.program)
+            .count()
+            > 1;
+        blocks.push(Block::Title(circumstances::title(study, has_namesake)));
+        if study.scored_on == Role::Train {
+            blocks.push(Block::Text(sentences::TRAINING_SCORES.into()));
+        }
+        if study.compares_orders() {
+            blocks.push(Block::Heading("Which order to use".into()));
+            blocks.push(Block::List(
+                study
+                    .advice
+                    .iter()
+                    .map(|advice| sentences::advice(study, advice))
+                    .collect(),
+            ));
+        }
+        match detail {
+            Detail::Brief => brief(study, &mut blocks),
+            Detail::Tables | Detail::Charts => full(study, detail, &mut blocks),
+        }
+        circumstances::write(study, detail, &mut blocks);
+    }
+    blocks
+}
+
+fn brief<'a>(study: &'a Study, blocks: &mut Vec<Block<'a>>) {
+    let shown = |series: &&Series| series.is_core() || !study.compares_orders();
+    let mut sets: [Vec<&Series>; 2] = [
+        study.headline().filter(shown).collect(),
+        study.training().filter(shown).collect(),
+    ];
+    if sets[0].is_empty() {
+        sets[0] = study.headline().collect();
+    }
+    for (series, role) in sets
+        .iter()
+        .zip([study.scored_on, Role::Train])
+        .filter(|(series, _)| !series.is_empty())
+    {
+        blocks.push(Block::Heading(sentences::scope(study, series, role)));
+        blocks.push(Block::Table(tables::overview(
+            study,
+            series,
+            Style::Compact,
+        )));
+        if !study.compares_orders() {
+            blocks.push(Block::Heading("Medians".into()));
+            blocks.push(Block::Table(tables::overview(study, series, Style::Median)));
+        }
+    }
+    blocks.push(Block::Text(sentences::legend(
+        study,
+        "± is the wider side of the 95% interval",
+    )));
+}
+
+fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
+    let headline: Vec<&Series> = study.headline().collect();
+    let (core, further): (Vec<&Series>, Vec<&Series>) =
+        headline.iter().partition(|series| series.is_core());
+    blocks.push(Block::Heading(sentences::scope(
+        study,
+        &headline,
+        study.scored_on,
+    )));
+    blocks.push(Block::Text(sentences::legend(
+        study,
+        "Brackets hold the 95% interval",
+    )));
+    for series in [core, further].iter().filter(|series| !series.is_empty()) {
+        blocks.push(Block::Table(tables::overview(
+            study,
+            series,
+            Style::Interval,
+        )));
+    }
+    if detail == Detail::Charts {
+        for section in charts::sections(study)
+            .into_iter()
+            .filter(|section| !section.charts.is_empty())
+        {
+            blocks.extend([
+                Block::Heading(section.heading.into()),
+                Block::Text(section.explanation),
+                Block::Charts(section.charts),
+            ]);
+        }
+    }
+    if !headline.is_empty() {
+        blocks.push(Block::Heading("Medians".into()));
+        blocks.push(Block::Text(
+            "The geometric mean of the workloads' medians, or their mean if one is zero.".into(),
+        ));
+        blocks.push(Block::Table(tables::overview(
+            study,
+            &headline,
+            Style::Median,
+        )));
+    }
+    let training: Vec<&Series> = study.training().collect();
+    if !training.is_empty() {
+        blocks.push(Block::Heading(sentences::scope(
+            study,
+            &training,
+            Role::Train,
+        )));
+        blocks.push(Block::Text(
+            "The orders were made from these workloads, so these scores flatter them.".into(),
+        ));
+        blocks.push(Block::Table(tables::overview(
+            study,
+            &training,
+            Style::Interval,
+        )));
+    }
+    let by_workload: Vec<&Series> = study
+        .series
+        .iter()
+        .filter(|series| series.workloads.len() > 1)
+        .collect();
+    if !by_workload.is_empty() {
+        blocks.push(Block::Heading("By workload".into()));
+    }
+    for series in by_workload {
+        let summary = format!(
+            "{}, {} workloads",
+            name_of(&series.metric, series.source),
+            figures::role(series.role)
+        );
+        blocks.push(Block::Folded(
+            summary,
+            vec![Block::Table(tables::by_workload(study, series))],
+        ));
+    }
+}

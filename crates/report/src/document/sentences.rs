@@ -1,0 +1,167 @@
+//! The advice and the captions, in words.
+
+use std::collections::BTreeSet;
+
+use super::figures::{self, amount, change_and_interval, name_of};
+use crate::Role;
+use crate::analysis::advice::{Advice, Aim, Basis, LEAST_GAIN, Winner};
+use crate::analysis::change::{MARGIN, Scale, Verdict};
+use crate::analysis::series::Series;
+use crate::analysis::study::Study;
+
+pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
+
+/// A lead-in that names the aim and the order, and the reason.
+pub(super) fn advice(study: &Study, advice: &Advice) -> (String, String) {
+    let aim = match advice.aim {
+        Aim::ColdStart => "Cold start",
+        Aim::Memory => "Memory",
+        Aim::SteadyStateSpeed => "Steady-state speed",
+        Aim::DownloadSize => "Download size",
+    };
+    let baseline = &study.baseline;
+    match &advice.winner {
+        Some(winner) => {
+            let caveat = if winner.basis == Basis::Modelled {
+                ", by a model only"
+            } else {
+                ""
+            };
+            (
+                format!("{aim}: {}{caveat}.", winner.strategy),
+                gain(study, advice, winner),
+            )
+        }
+        None if advice.no_gain_in.is_empty() => (
+            format!("{aim}: no advice."),
+            "No order has enough measurements to compare.".into(),
+        ),
+        None => (
+            format!("{aim}: keep {baseline}."),
+            format!(
+                "No order detectably beats it in {} by enough to matter (at least {}%, and more than the controls).",
+                tried(advice),
+                LEAST_GAIN * 100.0
+            ),
+        ),
+    }
+}
+
+fn tried(advice: &Advice) -> String {
+    let names: Vec<_> = advice
+        .no_gain_in
+        .iter()
+        .map(|evidence| name_of(&evidence.metric, evidence.source))
+        .collect();
+    names.join(" or ")
+}
+
+/// What the winner gains, what ties with it, and what it costs.
+pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
+    let decided = |series: &&Series| {
+        series.metric == winner.evidence.metric && series.source == winner.evidence.source
+    };
+    let mut text = String::new();
+    if let Some(series) = study.headline().find(decided) {
+        let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
+        let medians = median(&study.baseline).zip(median(&winner.strategy));
+        text += &medians
+            .map(|(before, after)| format!("From {before} to {after}: "))
+            .unwrap_or_default();
+        text += &outcome(series, &winner.strategy);
+        text += if series.role == Role::Train {
+            ", on the training workloads."
+        } else {
+            "."
+        };
+    }
+    if winner.basis == Basis::Modelled {
+        text += " This gain is modelled, not measured.";
+    }
+    if !advice.no_gain_in.is_empty() {
+        text += &format!(" No order shows a clear gain in {}.", tried(advice));
+    }
+    if !winner.ties.is_empty() {
+        text += &format!(" Cannot be told apart from {}.", winner.ties.join(", "));
+    }
+    let loses = |series: &&Series| {
+        series.is_core()
+            && series
+                .change(&winner.strategy)
+                .is_some_and(|change| change.verdict == Verdict::Worse)
+    };
+    let losses: Vec<String> = study
+        .headline()
+        .filter(loses)
+        .map(|series| outcome(series, &winner.strategy))
+        .collect();
+    if !losses.is_empty() {
+        text += &format!(" Worse than {} in {}.", study.baseline, losses.join(", "));
+    }
+    text
+}
+
+/// `cold start -42.1% (95% interval -45.0% to -39.2%)`
+fn outcome(series: &Series, strategy: &str) -> String {
+    let name = name_of(&series.metric, series.source);
+    let Some(change) = series.change(strategy) else {
+        return name;
+    };
+    let sign = if change.scale == Scale::Ratio {
+        "%"
+    } else {
+        ""
+    };
+    match change_and_interval(&change, &series.unit) {
+        (value, Some((low, high))) => {
+            format!("{name} {value} (95% interval {low}{sign} to {high}{sign})")
+        }
+        (value, None) => format!("{name} {value}"),
+    }
+}
+
+/// A heading that says what a table of `series` covers.
+pub(super) fn scope(study: &Study, series: &[&Series], role: Role) -> String {
+    let workloads: BTreeSet<&String> = series
+        .iter()
+        .flat_map(|series| &series.workloads)
+        .filter(|name| !name.is_empty())
+        .collect();
+    let kind = figures::role(role);
+    let over = match workloads.len() {
+        count if count == 0 || (count == 1 && !study.compares_orders()) => String::new(),
+        1 => format!(" on 1 {kind} workload"),
+        count => format!(" on {count} {kind} workloads"),
+    };
+    format!("Change against {}{over}", study.baseline)
+}
+
+pub(super) fn legend(study: &Study, interval: &str) -> String {
+    let changes = || {
+        study
+            .series
+            .iter()
+            .flat_map(|series| &series.scores)
+            .flat_map(|score| &score.workloads)
+            .filter_map(|figure| figure.change)
+    };
+    let mut text = format!(
+        "Lower is better; the row of {} holds its medians. {interval}. ~ marks no detectable difference (beyond {}%).",
+        study.baseline,
+        MARGIN * 100.0
+    );
+    if study
+        .series
+        .iter()
+        .any(|series| series.source.is_deterministic())
+    {
+        text += " Simulated and computed values have no sampling error, so no interval.";
+    }
+    if changes().any(|change| change.verdict == Verdict::TooFewRuns) {
+        text += " ? marks fewer than 3 runs, which give no verdict.";
+    }
+    if changes().any(|change| change.scale == Scale::Difference) {
+        text += " A change without % is a difference, since a zero has no ratio.";
+    }
+    text
+}

@@ -1,0 +1,133 @@
+//! `run.json`: the circumstances of a run.
+//!
+//! Unknown fields are ignored and absent ones default, so adding a field needs no new version.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Error, Role};
+
+const VERSION: u64 = 1;
+
+/// Everything about a run that is not a measured value.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunInfo {
+    /// The program under study.
+    pub program: String,
+    /// The command that made the results.
+    pub command: String,
+    /// A digest of what the results depend on.
+    pub inputs: String,
+    /// Where it ran.
+    pub machine: Machine,
+    /// The kernel's release.
+    pub kernel: String,
+    /// Read-ahead of the device that held the binaries.
+    pub read_ahead_bytes: Option<u64>,
+    /// Each outside tool's version.
+    pub tools: BTreeMap<String, String>,
+    /// Each random choice's seed.
+    pub seeds: BTreeMap<String, u64>,
+    /// For a metric or strategy, why it is absent.
+    pub missing: BTreeMap<String, String>,
+    /// Anything else that a reader should know.
+    pub notes: Vec<String>,
+    /// What each relinked binary was checked for.
+    pub checks: Vec<Check>,
+    /// The pages that each workload touches in each layout.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub footprints: Vec<Footprint>,
+}
+
+/// The computer that a run was measured on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    /// The processor's model name.
+    pub cpu: String,
+    /// Logical processors available.
+    pub cores: usize,
+    /// Installed memory.
+    pub memory_bytes: u64,
+    /// The distribution and its release.
+    pub os: String,
+}
+
+/// The checks that one relinked binary passed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    /// The binary's order.
+    pub strategy: String,
+    /// The share of the order found applied, from 0 to 1; `None` where there is no order file.
+    pub applied: Option<f64>,
+    /// The names of the checks.
+    pub passed: Vec<String>,
+}
+
+/// The code pages that one workload touches in one layout, computed from its trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Footprint {
+    /// The workload that was traced.
+    pub workload: String,
+    /// Whether the order was trained on it.
+    pub role: Role,
+    /// The layout.
+    pub strategy: String,
+    /// The size of the pages that `curve` counts.
+    pub page_bytes: u64,
+    /// Functions entered and distinct pages so far, thinned.
+    pub curve: Vec<(u32, u32)>,
+    /// The size of the code.
+    pub text_bytes: u64,
+    /// The code cut in equal bins: the percentage of each bin's 4 KiB pages that was touched.
+    pub map: Vec<u8>,
+}
+
+impl RunInfo {
+    /// Reads a `run.json` of this or any earlier version.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let bytes = super::read_limited(path)?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let damaged = |cause| {
+            Error::file(
+                path,
+                format!(
+                    "damaged, or not layoutlab's ({cause}); restore it or run the evaluation again"
+                ),
+            )
+        };
+        let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        if version > VERSION {
+            return Err(Error::Newer {
+                path: path.to_owned(),
+                version,
+            });
+        }
+        serde_json::from_slice(bytes).map_err(damaged)
+    }
+
+    /// The text of `run.json`: a line for each field or list item, which is small and diffs well.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut text = format!("{{\n  \"version\": {VERSION}");
+        for (name, value) in json!(self).as_object().into_iter().flatten() {
+            text += &match value {
+                Value::Array(items) if !items.is_empty() => {
+                    let lines: Vec<_> = items.iter().map(Value::to_string).collect();
+                    format!(",\n  \"{name}\": [\n    {}\n  ]", lines.join(",\n    "))
+                }
+                _ => format!(",\n  \"{name}\": {value}"),
+            };
+        }
+        (text + "\n}\n").into_bytes()
+    }
+}

@@ -1,0 +1,96 @@
+//! The crate's entry point: rows in, four formats out.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::analysis::advice::{Aim, Basis};
+use crate::analysis::study::{BASELINE, Study};
+use crate::document::{self, Detail};
+use crate::folders::{self, Folder};
+use crate::{Error, Row, render};
+
+const JSON_VERSION: u32 = 1;
+
+/// Every strategy compared with the baseline, for each program and machine.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    version: u32,
+    studies: Vec<Study>,
+}
+
+/// A recommended order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pick {
+    /// Its name.
+    pub strategy: String,
+    /// The gain with its interval, the orders that tie with it, and what it makes worse.
+    pub summary: String,
+}
+
+impl Report {
+    /// Merges folders that hold `results.csv` and `run.json`. The baseline is `input`.
+    pub fn load(folders: &[PathBuf]) -> Result<Self, Error> {
+        Self::new(&folders::load(folders)?, BASELINE)
+    }
+
+    /// Compares the rows of one interleaved measurement with those of the strategy `baseline`.
+    pub fn from_rows(rows: Vec<Row>, baseline: &str) -> Result<Self, Error> {
+        Self::new(&[Folder::in_memory(rows, baseline)?], baseline)
+    }
+
+    fn new(folders: &[Folder], baseline: &str) -> Result<Self, Error> {
+        let groups = folders::by_program_and_machine(folders);
+        if groups.is_empty() {
+            return Err(Error::Rows(
+                "there are no results to report; run the evaluation to its end".into(),
+            ));
+        }
+        let studies = groups
+            .iter()
+            .map(|group| Study::new(group, baseline))
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            version: JSON_VERSION,
+            studies,
+        })
+    }
+
+    /// The advice and the main tables, at most 112 columns wide unless a name is very long.
+    pub fn terminal(&self, colour: bool) -> String {
+        render::terminal(&document::write(&self.studies, Detail::Brief), colour)
+    }
+
+    /// Every table, in the Markdown of git hosts.
+    pub fn markdown(&self) -> String {
+        render::markdown(&document::write(&self.studies, Detail::Tables))
+    }
+
+    /// One page with every table and chart, which loads nothing else.
+    pub fn html(&self) -> Result<String, Error> {
+        render::html(&document::write(&self.studies, Detail::Charts))
+    }
+
+    /// Every figure, unrounded, with a format version.
+    pub fn json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
+    /// The order to use for a cold start, or `None` if none detectably beats the baseline.
+    ///
+    /// A gain that only the page model shows counts only where no cold start could be measured.
+    /// Of several machines, the first one loaded decides.
+    pub fn best_for_startup(&self, program: &str) -> Option<Pick> {
+        let study = self.studies.iter().find(|study| study.program == program)?;
+        let advice = study
+            .advice
+            .iter()
+            .find(|advice| advice.aim == Aim::ColdStart)?;
+        let winner = advice.winner.as_ref()?;
+        let contradicted = winner.basis == Basis::Modelled && !advice.no_gain_in.is_empty();
+        (!contradicted).then(|| Pick {
+            strategy: winner.strategy.clone(),
+            summary: document::gain(study, advice, winner),
+        })
+    }
+}

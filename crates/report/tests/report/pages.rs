@@ -1,0 +1,182 @@
+//! The four formats.
+
+use std::path::Path;
+
+use report::{Check, Report, Row};
+
+use crate::made_up::{self, STRATEGIES, compiler, load, rounds};
+
+/// Also leaves the pages in `target/tmp/made-up-report`, to be looked at after a change of style.
+#[test]
+fn a_full_evaluation_in_every_format() {
+    let report = load(&[compiler()]);
+    let (terminal, markdown, html) = (
+        report.terminal(false),
+        report.markdown(),
+        report.html().unwrap(),
+    );
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("made-up-report");
+    for (name, text) in [
+        ("report.txt", &terminal),
+        ("report.md", &markdown),
+        ("report.html", &html),
+    ] {
+        // Only a convenience, so a read-only build folder is no failure.
+        let _ =
+            std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), text));
+    }
+
+    for text in [&terminal, &markdown, &html] {
+        let opening =
+            &text[text.find("Which order to use").unwrap()..text.find("Change against").unwrap()];
+        for expected in [
+            "Cold start: first-touch",
+            "apart from bp-startup.",
+            "Download size: bp-compress",
+            "Worse than input in cold start +",
+        ] {
+            assert!(opening.contains(expected), "{expected} in {opening}");
+        }
+        for expected in [
+            "this machine has no hardware counters",
+            "Example CPU",
+            "These figures are made up.",
+        ] {
+            assert!(text.contains(expected), "{expected}");
+        }
+        assert!(!text.contains("NaN"));
+        assert!(STRATEGIES.iter().all(|(name, _)| text.contains(name)));
+    }
+    for text in [&markdown, &html] {
+        assert!(
+            [
+                "layoutlab eval cc",
+                "lld: 22.1.8",
+                "99.9% of the order applied"
+            ]
+            .iter()
+            .all(|part| text.contains(part))
+        );
+        for after in text.split("i-TLB misses").skip(1) {
+            assert!(after.starts_with(" (simulated)") || after.starts_with("<small>simulated"));
+        }
+    }
+    assert!(terminal.contains("simulated"));
+    assert!(terminal.lines().all(|line| line.chars().count() <= 112));
+    assert_eq!(
+        terminal.matches("\nlld-hfsort").count(),
+        2,
+        "one table for each role:\n{terminal}"
+    );
+    // Ten metrics with a ratio; curves and a map for each of four test workloads.
+    assert_eq!(html.matches("<svg").count(), 10 + 4 + 4);
+    assert!(
+        ["<script", "src=", "href=", "url("]
+            .iter()
+            .all(|outside| !html.contains(outside))
+    );
+}
+
+#[test]
+fn colour_needs_the_whole_interval_to_clear_the_margin() {
+    let values: [(&str, &[f64]); 4] = [
+        ("input", &[100.0; 3]),
+        ("fast", &[50.0, 51.0, 52.0]),
+        ("slow", &[150.0, 151.0, 152.0]),
+        ("unsure", &[60.0, 80.0, 110.0]),
+    ];
+    let report = made_up::report(rounds("w", "wall_cold", &values));
+    let text = report.terminal(true);
+    let line = |name| text.lines().find(|line| line.starts_with(name)).unwrap();
+    assert!(line("fast").contains("\x1b[32m-49±3%"), "{text}");
+    assert!(line("slow").contains("\x1b[31m+51±3%"), "{text}");
+    assert!(!line("unsure").contains('\x1b') && line("unsure").contains('~'));
+    assert!(!report.terminal(false).contains('\x1b'));
+}
+
+#[test]
+fn plain_binaries_get_medians_and_no_advice() {
+    let rows = rounds(
+        "",
+        "task_clock",
+        &[
+            ("./old", &[20.0, 21.0, 22.0]),
+            ("./new", &[10.0, 10.5, 11.0]),
+        ],
+    );
+    let text = Report::from_rows(rows.clone(), "./old")
+        .unwrap()
+        .terminal(false);
+    assert!(
+        text.contains("10.5 ms") && text.contains("-50") && !text.contains("Which order"),
+        "{text}"
+    );
+    assert!(
+        Report::from_rows(rows, "./other")
+            .unwrap_err()
+            .to_string()
+            .contains("./other")
+    );
+}
+
+#[test]
+fn names_stay_text() {
+    let name = "<b>&\"|*a*[l](u)\x1b[2J\nz";
+    let (rows, mut info) = compiler();
+    let rename = |text: &mut String| {
+        if ["cc", "first-touch", "test-0", "task_clock"].contains(&text.as_str()) {
+            *text = name.into();
+        }
+    };
+    let renamed = |mut row: Row| {
+        [
+            &mut row.program,
+            &mut row.strategy,
+            &mut row.workload,
+            &mut row.metric,
+        ]
+        .into_iter()
+        .for_each(rename);
+        row
+    };
+    for footprint in &mut info.footprints {
+        rename(&mut footprint.workload);
+        if footprint.strategy == "ph" {
+            footprint.strategy = "<b>&\"\x1b".into();
+        }
+    }
+    info.command = name.into();
+    info.notes.push("1. not a list".into());
+    info.missing.insert(name.into(), name.into());
+    info.checks.push(Check {
+        strategy: name.into(),
+        applied: None,
+        passed: vec![name.into()],
+    });
+    let report = load(&[(
+        rows.into_iter()
+            .filter(|row| row.run < 3)
+            .map(renamed)
+            .collect(),
+        info,
+    )]);
+
+    let (terminal, markdown, html) = (
+        report.terminal(false),
+        report.markdown(),
+        report.html().unwrap(),
+    );
+    assert!(
+        [&terminal, &markdown, &html]
+            .iter()
+            .all(|text| !text.contains('\x1b') && !text.contains("\nz"))
+    );
+    assert!(
+        !html.contains("<b>&\"")
+            && !html.contains("<b>&amp;")
+            && html.contains("&lt;b&gt;&amp;&quot;|")
+    );
+    assert!(markdown.contains(r#"| \<b\>\&"\|\*a\*\[l](u)\\u{1b}\[2J\\nz |"#));
+    assert!(markdown.contains("- 1\\. not a list"));
+    assert_eq!(made_up::studies(&report)[0]["program"], name);
+}
