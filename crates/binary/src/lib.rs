@@ -1,1 +1,35 @@
 //! The functions of an ELF file, their aliases and their identities.
+//!
+//! [`Binary::open`] reads a linked x86-64 executable or shared library that has its symbol
+//! table. A [`Function`] is a piece of code with one start address, whatever the number of its
+//! names: aliases and functions that the linker folded together are one, and a `.cold` part is
+//! a function of its own.
+//!
+//! | question | answer | file |
+//! |---|---|---|
+//! | Is this a file we can use? | [`Binary::open`], [`Error`] | `elf.rs` |
+//! | Which functions does it hold? | [`Binary::functions`], [`Binary::named`] | `functions.rs`, `names.rs` |
+//! | Which function is this in another build? | [`stable_name`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
+//! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
+//! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
+//!
+//! All that knows the instruction set is in `x86.rs`.
+//!
+//! An *address* is the one the linker assigned, before the loader moves the image. A *file
+//! offset* counts bytes from the start of the file.
+
+mod binary;
+mod breakable;
+mod debug_info;
+mod elf;
+mod error;
+mod functions;
+mod identity;
+mod names;
+mod stable_name;
+mod x86;
+
+pub use binary::Binary;
+pub use error::Error;
+pub use functions::{FuncId, Function};
+pub use stable_name::stable_name;

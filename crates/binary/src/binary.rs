@@ -1,0 +1,177 @@
+//! An opened file and the look-ups on it.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::Error;
+use crate::elf::{self, Section};
+use crate::functions::{self, FuncId, Function};
+use crate::names::NameIndex;
+
+/// A linked executable or shared library, as it was when it was opened.
+///
+/// Methods that take a [`FuncId`] may panic if it comes from another binary.
+pub struct Binary {
+    path: PathBuf,
+    functions: Vec<Function>,
+    names: NameIndex,
+    text_section: usize,
+    pub(crate) data: Vec<u8>,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) section_headers_offset: usize,
+    pub(crate) enclosing: Vec<Option<FuncId>>,
+    /// The extents of data symbols in code sections.
+    pub(crate) data_in_code: Vec<Range<u64>>,
+    /// The numbers that may be absolute addresses. Empty if the code is position-independent.
+    pub(crate) absolute_addresses: Range<u64>,
+    pub(crate) fingerprint: OnceLock<String>,
+    pub(crate) got_targets: OnceLock<HashMap<u64, FuncId>>,
+    pub(crate) breakable: OnceLock<Vec<bool>>,
+}
+
+impl Binary {
+    /// Reads a file of at most 8 GiB.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let data = elf::read(path)?;
+        let elf::Elf {
+            sections,
+            mut symbols,
+            section_headers_offset,
+            fixed_address,
+        } = elf::parse(path, &data)?;
+        let data_in_code = symbols
+            .extract_if(.., |symbol| !symbol.is_function)
+            .map(|symbol| symbol.address..symbol.address + symbol.size.max(1))
+            .collect();
+        let (functions, names) = functions::group(symbols, &sections);
+        let text_section = (0..sections.len())
+            .filter(|&index| sections[index].is_code)
+            .max_by_key(|&index| (sections[index].name == ".text", sections[index].bytes.len()))
+            .unwrap_or_default();
+        Ok(Self {
+            path: path.to_owned(),
+            enclosing: functions::enclosing(&functions),
+            absolute_addresses: if fixed_address {
+                loaded_span(&sections)
+            } else {
+                0..0
+            },
+            functions,
+            names,
+            text_section,
+            data,
+            sections,
+            section_headers_offset,
+            data_in_code,
+            fingerprint: OnceLock::new(),
+            got_targets: OnceLock::new(),
+            breakable: OnceLock::new(),
+        })
+    }
+
+    /// The path that it was opened by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Every function, by rising address. There is at least one.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// One function.
+    pub fn function(&self, id: FuncId) -> &Function {
+        &self.functions[id.index()]
+    }
+
+    /// Every function's id, by rising address.
+    pub fn ids(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = FuncId> + ExactSizeIterator + Clone + use<> {
+        (0..self.functions.len() as u32).map(FuncId)
+    }
+
+    /// The functions that have this name or alias, by rising address. Static functions of
+    /// different source files may share a name.
+    pub fn named(&self, name: &str) -> &[FuncId] {
+        self.names.get(name)
+    }
+
+    /// The innermost function that covers an address. `None` in padding and outside the code.
+    pub fn containing(&self, address: u64) -> Option<FuncId> {
+        let after = self
+            .functions
+            .partition_point(|function| function.address <= address);
+        let nearest = after.checked_sub(1).map(|index| FuncId(index as u32));
+        std::iter::successors(nearest, |id| self.enclosing[id.index()])
+            .find(|&id| address < self.function(id).end())
+    }
+
+    pub(crate) fn starting_at(&self, address: u64) -> Option<FuncId> {
+        let index = self
+            .functions
+            .binary_search_by_key(&address, |function| function.address);
+        index.ok().map(|index| FuncId(index as u32))
+    }
+
+    /// Where in the file a function starts.
+    pub fn file_offset(&self, id: FuncId) -> u64 {
+        let function = self.function(id);
+        let section = &self.sections[function.section];
+        section.bytes.start as u64 + (function.address - section.addresses.start)
+    }
+
+    /// A function's bytes.
+    pub fn code(&self, id: FuncId) -> &[u8] {
+        &self.data[self.file_offset(id) as usize..][..self.function(id).size as usize]
+    }
+
+    /// Whether a function is in the main code section, where a linker can order it.
+    pub fn in_text(&self, id: FuncId) -> bool {
+        self.function(id).section == self.text_section
+    }
+
+    /// The bytes of the main code section: `.text`, or else the largest one.
+    pub fn text(&self) -> &[u8] {
+        self.bytes_of(&self.sections[self.text_section])
+    }
+
+    /// Where in the file [`text`](Self::text) starts.
+    pub fn text_offset(&self) -> u64 {
+        self.sections[self.text_section].bytes.start as u64
+    }
+
+    /// The name of a function's output section.
+    pub fn section_name(&self, id: FuncId) -> &str {
+        &self.sections[self.function(id).section].name
+    }
+
+    pub(crate) fn section_named(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    pub(crate) fn bytes_of(&self, section: &Section) -> &[u8] {
+        &self.data[section.bytes.clone()]
+    }
+}
+
+/// Includes the address just past the last section, which ends an array there.
+fn loaded_span(sections: &[Section]) -> Range<u64> {
+    let loaded = || sections.iter().filter(|section| section.loaded);
+    let start = loaded().map(|section| section.addresses.start).min();
+    let end = loaded().map(|section| section.addresses.end + 1).max();
+    start.unwrap_or(0)..end.unwrap_or(0)
+}
+
+impl fmt::Debug for Binary {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Binary")
+            .field("path", &self.path)
+            .field("functions", &self.functions.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,124 @@
+//! From symbols to functions: one for each address at which a function symbol starts.
+
+use std::cmp::Reverse;
+
+use crate::elf::{Section, Symbol};
+use crate::names::NameIndex;
+
+/// A function of one [`Binary`](crate::Binary). Ids are dense and rise with the address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FuncId(pub(crate) u32);
+
+impl FuncId {
+    /// Its place in [`Binary::functions`](crate::Binary::functions).
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The code that starts at one address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// The raw symbol that best identifies it: where there is a choice, one that has a size,
+    /// that no other function has, and that is global.
+    pub name: String,
+    /// Its other symbols, those of functions folded into it included.
+    pub aliases: Vec<String>,
+    /// Where it starts.
+    pub address: u64,
+    /// Its length in bytes, never 0.
+    pub size: u64,
+    /// False if its symbols have size 0. `size` then runs to the next function.
+    pub sized: bool,
+    /// The index of its output section.
+    pub section: usize,
+}
+
+impl Function {
+    /// Its name, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name)
+            .chain(&self.aliases)
+            .map(String::as_str)
+    }
+
+    /// The address just past its last byte.
+    pub fn end(&self) -> u64 {
+        self.address + self.size
+    }
+}
+
+pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Function>, NameIndex) {
+    symbols.sort_unstable_by_key(|symbol| {
+        (
+            symbol.address,
+            symbol.name,
+            Reverse(symbol.size),
+            !symbol.global,
+            symbol.section,
+        )
+    });
+    symbols.dedup_by_key(|symbol| (symbol.address, symbol.name));
+    let same_address = |a: &Symbol, b: &Symbol| a.address == b.address;
+    let index = NameIndex::new(
+        symbols
+            .chunk_by(same_address)
+            .zip(0..)
+            .flat_map(|(group, id)| group.iter().map(move |symbol| (text(symbol), FuncId(id)))),
+    );
+
+    let mut functions = Vec::new();
+    let mut groups = symbols.chunk_by_mut(same_address).peekable();
+    while let Some(group) = groups.next() {
+        // An empty function has the address of whatever follows it, and must not name that.
+        group.sort_by_cached_key(|symbol| {
+            (
+                symbol.size == 0,
+                index.get(&text(symbol)).len() > 1,
+                !symbol.global,
+            )
+        });
+        let Symbol {
+            address, section, ..
+        } = group[0];
+        let declared = group.iter().map(|symbol| symbol.size).max().unwrap_or(0);
+        let end = match groups.peek() {
+            _ if declared > 0 => address + declared,
+            Some(next) => next[0].address,
+            None => u64::MAX,
+        };
+        functions.push(Function {
+            name: text(&group[0]).into_owned(),
+            aliases: group[1..]
+                .iter()
+                .map(|symbol| text(symbol).into_owned())
+                .collect(),
+            address,
+            size: end.min(sections[section].addresses.end) - address,
+            sized: declared > 0,
+            section,
+        });
+    }
+    (functions, index)
+}
+
+fn text<'a>(symbol: &Symbol<'a>) -> std::borrow::Cow<'a, str> {
+    String::from_utf8_lossy(symbol.name)
+}
+
+/// For each function, the nearest earlier one whose extent covers its start. Hand-written
+/// assembly has such second entry points.
+pub(crate) fn enclosing(functions: &[Function]) -> Vec<Option<FuncId>> {
+    let mut open: Vec<FuncId> = Vec::new();
+    let mut enclosing = Vec::with_capacity(functions.len());
+    for (function, id) in functions.iter().zip(0..) {
+        while open
+            .pop_if(|outer| functions[outer.index()].end() <= function.address)
+            .is_some()
+        {}
+        enclosing.push(open.last().copied());
+        open.push(FuncId(id));
+    }
+    enclosing
+}

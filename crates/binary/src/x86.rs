@@ -1,0 +1,183 @@
+//! All that this crate knows of x86-64 instructions.
+
+use std::ops::Range;
+
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
+
+const TRAP: u8 = 0xcc;
+
+/// Bytes of an instruction whose value the linker chose.
+pub(crate) struct LinkedField {
+    /// Counted from the start of the function.
+    pub(crate) bytes: Range<usize>,
+    pub(crate) usage: Use,
+}
+
+pub(crate) enum Use {
+    /// Control goes to this address.
+    Branch(u64),
+    /// This address is a value.
+    Address(u64),
+    /// Memory at this address is read or written.
+    Memory(u64),
+    ThreadLocal,
+}
+
+fn decoder(code: &[u8], address: u64) -> Decoder<'_> {
+    Decoder::with_ip(64, code, address, DecoderOptions::NONE)
+}
+
+/// The fields of one function. `absolute` holds the numbers that may be addresses.
+pub(crate) fn linked_fields(code: &[u8], address: u64, absolute: &Range<u64>) -> Vec<LinkedField> {
+    let extent = address..address + code.len() as u64;
+    let mut fields = Vec::new();
+    let mut decoder = decoder(code, address);
+    let mut instruction = Instruction::default();
+    while decoder.can_decode() {
+        let start = decoder.position();
+        decoder.decode_out(&mut instruction);
+        if instruction.is_invalid() {
+            continue;
+        }
+        let offsets = decoder.get_constant_offsets(&instruction);
+        // Anything narrower than four bytes was settled by the assembler.
+        let mut add = |offset: usize, size: usize, usage: Option<Use>| {
+            let bytes = start + offset..start + offset + size;
+            fields.extend(usage.map(|usage| LinkedField { bytes, usage }));
+        };
+        if offsets.displacement_size() >= 4 {
+            add(
+                offsets.displacement_offset(),
+                offsets.displacement_size(),
+                displacement_use(&instruction, absolute),
+            );
+        }
+        if offsets.immediate_size() >= 4 {
+            add(
+                offsets.immediate_offset(),
+                offsets.immediate_size(),
+                immediate_use(&instruction, &extent, absolute),
+            );
+        }
+    }
+    fields
+}
+
+fn displacement_use(instruction: &Instruction, absolute: &Range<u64>) -> Option<Use> {
+    let value = instruction.memory_displacement64();
+    if instruction.segment_prefix() == Register::FS {
+        // Variables lie below the thread pointer; the ABI fixes what lies above it.
+        return ((value as i64) < 0).then_some(Use::ThreadLocal);
+    }
+    let usage = if instruction.mnemonic() == Mnemonic::Lea {
+        Use::Address(value)
+    } else {
+        Use::Memory(value)
+    };
+    (instruction.is_ip_rel_memory_operand() || absolute.contains(&value)).then_some(usage)
+}
+
+fn immediate_use(
+    instruction: &Instruction,
+    extent: &Range<u64>,
+    absolute: &Range<u64>,
+) -> Option<Use> {
+    if let Some(target) = branch_target(instruction) {
+        return (!extent.contains(&target)).then_some(Use::Branch(target));
+    }
+    // The operand of `and`, `test`, `imul` and their kin is a constant, whatever its value.
+    use Mnemonic::{Add, Cmp, Mov, Push, Sub};
+    if !matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
+        return None;
+    }
+    let value = instruction.try_immediate(instruction.op_count() - 1).ok()?;
+    absolute.contains(&value).then_some(Use::Address(value))
+}
+
+fn branch_target(instruction: &Instruction) -> Option<u64> {
+    (instruction.op0_kind() == OpKind::NearBranch64).then(|| instruction.near_branch64())
+}
+
+fn is_padding(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Mnemonic::Nop | Mnemonic::Int3)
+}
+
+/// Where the last instruction that is not a linker's filler ends.
+pub(crate) fn length_without_padding(code: &[u8]) -> usize {
+    let real = decoder(code, 0)
+        .into_iter()
+        .filter(|instruction| !is_padding(instruction));
+    real.last()
+        .map_or(0, |instruction| instruction.next_ip() as usize)
+}
+
+/// The instructions' addresses, as far as they decode.
+pub(crate) fn instruction_starts(code: &[u8], address: u64) -> Vec<u64> {
+    let valid = decoder(code, address)
+        .into_iter()
+        .take_while(|instruction| !instruction.is_invalid());
+    valid.map(|instruction| instruction.ip()).collect()
+}
+
+/// A trap that the program put there itself could not be told from ours.
+pub(crate) fn can_replace_first_byte(code: &[u8]) -> bool {
+    code.first() != Some(&TRAP) && !decoder(code, 0).decode().is_invalid()
+}
+
+/// Whether bytes are a plausible function: ordinary instructions, branches that land on
+/// instructions, and no way to run off the end.
+///
+/// If not `sized`, the function ends at the first exit that no branch has jumped past.
+pub(crate) fn reads_as_code(
+    code: &[u8],
+    address: u64,
+    sized: bool,
+    is_code: impl Fn(u64) -> bool,
+) -> bool {
+    let extent = address..address + code.len() as u64;
+    let (mut starts, mut targets) = (Vec::new(), Vec::new());
+    let (mut furthest_target, mut closed) = (address, false);
+    for instruction in decoder(code, address) {
+        if !is_ordinary(&instruction, &code[(instruction.ip() - address) as usize..]) {
+            return false;
+        }
+        starts.push(instruction.ip());
+        match branch_target(&instruction) {
+            Some(target) if extent.contains(&target) => {
+                targets.push(target);
+                furthest_target = furthest_target.max(target);
+            }
+            Some(target) if !is_code(target) => return false,
+            _ => {}
+        }
+        let exits = never_continues(&instruction);
+        if !is_padding(&instruction) {
+            // A final call is to a function that does not return.
+            closed = exits || instruction.mnemonic() == Mnemonic::Call;
+        }
+        if !sized && exits && furthest_target < instruction.next_ip() {
+            break;
+        }
+    }
+    closed
+        && targets
+            .iter()
+            .all(|target| starts.binary_search(target).is_ok())
+}
+
+fn never_continues(instruction: &Instruction) -> bool {
+    use FlowControl::{Exception, IndirectBranch, Return, UnconditionalBranch};
+    matches!(
+        instruction.flow_control(),
+        Return | UnconditionalBranch | IndirectBranch | Exception
+    ) || instruction.mnemonic() == Mnemonic::Hlt
+}
+
+/// False for what tables and text often decode to and programs never run.
+fn is_ordinary(instruction: &Instruction, bytes: &[u8]) -> bool {
+    use Mnemonic::{Hlt, Int1, Iret, Iretd, Iretq, Retf};
+    !instruction.is_invalid()
+        && !bytes.starts_with(&[0, 0])
+        && (!instruction.is_privileged() || instruction.mnemonic() == Hlt)
+        && !matches!(instruction.mnemonic(), Retf | Iret | Iretd | Iretq | Int1)
+}
