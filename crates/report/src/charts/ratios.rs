@@ -56,6 +56,7 @@ fn row(canvas: &Canvas, axis: &Axis, score: &Score, y: i32) -> Drawn {
         return label(canvas, "no ratio", (WIDTH - 2, y), HPos::Right);
     };
     let colour = colour(&score.strategy);
+    line(canvas, (LEFT, y), (RIGHT, y), GRID.mix(0.6))?;
     if let Some((low, high)) = change.interval {
         line(
             canvas,

@@ -168,10 +168,11 @@ fn missing(study: &Study) -> Items {
                 gaps.entry(gap).or_default().insert(&series.metric);
             }
         } else if !explained(&series.metric) {
-            by_reason
-                .entry("no value, and no reason was recorded")
-                .or_default()
-                .insert(&series.metric);
+            let gap = (
+                format!("{} values", series.source.name()),
+                "none could be had".into(),
+            );
+            gaps.entry(gap).or_default().insert(&series.metric);
         }
     }
     let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");

@@ -130,12 +130,15 @@ fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
         study,
         "Brackets hold the 95% interval",
     )));
-    for series in [core, further].iter().filter(|series| !series.is_empty()) {
-        blocks.push(Block::Table(tables::overview(
-            study,
-            series,
-            Style::Interval,
-        )));
+    let changes =
+        |series: &[&Series]| Block::Table(tables::overview(study, series, Style::Interval));
+    if core.is_empty() || further.is_empty() {
+        blocks.push(changes(&headline));
+    } else {
+        blocks.extend([
+            changes(&core),
+            Block::Folded("Further metrics".into(), vec![changes(&further)]),
+        ]);
     }
     if detail == Detail::Charts {
         for section in charts::sections(study)
@@ -170,11 +173,7 @@ fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
         blocks.push(Block::Text(
             "The orders were made from these workloads, so these scores flatter them.".into(),
         ));
-        blocks.push(Block::Table(tables::overview(
-            study,
-            &training,
-            Style::Interval,
-        )));
+        blocks.push(changes(&training));
     }
     let by_workload: Vec<&Series> = study
         .series

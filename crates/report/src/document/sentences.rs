@@ -65,10 +65,10 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     if let Some(series) = study.headline().find(decided) {
         let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
         let medians = median(&study.baseline).zip(median(&winner.strategy));
+        text += &format!("Change in {}", outcome(series, &winner.strategy));
         text += &medians
-            .map(|(before, after)| format!("From {before} to {after}: "))
+            .map(|(before, after)| format!(", median {after} against {before}"))
             .unwrap_or_default();
-        text += &outcome(series, &winner.strategy);
         text += if series.role == Role::Train {
             ", on the training workloads."
         } else {
@@ -84,16 +84,20 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     if !winner.ties.is_empty() {
         text += &format!(" Cannot be told apart from {}.", winner.ties.join(", "));
     }
-    let loses = |series: &&Series| {
-        series.is_core()
-            && series
-                .change(&winner.strategy)
-                .is_some_and(|change| change.verdict == Verdict::Worse)
+    let loss = |series: &Series| {
+        let change = series
+            .change(&winner.strategy)
+            .filter(|change| change.verdict == Verdict::Worse)?;
+        Some(format!(
+            "{} {}",
+            name_of(&series.metric, series.source),
+            figures::compact_change(&change, &series.unit)
+        ))
     };
     let losses: Vec<String> = study
         .headline()
-        .filter(loses)
-        .map(|series| outcome(series, &winner.strategy))
+        .filter(|series| series.is_core())
+        .filter_map(loss)
         .collect();
     if !losses.is_empty() {
         text += &format!(" Worse than {} in {}.", study.baseline, losses.join(", "));
@@ -101,7 +105,7 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     text
 }
 
-/// `cold start -42.1% (95% interval -45.0% to -39.2%)`
+/// `cold start: -42.1% (95% interval -45.0% to -39.2%)`
 fn outcome(series: &Series, strategy: &str) -> String {
     let name = name_of(&series.metric, series.source);
     let Some(change) = series.change(strategy) else {
@@ -114,9 +118,9 @@ fn outcome(series: &Series, strategy: &str) -> String {
     };
     match change_and_interval(&change, &series.unit) {
         (value, Some((low, high))) => {
-            format!("{name} {value} (95% interval {low}{sign} to {high}{sign})")
+            format!("{name}: {value} (95% interval {low}{sign} to {high}{sign})")
         }
-        (value, None) => format!("{name} {value}"),
+        (value, None) => format!("{name}: {value}"),
     }
 }
 

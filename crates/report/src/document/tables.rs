@@ -99,8 +99,14 @@ fn cell(study: &Study, series: &Series, score: &Score, figure: &Figure, style: S
         (_, (value, Some((low, high)))) => format!("{value} [{low}, {high}]"),
         (_, (value, None)) => value,
     };
+    let mark = mark(change.verdict);
+    let space = if mark.is_empty() || style == Style::Compact {
+        ""
+    } else {
+        " "
+    };
     Cell {
-        text: format!("{}{text}", mark(change.verdict)),
+        text: format!("{mark}{space}{text}"),
         verdict: Some(change.verdict),
     }
 }

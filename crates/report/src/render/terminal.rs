@@ -7,7 +7,6 @@ use crate::analysis::change::Verdict;
 use crate::document::{Block, Table};
 
 const WIDTH: usize = 112;
-const GAP: &str = "  ";
 
 const BOLD: &str = "1";
 const GREEN: &str = "32";
@@ -27,7 +26,7 @@ pub(crate) fn terminal(blocks: &[Block], colour: bool) -> String {
             Block::Text(text) => format!("\n{}\n", wrap(&visible(text), "", "")),
             Block::List(items) => items
                 .iter()
-                .map(|(lead, text)| wrap(&visible(&format!("{lead} {text}")), GAP, "    ") + "\n")
+                .map(|(lead, text)| wrap(&visible(&format!("{lead} {text}")), "  ", "    ") + "\n")
                 .collect(),
             Block::Table(table) => panels(table, &paint).join("\n"),
             Block::Charts(_) | Block::Folded(..) => continue,
@@ -84,8 +83,14 @@ fn column(table: &Table, at: usize) -> Column {
 fn panels(table: &Table, paint: &dyn Fn(&str, Option<&str>) -> String) -> Vec<String> {
     let names = column(table, 0);
     let mut panels: Vec<(usize, Vec<Column>)> = Vec::new();
-    for next in (1..table.header.len()).map(|at| column(table, at)) {
-        let needed = GAP.len() + next.width;
+    let columns: Vec<Column> = (1..table.header.len())
+        .map(|at| column(table, at))
+        .collect();
+    let roomy_width = names.width + columns.iter().map(|column| column.width + 2).sum::<usize>();
+    let fits_only_tightly = roomy_width > WIDTH && roomy_width - columns.len() <= WIDTH;
+    let gap = if fits_only_tightly { " " } else { "  " };
+    for next in columns {
+        let needed = gap.len() + next.width;
         match panels.last_mut() {
             Some((width, columns)) if *width + needed <= WIDTH => {
                 *width += needed;
@@ -99,7 +104,7 @@ fn panels(table: &Table, paint: &dyn Fn(&str, Option<&str>) -> String) -> Vec<St
         let mut line = format!("{}{}", names.lines[at].0, padding(&names));
         for column in columns {
             let (text, code) = &column.lines[at];
-            line += &format!("{GAP}{}{}", padding(column), paint(text, *code));
+            line += &format!("{gap}{}{}", padding(column), paint(text, *code));
         }
         format!("{}\n", line.trim_end())
     };

@@ -1,4 +1,8 @@
 //! The crate through its public interface. One test program, since each links polars.
 
+mod advice;
+mod folders;
 mod made_up;
 mod pages;
+mod results_csv;
+mod statistics;

@@ -180,3 +180,39 @@ fn names_stay_text() {
     assert!(markdown.contains("- 1\\. not a list"));
     assert_eq!(made_up::studies(&report)[0]["program"], name);
 }
+
+#[test]
+fn degenerate_results_still_draw() {
+    let mut info = made_up::info("a");
+    let shapes = [
+        (vec![], vec![]),
+        (vec![(0, 0)], vec![0]),
+        (vec![(u32::MAX, u32::MAX), (0, 0)], vec![255; 5000]),
+    ];
+    for (at, (curve, map)) in shapes.into_iter().enumerate() {
+        info.footprints.push(report::Footprint {
+            workload: at.to_string(),
+            curve,
+            map,
+            ..Default::default()
+        });
+    }
+    let extremes = rounds(
+        "w",
+        "wall_cold",
+        &[("input", &[1e-9, 1e12, 1.0]), ("c3", &[1e12, 1e-9, 1.0])],
+    );
+    let only_baseline = rounds("w", "wall_cold", &[("input", &[1.0])]);
+    let only_gaps = vec![Row {
+        value: None,
+        ..only_baseline[0].clone()
+    }];
+    for (rows, charts) in [(extremes, 5), (only_baseline, 4), (only_gaps, 4)] {
+        let report = load(&[(rows, info.clone())]);
+        assert_eq!(report.html().unwrap().matches("<svg").count(), charts);
+        assert!(
+            report.terminal(true).contains("Cold start: ")
+                && report.best_for_startup("cc").is_none()
+        );
+    }
+}

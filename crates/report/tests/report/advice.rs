@@ -1,0 +1,177 @@
+//! What is recommended, and above all what is not.
+
+use report::{Role, Row};
+
+use crate::made_up::{Noise, STRATEGIES, report, rounds, row, studies};
+
+fn pick(rows: Vec<Row>) -> Option<String> {
+    report(rows)
+        .best_for_startup("cc")
+        .map(|pick| pick.strategy)
+}
+
+/// Thirteen layouts that differ only by noise, and by where each file lies on the disk.
+#[test]
+fn luck_almost_never_earns_a_recommendation() {
+    const PROGRAMS: usize = 100;
+    let (mut noise, mut rows) = (Noise::new(7), Vec::new());
+    for program in 0..PROGRAMS {
+        for (strategy, _) in STRATEGIES {
+            let placement = noise.factor(0.01);
+            for run in 0..11 {
+                let ms = 30.0 * placement * noise.timing() * noise.factor(0.1);
+                rows.push(Row {
+                    program: program.to_string(),
+                    ..row("w", strategy, run, "wall_cold", ms)
+                });
+            }
+        }
+    }
+    let report = report(rows);
+    let looks_better =
+        |study: &&serde_json::Value| study["series"].to_string().contains("\"better\"");
+    let tempting = studies(&report).iter().filter(looks_better).count();
+    let recommended = (0..PROGRAMS)
+        .filter_map(|program| report.best_for_startup(&program.to_string()))
+        .count();
+    println!("{tempting} tempting, {recommended} recommended");
+    assert!(
+        tempting >= 8 && recommended <= 2,
+        "{tempting} tempting, {recommended} recommended"
+    );
+}
+
+#[test]
+fn a_winner_must_beat_the_controls_which_never_win() {
+    let with = |control, ms| {
+        pick(rounds(
+            "w",
+            "wall_cold",
+            &[
+                ("input", &[100.0; 5]),
+                ("c3", &[90.0; 5]),
+                (control, &[ms; 5]),
+            ],
+        ))
+    };
+    assert_eq!(with("random", 120.0).as_deref(), Some("c3"));
+    assert_eq!(with("input-copy", 101.0).as_deref(), Some("c3"));
+    assert_eq!(with("random", 80.0), None);
+    assert_eq!(with("input-copy", 80.0), None);
+    assert_eq!(with("input-copy", 120.0), None);
+}
+
+#[test]
+fn a_trifling_gain_is_no_reason() {
+    for (metric, old, new) in [
+        ("wall_cold", 100.0, 98.5),
+        ("wall_cold", 1.0, 0.8),
+        ("faults_major", 3.0, 2.0),
+    ] {
+        let report = report(rounds(
+            "w",
+            metric,
+            &[("input", &[old; 5]), ("c3", &[new; 5])],
+        ));
+        assert_eq!(report.best_for_startup("cc"), None);
+        assert!(
+            report
+                .terminal(false)
+                .contains("Cold start: keep input. No order detectably beats it")
+        );
+    }
+}
+
+#[test]
+fn a_modelled_gain_is_labelled_and_yields_to_measurement() {
+    let mut rows = rounds("w", "startup_area", &[("input", &[4.0]), ("c3", &[1.5])]);
+    assert!(
+        report(rows.clone())
+            .best_for_startup("cc")
+            .unwrap()
+            .summary
+            .contains("modelled, not measured")
+    );
+    rows.extend(rounds(
+        "w",
+        "wall_cold",
+        &[("input", &[5.0; 3]), ("c3", &[5.0; 3])],
+    ));
+    let report = report(rows);
+    assert_eq!(report.best_for_startup("cc"), None);
+    assert!(
+        report
+            .terminal(false)
+            .contains("Cold start: c3, by a model only.")
+    );
+}
+
+#[test]
+fn fewer_faults_count_unless_the_start_is_slower() {
+    let with = |ms: &[f64]| {
+        let mut rows = rounds(
+            "w",
+            "faults_major",
+            &[("input", &[200.0; 3]), ("c3", &[100.0; 3])],
+        );
+        rows.extend(rounds(
+            "w",
+            "wall_cold",
+            &[("input", &[100.0; 3]), ("c3", ms)],
+        ));
+        report(rows).best_for_startup("cc")
+    };
+    assert!(
+        with(&[70.0, 90.0, 120.0])
+            .unwrap()
+            .summary
+            .contains("No order shows a clear gain in cold start")
+    );
+    assert_eq!(with(&[120.0; 3]), None);
+}
+
+#[test]
+fn training_scores_decide_only_without_test_scores_and_say_so() {
+    let trained = rounds(
+        "w",
+        "wall_cold",
+        &[("input", &[100.0; 3]), ("c3", &[50.0; 3])],
+    );
+    let mut rows: Vec<Row> = trained
+        .into_iter()
+        .map(|row| Row {
+            role: Role::Train,
+            ..row
+        })
+        .collect();
+    rows.extend(rounds(
+        "",
+        "text_gzip",
+        &[("input", &[9e6]), ("c3", &[8e6])],
+    ));
+    let only_training = report(rows.clone());
+    assert!(
+        only_training
+            .best_for_startup("cc")
+            .unwrap()
+            .summary
+            .contains("training")
+    );
+    assert!(
+        only_training
+            .markdown()
+            .contains("These are training scores")
+    );
+
+    rows.extend(rounds(
+        "unseen",
+        "wall_cold",
+        &[("input", &[100.0; 3]), ("c3", &[100.0; 3])],
+    ));
+    assert!(
+        !report(rows.clone())
+            .markdown()
+            .contains("These are training scores")
+    );
+    assert_eq!(pick(rows), None);
+}

@@ -1,0 +1,154 @@
+//! `run.json`, and the merging of folders.
+
+use std::fs;
+use std::path::Path;
+
+use report::{Check, Error, Footprint, Report, Role, Row, RunInfo};
+
+use crate::made_up::{compiler, info, load, rounds, save, score, studies};
+
+fn shard(workload: &str, strategy: &str, input: f64, ordered: f64) -> Vec<Row> {
+    rounds(
+        workload,
+        "wall_cold",
+        &[("input", &[input; 3]), (strategy, &[ordered; 3])],
+    )
+}
+
+/// The fixture must never change: users keep such files.
+#[test]
+fn version_1_stays_readable() {
+    let expected = RunInfo {
+        missing: [("cycles".into(), "no counters".into())].into(),
+        notes: vec!["a note".into()],
+        checks: vec![Check {
+            strategy: "c3".into(),
+            applied: Some(0.5),
+            passed: vec!["same output".into()],
+        }],
+        footprints: vec![Footprint {
+            workload: "w".into(),
+            role: Role::Train,
+            strategy: "c3".into(),
+            page_bytes: 65536,
+            curve: vec![(1, 1), (90, 4)],
+            text_bytes: 524288,
+            map: vec![100, 0],
+        }],
+        ..info("Example CPU")
+    };
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-v1.json");
+    assert_eq!(RunInfo::read(&fixture).unwrap(), expected);
+}
+
+#[test]
+fn a_full_run_json_is_small_and_reads_back() {
+    let (folder, (_, info)) = (tempfile::tempdir().unwrap(), compiler());
+    save(folder.path(), &[], &info);
+    assert_eq!(
+        RunInfo::read(&folder.path().join("run.json")).unwrap(),
+        info
+    );
+    assert!(info.footprints.len() > 150 && info.to_bytes().len() < 250_000);
+}
+
+#[test]
+fn a_newer_damaged_or_absent_run_json_is_named() {
+    let root = tempfile::tempdir().unwrap();
+    let folders = [save(
+        root.path(),
+        &shard("w", "c3", 100.0, 50.0),
+        &info("a"),
+    )];
+    let json = root.path().join("run.json");
+    fs::write(&json, r#"{"version": 2, "machine": "reshaped"}"#).unwrap();
+    assert!(matches!(
+        Report::load(&folders),
+        Err(Error::Newer { version: 2, .. })
+    ));
+    for text in ["", "{}", r#"{"version": 1, "notes": ["#] {
+        fs::write(&json, text).unwrap();
+        assert!(
+            Report::load(&folders)
+                .unwrap_err()
+                .to_string()
+                .contains("run.json: damaged")
+        );
+    }
+    fs::remove_file(&json).unwrap();
+    assert!(
+        Report::load(&folders)
+            .unwrap()
+            .markdown()
+            .contains("has no run.json")
+    );
+}
+
+#[test]
+fn a_folder_without_results_is_named() {
+    let root = tempfile::tempdir().unwrap();
+    let message = |path: &Path| Report::load(&[path.to_owned()]).unwrap_err().to_string();
+    assert!(message(root.path()).contains("results.csv"));
+    save(root.path(), &[], &info("a"));
+    assert!(message(root.path()).contains("no results yet"));
+    assert!(message(&root.path().join("results.csv")).contains("not a folder"));
+}
+
+#[test]
+fn shards_combine_but_ratios_stay_inside_a_folder() {
+    let mut similar = info("a");
+    similar.machine.memory_bytes -= 8192;
+    let no_baseline = rounds("w", "wall_cold", &[("cdsort", &[1.0; 3])]);
+    let report = load(&[
+        (shard("w", "c3", 100.0, 50.0), info("a")),
+        (shard("w", "ph", 10.0, 8.0), similar),
+        (no_baseline, info("a")),
+    ]);
+    let studies = studies(&report);
+    assert_eq!(studies.len(), 1);
+    let ratio = |strategy| {
+        score(&studies[0], 0, strategy)["overall"]["change"]["value"]
+            .as_f64()
+            .map(|ratio| (ratio * 100.0).round())
+    };
+    assert_eq!(
+        ["c3", "ph", "cdsort"].map(ratio),
+        [Some(50.0), Some(80.0), None]
+    );
+    let pick = report.best_for_startup("cc").unwrap();
+    assert!(
+        pick.strategy == "c3" && !pick.summary.contains("told apart"),
+        "{pick:?}"
+    );
+    assert!(report.markdown().contains("its values enter no ratio"));
+}
+
+#[test]
+fn machines_are_shown_apart() {
+    let report = load(&[
+        (shard("w", "c3", 100.0, 50.0), info("Old CPU")),
+        (shard("w", "c3", 100.0, 150.0), info("New CPU")),
+    ]);
+    let verdicts: Vec<_> = studies(&report)
+        .iter()
+        .map(|study| score(study, 0, "c3")["overall"]["change"]["verdict"].clone())
+        .collect();
+    assert_eq!(verdicts, ["better", "worse"]);
+    assert!(
+        ["# cc on Old CPU", "# cc on New CPU"]
+            .iter()
+            .all(|title| report.markdown().contains(title))
+    );
+}
+
+#[test]
+fn a_repeated_folder_adds_no_rounds() {
+    let runs = |second| {
+        let report = load(&[
+            (shard("w", "c3", 100.0, 50.0), info("a")),
+            (shard("w", "c3", 100.0, second), info("a")),
+        ]);
+        score(&studies(&report)[0], 0, "c3")["overall"]["runs"].as_u64()
+    };
+    assert_eq!((runs(50.0), runs(51.0)), (Some(3), Some(6)));
+}
