@@ -1,1 +1,45 @@
 //! Runs a child and observes it: breakpoints, counters and the page cache.
+//!
+//! | to learn | call | by means of |
+//! |---|---|---|
+//! | how a program ends | [`run`] | a keeper process that leaves no descendant behind |
+//! | the order in which functions are first entered | [`trace_entries`] | one-shot breakpoints |
+//! | wall time, faults and misses | [`measure`] | `perf_event_open` |
+//! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
+//! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
+//!
+//! Every call takes a prepared [`Command`](std::process::Command), needs no privilege, and may run
+//! beside others in other threads: none waits for a child that is not its own. A call returns when
+//! the program has ended, so give it files or pipes of your own rather than `Stdio::piped()`.
+//!
+//! `launch` starts a program and holds it just before `exec`, where an observer can attach.
+//! `ptrace`, `procfs` and `image` are what the observers `trace` and `resident` share.
+
+// fork, ptrace, signal handlers and mincore have no safe wrappers that cover what is needed here.
+#![allow(unsafe_code)]
+// Much of the ptrace plumbing serves only the breakpoint tracer.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+
+mod counter;
+mod entries;
+mod error;
+mod image;
+mod launch;
+mod measure;
+mod page_cache;
+mod procfs;
+mod ptrace;
+mod resident;
+mod signals;
+#[cfg(target_arch = "x86_64")]
+mod trace;
+
+pub use counter::{Counter, Reading, check_counter};
+pub use entries::{Entries, trace_entries};
+pub use error::{Denial, Error, Obstacle};
+pub use launch::{Mode, run};
+pub use measure::{Measurement, measure};
+pub use page_cache::{evict, read_ahead_bytes};
+pub use ptrace::check_ptrace;
+pub use resident::{Resident, resident_code};
+pub use signals::{interrupted, stop_on_signals};

@@ -1,0 +1,66 @@
+//! The file under observation, and how to recognise it in another process.
+
+use std::ffi::c_void;
+use std::fs::{self, File};
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::ptr::NonNull;
+
+use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
+use nix::unistd::gettid;
+
+use crate::procfs::{self, FileId};
+
+/// Opens `path` unless it is a directory, a device or a pipe, where opening might never return.
+pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    File::open(path)
+}
+
+/// The device and inode under which `file` appears in any process's `maps`. On overlayfs and
+/// btrfs they differ from what `stat` says, so we map the file and look.
+pub(crate) fn identify(file: &File) -> io::Result<FileId> {
+    let view = View::of(file, NonZeroUsize::MIN)?;
+    procfs::maps(gettid())?
+        .iter()
+        .find(|mapping| {
+            mapping
+                .addresses
+                .contains(&(view.start.addr().get() as u64))
+        })
+        .map(|mapping| mapping.file)
+        .ok_or_else(|| io::Error::other("/proc does not show our own mapping of it"))
+}
+
+/// A mapping of a file that is never touched, and so brings no page in.
+pub(crate) struct View {
+    pub start: NonNull<c_void>,
+    bytes: NonZeroUsize,
+}
+
+impl View {
+    pub(crate) fn of(file: &File, bytes: NonZeroUsize) -> io::Result<Self> {
+        // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
+        let start = unsafe {
+            mmap(
+                None,
+                bytes,
+                ProtFlags::PROT_READ,
+                MapFlags::MAP_PRIVATE,
+                file,
+                0,
+            )
+        }?;
+        Ok(Self { start, bytes })
+    }
+}
+
+impl Drop for View {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and no reference into it was ever made.
+        let _ = unsafe { munmap(self.start, self.bytes.get()) };
+    }
+}

@@ -1,0 +1,70 @@
+//! First-entry tracing by one-shot breakpoints. Built for x86-64 only.
+//!
+//! Whenever a process maps the image as code, a trap replaces the first byte of every function not
+//! yet entered. A thread that runs into one stops; we note the function, put the byte back, and
+//! step the thread back onto it. A function thus costs one stop, however often it runs.
+//!
+//! Threads also stop at system calls. That is how we see a library the moment it is mapped, before
+//! its IFUNC resolvers run, and how we know the state of SIGTRAP before a trap disturbs it.
+//!
+//! | module | its job |
+//! |---|---|
+//! | `tracer` | the event loop: threads, processes, and letting survivors go |
+//! | `thread` | what one thread's traps, signals and system calls mean |
+//! | `sites`, `space` | the breakpoints of the file, and of one address space |
+//! | `sigtrap` | undoing what a trap does to the program's own SIGTRAP |
+//! | `waits` | resuming the waits that only tracing interrupts |
+//! | `job` | suspending ourselves along with the program |
+//! | `x86_64` | the trap instruction, registers and calling convention |
+
+mod job;
+mod sigtrap;
+mod sites;
+mod space;
+mod thread;
+mod tracer;
+mod waits;
+mod x86_64;
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+use crate::signals::{self, Caught};
+use crate::{Denial, Entries, Error, Mode, launch, ptrace};
+use sites::Sites;
+use tracer::Tracer;
+
+pub(crate) fn record(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    mode: Mode,
+) -> Result<Entries, Error> {
+    let mut sites = Sites::read(image, file_offsets)?;
+    let foreground = mode == Mode::Foreground;
+    let _caught = foreground.then(|| Caught::new(&signals::SUSPENDING));
+    let (status, ()) = launch::observe(command, mode, |held| {
+        let Some(first) = ptrace::attach(held)? else {
+            return Ok((None, ()));
+        };
+        let status = Tracer::new(first, &mut sites, foreground)
+            .run()
+            .map_err(explain)?;
+        Ok((Some(status), ()))
+    })?;
+    Ok(Entries {
+        order: sites.order,
+        image_loaded: sites.loaded,
+        status,
+    })
+}
+
+fn explain(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::PermissionDenied => Error::PtraceDenied {
+            reason: Denial::MemoryClosed,
+        },
+        _ => Error::system("trace the program")(error),
+    }
+}

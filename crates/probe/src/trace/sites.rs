@@ -1,0 +1,103 @@
+//! The places in the image that get a breakpoint, and the order in which they were reached.
+
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use crate::procfs::FileId;
+use crate::{Error, image};
+
+/// Code is read and written in pieces of at most this size: few calls, and little memory.
+const BATCH_BYTES: u64 = 256 << 10;
+
+pub(super) struct Site {
+    pub offset: u64,
+    /// The byte that the file has there.
+    pub original: u8,
+    pub entered: bool,
+    /// Its position in the caller's list.
+    index: usize,
+}
+
+pub(super) struct Sites {
+    pub image: FileId,
+    pub loaded: bool,
+    pub order: Vec<usize>,
+    by_offset: Vec<Site>,
+}
+
+impl Sites {
+    pub(super) fn read(path: &Path, offsets: &[u64]) -> Result<Self, Error> {
+        let file = image::open_regular(path).map_err(Error::file(path))?;
+        let length = file.metadata().map_err(Error::file(path))?.len();
+        if let Some(&offset) = offsets.iter().max().filter(|&&offset| offset >= length) {
+            return Err(Error::OffsetOutsideImage {
+                image: path.to_owned(),
+                offset,
+            });
+        }
+        let site = |(index, &offset)| Site {
+            offset,
+            original: 0,
+            entered: false,
+            index,
+        };
+        let mut by_offset: Vec<Site> = offsets.iter().enumerate().map(site).collect();
+        by_offset.sort_by_key(|site| site.offset);
+        let mut code = Vec::new();
+        for batch in by_offset.chunk_by_mut(same_batch) {
+            let span = span(batch);
+            code.resize((span.end - span.start) as usize, 0);
+            file.read_exact_at(&mut code, span.start)
+                .map_err(Error::file(path))?;
+            for site in batch {
+                site.original = code[(site.offset - span.start) as usize];
+            }
+        }
+        let image = image::identify(&file).map_err(Error::file(path))?;
+        Ok(Self {
+            image,
+            loaded: false,
+            order: Vec::new(),
+            by_offset,
+        })
+    }
+
+    fn within(&self, offsets: Range<u64>) -> Range<usize> {
+        let before = |offset| self.by_offset.partition_point(|site| site.offset < offset);
+        before(offsets.start)..before(offsets.end)
+    }
+
+    /// The sites within `offsets`, in runs that are close enough to be patched at once.
+    pub(super) fn batches(&self, offsets: Range<u64>) -> impl Iterator<Item = &[Site]> {
+        self.by_offset[self.within(offsets)].chunk_by(same_batch)
+    }
+
+    /// The file's byte at `offset`, if that is a site.
+    pub(super) fn original(&self, offset: u64) -> Option<u8> {
+        self.by_offset[self.within(offset..offset + 1)]
+            .first()
+            .map(|site| site.original)
+    }
+
+    /// Notes an entry, unless another thread or process came first.
+    pub(super) fn enter(&mut self, offset: u64) {
+        let listed = self.within(offset..offset + 1);
+        for site in self.by_offset[listed]
+            .iter_mut()
+            .filter(|site| !site.entered)
+        {
+            site.entered = true;
+            self.order.push(site.index);
+        }
+    }
+}
+
+fn same_batch(a: &Site, b: &Site) -> bool {
+    a.offset / BATCH_BYTES == b.offset / BATCH_BYTES
+}
+
+/// The file offsets from the first site of a batch through its last.
+pub(super) fn span(batch: &[Site]) -> Range<u64> {
+    batch[0].offset..batch[batch.len() - 1].offset + 1
+}

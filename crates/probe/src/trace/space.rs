@@ -1,0 +1,227 @@
+//! One process's memory: where the image lies in it, and the traps there.
+//!
+//! Nothing records which traps a process still holds. A trap at a site is ours, and putting the
+//! byte back twice does no harm, so racing threads and forked copies need no bookkeeping.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+
+use nix::libc;
+
+use super::sites::{Site, Sites, span};
+use super::x86_64::{SYSCALL, TRAP};
+use crate::procfs;
+use crate::ptrace::Tracee;
+
+pub(super) const EVERYWHERE: Range<u64> = 0..u64::MAX;
+
+/// Addresses that hold the image's code from `offset` on.
+#[derive(Clone)]
+struct Region {
+    addresses: Range<u64>,
+    offset: u64,
+}
+
+impl Region {
+    fn clipped(&self, to: &Range<u64>) -> Option<Self> {
+        let addresses = self.addresses.start.max(to.start)..self.addresses.end.min(to.end);
+        let skipped = addresses.start - self.addresses.start;
+        (!addresses.is_empty()).then(|| Self {
+            addresses,
+            offset: self.offset + skipped,
+        })
+    }
+}
+
+/// Each method takes a stopped thread of the process, since its leader may be gone.
+#[derive(Default)]
+pub(super) struct Space {
+    /// A region lasts until it is unmapped: code that is moved onto huge pages in place is no
+    /// longer the file's, but still has our traps.
+    regions: Vec<Region>,
+    memory: Option<File>,
+    syscall_instruction: Option<u64>,
+}
+
+impl Space {
+    pub(super) fn forked(&self) -> Self {
+        Self {
+            regions: self.regions.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// `/proc/PID/mem`, which writes even to read-only pages, by giving the process its own copy.
+    pub(super) fn memory(&mut self, tracee: Tracee) -> io::Result<&File> {
+        let path = || format!("/proc/{}/mem", tracee.id());
+        match &mut self.memory {
+            Some(memory) => Ok(memory),
+            unopened => Ok(unopened.insert(File::options().read(true).write(true).open(path())?)),
+        }
+    }
+
+    pub(super) fn read_words<const N: usize>(
+        &mut self,
+        tracee: Tracee,
+        address: u64,
+    ) -> io::Result<[u64; N]> {
+        let mut words = [[0; 8]; N];
+        self.memory(tracee)?
+            .read_exact_at(words.as_flattened_mut(), address)?;
+        Ok(words.map(u64::from_ne_bytes))
+    }
+
+    pub(super) fn write_words<const N: usize>(
+        &mut self,
+        tracee: Tracee,
+        address: u64,
+        words: [u64; N],
+    ) -> io::Result<()> {
+        self.memory(tracee)?
+            .write_all_at(words.map(u64::to_ne_bytes).as_flattened(), address)
+    }
+
+    pub(super) fn file_offset(&self, address: u64) -> Option<u64> {
+        let region = self
+            .regions
+            .iter()
+            .find(|region| region.addresses.contains(&address))?;
+        Some(region.offset + (address - region.addresses.start))
+    }
+
+    pub(super) fn forget(&mut self, gone: &Range<u64>) {
+        let sides = [0..gone.start, gone.end..u64::MAX];
+        let rest = self
+            .regions
+            .iter()
+            .flat_map(|r| sides.iter().filter_map(|s| r.clipped(s)));
+        self.regions = rest.collect();
+    }
+
+    /// Looks for the image's code within `addresses`, and returns how many regions it has there.
+    /// They are now the last ones.
+    pub(super) fn survey(
+        &mut self,
+        tracee: Tracee,
+        sites: &Sites,
+        addresses: &Range<u64>,
+    ) -> io::Result<usize> {
+        let mappings = match procfs::maps(tracee.id()) {
+            // A helper program that we may run but not read is no reason to give up.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(0),
+            read => read?,
+        };
+        let found: Vec<Region> = mappings
+            .into_iter()
+            .filter(|mapping| mapping.file == sites.image && mapping.executable && mapping.private)
+            .filter_map(|m| {
+                Region {
+                    addresses: m.addresses,
+                    offset: m.file_offset,
+                }
+                .clipped(addresses)
+            })
+            .collect();
+        for region in &found {
+            self.forget(&region.addresses);
+        }
+        self.regions.extend_from_slice(&found);
+        Ok(found.len())
+    }
+
+    /// Sets a trap on each site within `addresses` that nobody has entered yet.
+    pub(super) fn plant(
+        &mut self,
+        tracee: Tracee,
+        sites: &mut Sites,
+        addresses: &Range<u64>,
+    ) -> io::Result<()> {
+        let found = self.survey(tracee, sites, addresses)?;
+        sites.loaded |= found > 0;
+        for region in self.regions[self.regions.len() - found..].to_owned() {
+            patch(self.memory(tracee)?, &region, sites, |site, byte| {
+                if byte == site.original && !site.entered {
+                    TRAP
+                } else {
+                    byte
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Takes every trap out. Other threads may run meanwhile: only the traps' bytes change.
+    pub(super) fn clear(&mut self, tracee: Tracee, sites: &Sites) -> io::Result<()> {
+        self.survey(tracee, sites, &EVERYWHERE)?;
+        for region in self.regions.clone() {
+            let restore = |site: &Site, byte| if byte == TRAP { site.original } else { byte };
+            match patch(self.memory(tracee)?, &region, sites, restore) {
+                // Another thread has just unmapped it.
+                Err(error) if error.raw_os_error() == Some(libc::EIO) => {}
+                patched => patched?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The address of some system call instruction. The search starts at the top, where the vDSO is.
+    pub(super) fn syscall_instruction(&mut self, tracee: Tracee) -> io::Result<u64> {
+        const PAGE_BYTES: usize = 4096;
+        let still_there = |memory: &File, address| {
+            let mut bytes = [0; SYSCALL.len()];
+            memory.read_exact_at(&mut bytes, address).is_ok() && bytes == SYSCALL
+        };
+        if let Some(known) = self.syscall_instruction
+            && still_there(self.memory(tracee)?, known)
+        {
+            return Ok(known);
+        }
+        let mut page = [0; PAGE_BYTES];
+        let code = procfs::maps(tracee.id())?
+            .into_iter()
+            .rev()
+            .filter(|m| m.executable);
+        // The vsyscall page, in the kernel's half, only pretends to hold code.
+        let code = code.filter(|mapping| mapping.addresses.start.cast_signed() >= 0);
+        for start in code.flat_map(|mapping| mapping.addresses.step_by(PAGE_BYTES)) {
+            if self.memory(tracee)?.read_exact_at(&mut page, start).is_ok()
+                && let Some(at) = page
+                    .windows(SYSCALL.len())
+                    .position(|bytes| bytes == SYSCALL)
+            {
+                return Ok(*self.syscall_instruction.insert(start + at as u64));
+            }
+        }
+        // Only a process that is dying has no vDSO, no C library and no system call of its own.
+        Err(io::Error::from_raw_os_error(libc::ESRCH))
+    }
+}
+
+/// Replaces the byte at each site of `region`, with one read and at most one write a batch.
+fn patch(
+    memory: &File,
+    region: &Region,
+    sites: &Sites,
+    replacement: impl Fn(&Site, u8) -> u8,
+) -> io::Result<()> {
+    let length = region.addresses.end - region.addresses.start;
+    let mut code = Vec::new();
+    for batch in sites.batches(region.offset..region.offset + length) {
+        let span = span(batch);
+        let address = region.addresses.start + (span.start - region.offset);
+        code.resize((span.end - span.start) as usize, 0);
+        memory.read_exact_at(&mut code, address)?;
+        let mut changed = false;
+        for site in batch {
+            let byte = &mut code[(site.offset - span.start) as usize];
+            let new = replacement(site, *byte);
+            changed |= std::mem::replace(byte, new) != new;
+        }
+        if changed {
+            memory.write_all_at(&code, address)?;
+        }
+    }
+    Ok(())
+}

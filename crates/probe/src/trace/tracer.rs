@@ -1,0 +1,264 @@
+//! The event loop: follows every thread and process, and in the end lets the survivors go.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::io;
+use std::process::ExitStatus;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::libc;
+
+use super::job::Suspension;
+use super::sigtrap::TRAP_BIT;
+use super::sites::Sites;
+use super::space::{EVERYWHERE, Space};
+use super::thread::{Process, Thread, Trap};
+use super::x86_64::Action;
+use crate::procfs::Status;
+use crate::ptrace::{self, Event, Tracee, unless_vanished};
+
+pub(super) struct Tracer<'a> {
+    first: Tracee,
+    sites: &'a mut Sites,
+    foreground: bool,
+    threads: HashMap<Tracee, Thread>,
+    suspension: Option<Suspension>,
+    /// The first process has ended, and each thread is detached as soon as that is safe.
+    leaving: bool,
+}
+
+impl<'a> Tracer<'a> {
+    /// `first` is stopped at the end of its `exec`.
+    pub(super) fn new(first: Tracee, sites: &'a mut Sites, foreground: bool) -> Self {
+        Self {
+            first,
+            sites,
+            foreground,
+            threads: HashMap::new(),
+            suspension: None,
+            leaving: false,
+        }
+    }
+
+    /// Whatever is still traced afterwards is killed by the kernel, when this thread ends.
+    pub(super) fn run(mut self) -> io::Result<ExitStatus> {
+        let (mut tracee, mut event) = (self.first, Event::Exec);
+        loop {
+            unless_vanished(self.handle(tracee, event))?;
+            if let (true, Event::Ended(status)) = (tracee == self.first, event) {
+                if self.foreground {
+                    self.leave()?;
+                }
+                return Ok(status);
+            }
+            (tracee, event) = self.next_event()?;
+        }
+    }
+
+    fn next_event(&mut self) -> io::Result<(Tracee, Event)> {
+        while let Some(suspension) = &mut self.suspension {
+            match ptrace::wait(-1, libc::WNOHANG)? {
+                (_, Event::Nothing) => std::thread::sleep(Duration::from_millis(1)),
+                news => {
+                    suspension.note_event();
+                    return Ok(news);
+                }
+            }
+            if let Some(due) = self.suspension.take_if(|suspension| suspension.is_due()) {
+                due.follow(self.first.id());
+            }
+        }
+        Ok(ptrace::wait(-1, 0)?)
+    }
+
+    fn leave(&mut self) -> io::Result<()> {
+        self.leaving = true;
+        for tracee in self.threads.keys() {
+            unless_vanished(tracee.interrupt())?;
+        }
+        loop {
+            match ptrace::wait(-1, 0) {
+                Ok((tracee, event)) => unless_vanished(self.handle(tracee, event))?,
+                Err(Errno::ECHILD) => return Ok(()),
+                Err(errno) => return Err(errno.into()),
+            }
+        }
+    }
+
+    fn handle(&mut self, tracee: Tracee, event: Event) -> io::Result<()> {
+        match event {
+            Event::Ended(_) | Event::Exiting => return self.on_exit(tracee, event),
+            Event::Exec => self.on_exec(tracee)?,
+            // A new thread may report before the one that made it.
+            _ => self.adopt(tracee, None)?,
+        }
+        let Some(thread) = self.threads.get_mut(&tracee) else {
+            return tracee.pass(event);
+        };
+        if self.foreground && thread.process.borrow().id == self.first.id().as_raw() {
+            self.suspension = match event {
+                Event::GroupStop(signal) => Suspension::new(signal),
+                _ => None,
+            };
+        }
+        let mut signal = 0;
+        match event {
+            Event::Syscall => thread.on_syscall(self.sites)?,
+            Event::Paused | Event::GroupStop(_) => thread.note_mask()?,
+            Event::Signal(libc::SIGTRAP) => match thread.on_sigtrap(self.sites)? {
+                Trap::Handled(owed) => signal = owed,
+                Trap::ForHandler => return self.deliver_sigtrap(tracee),
+            },
+            Event::Signal(other) => signal = other,
+            Event::Spawned => unless_vanished(self.adopt(tracee.named_by_event()?, Some(tracee)))?,
+            _ => {}
+        }
+        self.proceed(tracee, event, signal)
+    }
+
+    fn on_exit(&mut self, tracee: Tracee, event: Event) -> io::Result<()> {
+        self.threads.remove(&tracee);
+        // A leader that exits before its threads lingers, and could no longer be detached.
+        if event == Event::Exiting && tracee != self.first {
+            return tracee.detach(0);
+        }
+        tracee.pass(event)
+    }
+
+    /// Whichever thread called `exec`, it is now the leader and the only one.
+    fn on_exec(&mut self, tracee: Tracee) -> io::Result<()> {
+        self.threads.remove(&tracee);
+        self.threads.remove(&tracee.named_by_event()?);
+        let status = Status::of(tracee.id())?;
+        let mut process = new_process(&status);
+        process.cleared = self.leaving;
+        if !self.leaving {
+            process.space.plant(tracee, self.sites, &EVERYWHERE)?;
+        }
+        self.threads.insert(
+            tracee,
+            Thread::new(tracee, Rc::new(RefCell::new(process)), &status),
+        );
+        Ok(())
+    }
+
+    /// Starts to keep track of `tracee`, unless we do already. Its maker is stopped until now,
+    /// so what a new process has inherited is what its parent has still.
+    fn adopt(&mut self, tracee: Tracee, maker: Option<Tracee>) -> io::Result<()> {
+        if self.threads.contains_key(&tracee) {
+            return Ok(());
+        }
+        let status = Status::of(tracee.id())?;
+        if status.tracer == 0 {
+            // It has come and gone before its maker's report.
+            return Ok(());
+        }
+        let with_id = |id| {
+            self.threads
+                .values()
+                .find(|thread| thread.process.borrow().id == id)
+        };
+        let process = if let Some(sibling) = with_id(status.process) {
+            Rc::clone(&sibling.process)
+        } else {
+            let mut process = new_process(&status);
+            let maker = maker.and_then(|maker| self.threads.get(&maker));
+            if let Some(parent) = maker.or_else(|| with_id(status.parent)) {
+                let parent = parent.process.borrow();
+                process.space = parent.space.forked();
+                process.action = parent.action;
+            }
+            Rc::new(RefCell::new(process))
+        };
+        self.threads
+            .insert(tracee, Thread::new(tracee, process, &status));
+        Ok(())
+    }
+
+    /// Hands the program its own SIGTRAP. Until the handler is entered, no other thread may run
+    /// into a trap that resets the action, or the signal would kill the process.
+    fn deliver_sigtrap(&mut self, tracee: Tracee) -> io::Result<()> {
+        let process = &self.threads[&tracee].process;
+        let is_rival = |&(&other, thread): &(&Tracee, &Thread)| {
+            other != tracee && Rc::ptr_eq(&thread.process, process) && thread.may_reset_action()
+        };
+        let rivals: Vec<Tracee> = self
+            .threads
+            .iter()
+            .filter(is_rival)
+            .map(|(&t, _)| t)
+            .collect();
+        for rival in rivals {
+            if rival.peek(libc::WNOHANG).is_none() && rival.interrupt().is_ok() {
+                await_stop(rival);
+            }
+        }
+        let shared = Rc::strong_count(process) > 1;
+        if let Some(thread) = self.threads.get_mut(&tracee) {
+            thread.prepare_handler()?;
+        }
+        self.proceed(tracee, Event::Signal(libc::SIGTRAP), libc::SIGTRAP)?;
+        if shared && self.threads.contains_key(&tracee) {
+            await_stop(tracee);
+        }
+        Ok(())
+    }
+
+    /// Lets a stopped thread go on, with `signal` unless that is 0.
+    fn proceed(&mut self, tracee: Tracee, event: Event, signal: c_int) -> io::Result<()> {
+        if self.leaving {
+            return self.release(tracee, signal);
+        }
+        if let Event::GroupStop(_) = event {
+            return tracee.pass(event);
+        }
+        if signal != 0 {
+            // A handler runs with a mask of its own. This stops the thread as it enters one.
+            tracee.interrupt()?;
+        }
+        tracee.resume(signal)
+    }
+
+    fn release(&mut self, tracee: Tracee, signal: c_int) -> io::Result<()> {
+        let thread = &self.threads[&tracee];
+        {
+            let process = &mut *thread.process.borrow_mut();
+            if !process.cleared {
+                process.space.clear(tracee, self.sites)?;
+                process.cleared = true;
+            }
+        }
+        // It may have run into a trap just before we stopped it: that SIGTRAP is still to come.
+        let status = Status::of(tracee.id())?;
+        if thread.is_repairing() || status.pending & !status.blocked & TRAP_BIT != 0 {
+            if signal != 0 {
+                tracee.interrupt()?;
+            }
+            return tracee.resume(signal);
+        }
+        self.threads.remove(&tracee);
+        tracee.detach(signal)
+    }
+}
+
+fn new_process(status: &Status) -> Process {
+    let action = Action::initial(status.ignored & TRAP_BIT != 0);
+    Process {
+        id: status.process,
+        space: Space::default(),
+        action,
+        cleared: false,
+    }
+}
+
+/// Waits until an interrupted thread has an event, and leaves that for the main loop. The wait is
+/// bounded because a leader that was killed reports nothing until we have seen to its threads.
+fn await_stop(tracee: Tracee) {
+    let began = Instant::now();
+    while tracee.peek(libc::WNOHANG).is_none() && began.elapsed() < Duration::from_secs(2) {
+        std::thread::sleep(Duration::from_micros(20));
+    }
+}

@@ -1,0 +1,145 @@
+//! All that the tracer knows about the processor and its system call convention.
+
+use std::io;
+use std::time::Duration;
+
+use nix::libc::{self, user_regs_struct};
+use nix::sys::ptrace;
+
+use crate::ptrace::Tracee;
+
+/// `int3`.
+pub(super) const TRAP: u8 = 0xcc;
+/// `syscall`.
+pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
+/// The bytes below the stack pointer that a function may use without moving it.
+const RED_ZONE: u64 = 128;
+const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
+/// `orig_rax` of a thread that entered the kernel by an exception or an interrupt.
+const NO_SYSCALL: u64 = u64::MAX;
+
+#[derive(Clone, Copy)]
+pub(super) struct Registers(user_regs_struct);
+
+impl Registers {
+    pub(super) fn of(tracee: Tracee) -> io::Result<Self> {
+        Ok(Self(ptrace::getregs(tracee.id())?))
+    }
+
+    pub(super) fn store(&self, tracee: Tracee) -> io::Result<()> {
+        Ok(ptrace::setregs(tracee.id(), self.0)?)
+    }
+
+    /// Where the trap is, if one was the last instruction. `None` after a system call.
+    pub(super) fn trap_address(&self) -> Option<u64> {
+        (self.0.orig_rax == NO_SYSCALL).then(|| self.0.rip.wrapping_sub(1))
+    }
+
+    pub(super) fn jump(&mut self, address: u64) {
+        self.0.rip = address;
+    }
+
+    /// Room for `bytes` where a signal frame would go, so that nothing is lost by writing there.
+    pub(super) fn scratch(&self, bytes: usize) -> u64 {
+        self.0.rsp.wrapping_sub(RED_ZONE + bytes as u64) & !15
+    }
+
+    pub(super) fn set_argument(&mut self, index: usize, value: u64) {
+        let user_regs_struct {
+            rdi,
+            rsi,
+            rdx,
+            r10,
+            r8,
+            r9,
+            ..
+        } = &mut self.0;
+        *[rdi, rsi, rdx, r10, r8, r9][index] = value;
+    }
+
+    pub(super) fn set_result(&mut self, result: i64) {
+        self.0.rax = result.cast_unsigned();
+    }
+
+    /// These registers, changed to make a system call by the [`SYSCALL`] at `instruction`.
+    pub(super) fn calling(mut self, instruction: u64, number: i64, arguments: &[u64]) -> Self {
+        (self.0.rip, self.0.rax, self.0.orig_rax) = (instruction, number as u64, NO_SYSCALL);
+        for (index, &value) in arguments.iter().enumerate() {
+            self.set_argument(index, value);
+        }
+        self
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Syscall {
+    pub number: i64,
+    pub arguments: [u64; 6],
+}
+
+pub(super) enum SyscallStop {
+    Entry(Syscall),
+    /// The result, or minus the error number.
+    Exit(i64),
+    /// The entry to a 32-bit call, whose numbers mean other things.
+    Foreign,
+}
+
+impl SyscallStop {
+    pub(super) fn of(tracee: Tracee) -> io::Result<Self> {
+        // The kernel's `ptrace_syscall_info`: kind and architecture, two pointers, then a union.
+        let mut info = [0_u64; 10];
+        let (size, data) = (size_of_val(&info), info.as_mut_ptr().expose_provenance());
+        // SAFETY: the kernel writes no more than `size` bytes.
+        unsafe { tracee.request(libc::PTRACE_GET_SYSCALL_INFO, size, data) }?;
+        let [header, _, _, value, arguments @ ..] = info;
+        Ok(match (header as u8, (header >> 32) as u32) {
+            (libc::PTRACE_SYSCALL_INFO_EXIT, _) => Self::Exit(value.cast_signed()),
+            (libc::PTRACE_SYSCALL_INFO_ENTRY, AUDIT_ARCH_X86_64) => Self::Entry(Syscall {
+                number: value.cast_signed(),
+                arguments,
+            }),
+            _ => Self::Foreign,
+        })
+    }
+}
+
+/// The kernel's `struct sigaction`, which is not the C library's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Action {
+    pub handler: u64,
+    pub flags: u64,
+    restorer: u64,
+    mask: u64,
+}
+
+impl Action {
+    pub(super) const DEFAULT: u64 = libc::SIG_DFL as u64;
+    pub(super) const IGNORE: u64 = libc::SIG_IGN as u64;
+
+    /// What a program starts with: `exec` keeps only whether a signal is ignored.
+    pub(super) fn initial(ignored: bool) -> Self {
+        Self {
+            handler: if ignored { Self::IGNORE } else { Self::DEFAULT },
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn from_words([handler, flags, restorer, mask]: [u64; 4]) -> Self {
+        Self {
+            handler,
+            flags,
+            restorer,
+            mask,
+        }
+    }
+
+    pub(super) fn to_words(self) -> [u64; 4] {
+        [self.handler, self.flags, self.restorer, self.mask]
+    }
+}
+
+/// The kernel's `struct timespec`.
+pub(super) fn timespec(time: Duration) -> [u64; 2] {
+    [time.as_secs(), time.subsec_nanos().into()]
+}
