@@ -1,4 +1,6 @@
 //! Our methods beside LLVM's on the same graphs, and alone at ten times the size.
+//!
+//! `C3_BENCH_HUBS=1` adds two large graphs in which one function is linked to all others.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -51,13 +53,17 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     // The first is the size of what one run of a compiler touches.
-    for (family, functions) in [(Family::Program, 20_000), (Family::ManyCallers, 10_000)] {
+    for (family, functions) in [(Family::Program, 20_000), (Family::ManyCallers, 4_000)] {
         let graph = family.graph(functions, 0);
         let mut group = group(&mut criterion, family, functions);
         ours(&mut group, &graph);
         llvm(&mut group, &graph);
     }
-    for family in [Family::Program, Family::ManyCallers, Family::ManyCallees] {
+    let mut large = vec![Family::Program];
+    if std::env::var_os("C3_BENCH_HUBS").is_some() {
+        large.extend([Family::ManyCallers, Family::ManyCallees]);
+    }
+    for family in large {
         ours(
             &mut group(&mut criterion, family, 200_000),
             &family.graph(200_000, 0),

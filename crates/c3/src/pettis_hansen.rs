@@ -38,6 +38,11 @@ pub fn pettis_hansen(graph: &CallGraph) -> Vec<FuncId> {
         if chains.chain_of[edge.caller as usize] != chains.chain_of[edge.callee as usize] {
             chains.join(edge, link.count, &mut queue);
         }
+        // Sweeping outdated entries out together is far cheaper than popping each.
+        if queue.len() > 2 * chains.links.len() {
+            chains.links.shrink_to_fit();
+            queue = chains.links.values().copied().collect();
+        }
     }
     chains
         .order()

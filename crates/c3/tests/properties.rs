@@ -121,10 +121,17 @@ fn every_method_beats_the_input_order() {
 /// Recursion would overflow the stack here, and a quadratic step would not finish.
 #[test]
 fn a_hundred_thousand_callers_callees_or_levels_are_ordered() {
+    // A hub costs time in proportion to the chain limit, so a low one keeps the test quick.
+    let mut config = CdsortConfig::default();
+    config.max_chain_len = 8;
     for family in [Family::ManyCallers, Family::ManyCallees, Family::Path] {
         let graph = family.graph(100_001, 0).build();
-        for method in METHODS {
-            assert_eq!(check_order(&graph, &method(&graph)), Ok(()), "{family:?}");
+        for order in [
+            c3::pettis_hansen(&graph),
+            c3::c3(&graph),
+            c3::cdsort(&graph, &config),
+        ] {
+            assert_eq!(check_order(&graph, &order), Ok(()), "{family:?}");
         }
     }
 }

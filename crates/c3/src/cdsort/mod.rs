@@ -84,7 +84,7 @@ pub fn cdsort(graph: &CallGraph, config: &CdsortConfig) -> Vec<FuncId> {
     let model = Model::new(config, total_count, hot_bytes);
     let mut chains = Chains::new(model, config.max_chain_len, &nodes, edges);
     let mut queue = Queue::new(&mut chains);
-    while let Some(join) = queue.pop(&chains) {
+    while let Some(join) = queue.best(&chains) {
         let joined = chains.join(&join);
         queue.renew(joined, &mut chains);
     }

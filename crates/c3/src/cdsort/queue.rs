@@ -2,7 +2,7 @@
 //!
 //! A join changes the gain of every link of the new chain, and a hub has thousands. So
 //! each chain keeps the joins that were rated when it last grew in a heap of its own,
-//! built in linear time, and only the best of them enters the shared heap. A join whose
+//! built in linear time, and only the best of them enters a tournament. A join whose
 //! other chain has grown since is skipped when it surfaces: that chain has rated it anew.
 
 use std::cmp::Ordering;
@@ -56,20 +56,18 @@ impl PartialEq for Join {
 impl Eq for Join {}
 
 pub(super) struct Queue {
-    /// By slot: the chain's joins, but for the one in `leaders`.
-    waiting: Vec<BinaryHeap<Join>>,
-    /// By slot: how often `waiting` was replaced.
-    rounds: Vec<u32>,
-    /// Each chain's best join, with its slot and round.
-    leaders: BinaryHeap<(Join, u32, u32)>,
+    /// By slot: the joins that were rated when the chain last grew.
+    joins: Vec<BinaryHeap<Join>>,
+    /// A tournament. The second half holds the rank of each slot's best join, or 0, and
+    /// entry `i` of the first half is the greater of entries `2i` and `2i + 1`.
+    ranks: Vec<u128>,
 }
 
 impl Queue {
     pub(super) fn new(chains: &mut Chains) -> Self {
         let mut queue = Self {
-            waiting: vec![BinaryHeap::new(); chains.slots()],
-            rounds: vec![0; chains.slots()],
-            leaders: BinaryHeap::new(),
+            joins: vec![BinaryHeap::new(); chains.slots()],
+            ranks: vec![0; 2 * chains.slots()],
         };
         for slot in 0..chains.slots() as u32 {
             queue.refill(slot, true, chains);
@@ -77,40 +75,49 @@ impl Queue {
         queue
     }
 
-    pub(super) fn pop(&mut self, chains: &Chains) -> Option<Join> {
+    /// The best of all joins. It stays queued until `renew` replaces it.
+    pub(super) fn best(&mut self, chains: &Chains) -> Option<Join> {
         loop {
-            let (join, slot, round) = self.leaders.pop()?;
-            if round == self.rounds[slot as usize] {
-                if chains.is_current(&join) {
-                    return Some(join);
-                }
-                self.promote(slot, chains);
+            let best = *self.ranks.get(1).filter(|&&rank| rank > 0)?;
+            let mut entry = 1;
+            while entry < self.joins.len() {
+                entry = 2 * entry + usize::from(self.ranks[2 * entry] != best);
+            }
+            let slot = entry - self.joins.len();
+            let joins = &mut self.joins[slot];
+            while joins.peek().is_some_and(|join| !chains.is_current(join)) {
+                joins.pop();
+            }
+            match joins.peek() {
+                Some(join) if join.rank() == best => return Some(*join),
+                _ => self.replay(slot),
             }
         }
     }
 
     /// Replaces the joins of two chains with those of the chain that they have become.
     pub(super) fn renew(&mut self, [kept, absorbed]: [u32; 2], chains: &mut Chains) {
-        self.waiting[absorbed as usize] = BinaryHeap::new();
-        self.rounds[absorbed as usize] += 1;
-        self.rounds[kept as usize] += 1;
+        self.joins[absorbed as usize] = BinaryHeap::new();
+        self.replay(absorbed as usize);
         self.refill(kept, false, chains);
     }
 
     fn refill(&mut self, slot: u32, outgoing_only: bool, chains: &mut Chains) {
-        let mut joins = take(&mut self.waiting[slot as usize]).into_vec();
+        let mut joins = take(&mut self.joins[slot as usize]).into_vec();
         joins.clear();
         chains.rate_links(slot, outgoing_only, &mut joins);
-        self.waiting[slot as usize] = joins.into();
-        self.promote(slot, chains);
+        self.joins[slot as usize] = joins.into();
+        self.replay(slot as usize);
     }
 
-    fn promote(&mut self, slot: u32, chains: &Chains) {
-        let waiting = &mut self.waiting[slot as usize];
-        if let Some(join) =
-            std::iter::from_fn(|| waiting.pop()).find(|join| chains.is_current(join))
-        {
-            self.leaders.push((join, slot, self.rounds[slot as usize]));
+    /// Carries a slot's best join up the tournament, as far as it changes a result.
+    fn replay(&mut self, slot: usize) {
+        let mut rank = self.joins[slot].peek().map_or(0, Join::rank);
+        let mut entry = self.joins.len() + slot;
+        while entry > 0 && self.ranks[entry] != rank {
+            self.ranks[entry] = rank;
+            rank = rank.max(self.ranks[entry ^ 1]);
+            entry /= 2;
         }
     }
 }
