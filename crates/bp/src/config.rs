@@ -6,7 +6,7 @@
 pub struct Config {
     /// Decides ties and sampling. One seed gives one order, at any thread count.
     pub seed: u64,
-    /// The most rounds of exchanges in one cut. A cut stops sooner once a round gains little.
+    /// The most rounds of moves in one cut. A cut stops sooner once a round gains little.
     pub max_rounds: u32,
 }
 

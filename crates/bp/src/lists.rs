@@ -43,4 +43,24 @@ impl Lists {
         self.values.extend(list);
         self.starts.push(self.values.len() as u32);
     }
+
+    /// For each value below `bound`, the rising indices of the lists that hold it.
+    pub(crate) fn transposed(&self, bound: usize) -> Self {
+        let mut starts = vec![0; bound + 1];
+        for &value in &self.values {
+            starts[value as usize] += 1;
+        }
+        for index in 0..bound {
+            starts[index + 1] += starts[index];
+        }
+        // Each entry now marks a list's end, and filling backwards brings it to the start.
+        let mut values = vec![0; self.values.len()];
+        for (index, list) in self.iter().enumerate().rev() {
+            for &value in list {
+                starts[value as usize] -= 1;
+                values[starts[value as usize] as usize] = index as u32;
+            }
+        }
+        Self { starts, values }
+    }
 }
