@@ -256,5 +256,8 @@ fn a_row_that_does_not_fit_leaves_no_trace() {
         .unwrap();
     assert!(child.status.success(), "{child:?}");
     let text = fs::read_to_string(&file).unwrap();
-    assert!(text.ends_with("clock\n") && text.len() % 512 != 0, "{text}");
+    assert!(
+        text.ends_with("clock\n") && !text.len().is_multiple_of(512),
+        "{text}"
+    );
 }
