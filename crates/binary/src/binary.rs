@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::Error;
 use crate::elf::{self, Section};
 use crate::functions::{self, FuncId, Function};
 use crate::names::NameIndex;
+use crate::{Error, InputPlace};
 
 /// A linked executable or shared library, as it was when it was opened.
 ///
@@ -29,6 +29,7 @@ pub struct Binary {
     pub(crate) absolute_addresses: Range<u64>,
     pub(crate) fingerprint: OnceLock<String>,
     pub(crate) got_targets: OnceLock<HashMap<u64, FuncId>>,
+    pub(crate) input_places: OnceLock<Vec<Option<InputPlace>>>,
     pub(crate) breakable: OnceLock<Vec<bool>>,
 }
 
@@ -68,6 +69,7 @@ impl Binary {
             data_in_code,
             fingerprint: OnceLock::new(),
             got_targets: OnceLock::new(),
+            input_places: OnceLock::new(),
             breakable: OnceLock::new(),
         })
     }

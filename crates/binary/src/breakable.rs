@@ -7,8 +7,6 @@
 //! Unwind information that starts at the symbol is taken as proof of code; compilers emit it for
 //! every function by default. Without it, the whole body has to read as code.
 
-use gimli::{BaseAddresses, CieOrFde, EhFrame, LittleEndian, UnwindSection};
-
 use crate::{Binary, FuncId, x86};
 
 impl Binary {
@@ -20,13 +18,12 @@ impl Binary {
     }
 
     fn find_breakable(&self) -> Vec<bool> {
-        let unwindable = self.unwindable();
         let mut breakable: Vec<bool> = self
             .ids()
             .map(|id| {
                 let function = self.function(id);
                 x86::can_replace_first_byte(self.code(id))
-                    && (unwindable[id.index()]
+                    && (self.input_place(id).is_some()
                         || x86::reads_as_code(
                             self.code(id),
                             function.address,
@@ -35,7 +32,7 @@ impl Binary {
                         ))
             })
             .collect();
-        self.rule_out_data(&unwindable, &mut breakable);
+        self.rule_out_data(&mut breakable);
         self.rule_out_split_instructions(&mut breakable);
         breakable
     }
@@ -46,30 +43,9 @@ impl Binary {
             .any(|section| section.is_code && section.addresses.contains(&address))
     }
 
-    /// Which functions start an entry of `.eh_frame`. Reading stops at the first damaged entry.
-    fn unwindable(&self) -> Vec<bool> {
-        let mut unwindable = vec![false; self.functions().len()];
-        let Some(section) = self.section_named(".eh_frame") else {
-            return unwindable;
-        };
-        let mut frames = EhFrame::new(self.bytes_of(section), LittleEndian);
-        frames.set_address_size(8);
-        let bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
-        let mut entries = frames.entries(&bases);
-        while let Ok(Some(entry)) = entries.next() {
-            if let CieOrFde::Fde(partial) = entry
-                && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
-                && let Some(id) = self.starting_at(frame.initial_address())
-            {
-                unwindable[id.index()] = true;
-            }
-        }
-        unwindable
-    }
-
     /// A data symbol rules out the functions that start inside it. It also rules out a sized
     /// function that it starts inside, unless that is proven code with a table of its own.
-    fn rule_out_data(&self, unwindable: &[bool], breakable: &mut [bool]) {
+    fn rule_out_data(&self, breakable: &mut [bool]) {
         let first_from = |address| {
             self.functions()
                 .partition_point(|function| function.address < address)
@@ -79,7 +55,7 @@ impl Binary {
             if let Some(id) = self.containing(data.start)
                 && self.function(id).sized
             {
-                breakable[id.index()] &= unwindable[id.index()];
+                breakable[id.index()] &= self.input_place(id).is_some();
             }
         }
     }

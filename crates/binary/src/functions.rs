@@ -31,6 +31,8 @@ pub struct Function {
     pub size: u64,
     /// False if its symbols have size 0. `size` then runs to the next function.
     pub sized: bool,
+    /// Whether `name` is a local symbol, as a static function's is.
+    pub local: bool,
     /// The index of its output section.
     pub section: usize,
 }
@@ -97,6 +99,7 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
             address,
             size: end.min(sections[section].addresses.end) - address,
             sized: declared > 0,
+            local: !group[0].global,
             section,
         });
     }

@@ -39,10 +39,18 @@ impl Binary {
         for field in self.linked_fields(id) {
             masked[field.bytes].fill(0);
         }
-        if !self.function(id).sized {
-            masked[x86::length_without_padding(self.code(id))..].fill(0);
-        }
+        masked[self.unpadded_size(id) as usize..].fill(0);
         masked
+    }
+
+    /// A function's size without the linker's padding, which that of an unsized one includes.
+    pub fn unpadded_size(&self, id: FuncId) -> u64 {
+        let function = self.function(id);
+        if function.sized {
+            function.size
+        } else {
+            x86::length_without_padding(self.code(id)) as u64
+        }
     }
 
     /// The other functions that it calls, jumps to or takes the address of, directly or through

@@ -11,6 +11,7 @@
 //! | Which functions does it hold? | [`Binary::functions`], [`Binary::named`] | `functions.rs`, `names.rs` |
 //! | Which function is this in another build? | [`stable_name`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
+//! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
 //! All that knows the instruction set is in `x86.rs`.
@@ -27,9 +28,11 @@ mod functions;
 mod identity;
 mod names;
 mod stable_name;
+mod unwind;
 mod x86;
 
 pub use binary::Binary;
 pub use error::Error;
 pub use functions::{FuncId, Function};
 pub use stable_name::stable_name;
+pub use unwind::InputPlace;

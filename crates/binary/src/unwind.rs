@@ -1,0 +1,57 @@
+//! What `.eh_frame` tells: which functions are surely code, and the order they were linked in.
+
+use std::collections::HashMap;
+
+use gimli::{BaseAddresses, CieOrFde, EhFrame, LittleEndian, UnwindSection};
+
+use crate::{Binary, FuncId};
+
+/// Where a function stood in the linker's input.
+///
+/// Linkers leave unwind entries in input order even when they move the code, but may gather them
+/// into groups, such as those with and without exception handlers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InputPlace {
+    group: u32,
+    rank: u32,
+}
+
+impl InputPlace {
+    /// How many places later than `other` this one is: 1 if it came next, and negative if it came
+    /// earlier. `None` if the two are in different groups.
+    pub fn after(self, other: Self) -> Option<i64> {
+        (self.group == other.group).then(|| i64::from(self.rank) - i64::from(other.rank))
+    }
+}
+
+impl Binary {
+    /// `None` for a function without unwind information.
+    pub fn input_place(&self, id: FuncId) -> Option<InputPlace> {
+        self.input_places.get_or_init(|| self.read_input_places())[id.index()]
+    }
+
+    /// Reading stops at the first damaged entry.
+    fn read_input_places(&self) -> Vec<Option<InputPlace>> {
+        let mut places = vec![None; self.functions().len()];
+        let Some(section) = self.section_named(".eh_frame") else {
+            return places;
+        };
+        let mut frames = EhFrame::new(self.bytes_of(section), LittleEndian);
+        frames.set_address_size(8);
+        let bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
+        let mut group_sizes = HashMap::new();
+        let mut entries = frames.entries(&bases);
+        while let Ok(Some(entry)) = entries.next() {
+            if let CieOrFde::Fde(partial) = entry
+                && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
+                && let Some(id) = self.starting_at(frame.initial_address())
+            {
+                let group = frame.cie().offset() as u32;
+                let rank = group_sizes.entry(group).or_insert(0);
+                places[id.index()] = Some(InputPlace { group, rank: *rank });
+                *rank += 1;
+            }
+        }
+        places
+    }
+}

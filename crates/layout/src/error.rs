@@ -1,0 +1,85 @@
+//! Why an order cannot be made or read.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::Strategy;
+
+/// Why an order cannot be made or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields mean")]
+pub enum Error {
+    /// No run has a trace through the binary's orderable functions.
+    #[error(
+        "strategy {strategy} needs a start-up trace of {binary}, and no profile has one; \
+         record one with `layoutlab record -o PROFILE -- PROGRAM ARGS...`"
+    )]
+    NoTraces { strategy: Strategy, binary: PathBuf },
+    /// No run has a call between the binary's orderable functions.
+    #[error(
+        "strategy {strategy} needs call counts of {binary}, and no profile has any; \
+         record them with `layoutlab record --calls exact -o PROFILE -- PROGRAM ARGS...`"
+    )]
+    NoCalls { strategy: Strategy, binary: PathBuf },
+    /// The main code section has no function symbol.
+    #[error("{binary} has no function symbols in its main code section; link it without stripping")]
+    NothingToOrder { binary: PathBuf },
+    /// A run's weight is not a finite number above zero.
+    #[error("a run has weight {weight}; give it a finite weight above 0")]
+    Weight { weight: f64 },
+    /// Balanced partitioning refused its input.
+    #[error(transparent)]
+    Partitioning(#[from] bp::Error),
+    /// A name is not that of a [`Strategy`] or a [`Format`](crate::Format).
+    #[error("there is no {kind} `{name}`; choose one of {choices}")]
+    UnknownName {
+        kind: &'static str,
+        name: String,
+        choices: String,
+    },
+    /// The operating system refused to read an order file.
+    #[error("cannot read {path}: {cause}")]
+    Read { path: PathBuf, cause: io::Error },
+    /// An order file is past the size limit.
+    #[error(
+        "{path} is larger than {limit} bytes, the limit for an order file; check that it is one"
+    )]
+    TooLarge { path: PathBuf, limit: u64 },
+    /// An order file is not text.
+    #[error("{path} is not a UTF-8 text file; name an order file, as `layoutlab order` writes it")]
+    NotText { path: PathBuf },
+    /// An order file names no function.
+    #[error("{path} lists no functions; write an order with `layoutlab order`")]
+    EmptyOrder { path: PathBuf },
+    /// An order file has a line that cannot be turned into a function's name.
+    #[error("{path}, line {line}: {problem}")]
+    Syntax {
+        path: PathBuf,
+        line: usize,
+        problem: &'static str,
+    },
+}
+
+/// The one of `all` that has this name, in any letter case.
+pub(crate) fn choose<T: Copy>(
+    kind: &'static str,
+    all: &[T],
+    name_of: fn(T) -> &'static str,
+    name: &str,
+) -> Result<T, Error> {
+    let found = all
+        .iter()
+        .copied()
+        .find(|&choice| name_of(choice).eq_ignore_ascii_case(name));
+    found.ok_or_else(|| Error::UnknownName {
+        kind,
+        name: name.to_owned(),
+        choices: all
+            .iter()
+            .copied()
+            .map(name_of)
+            .collect::<Vec<_>>()
+            .join(", "),
+    })
+}

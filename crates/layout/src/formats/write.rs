@@ -1,0 +1,90 @@
+//! Writes an order for one tool.
+
+use std::collections::HashSet;
+
+use binary::{Binary, FuncId};
+
+use super::{Format, GOLD_ALIAS, GOLD_REST, sections};
+use crate::units::lacks_own_section;
+
+/// An order as one tool reads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OrderText {
+    /// The file's contents.
+    pub text: String,
+    /// The functions that the format cannot name: each of their symbols has a character that it
+    /// would act on or, for gold and GNU ld, they have no section of their own, as `_start`.
+    pub left_out: Vec<String>,
+}
+
+/// Writes an order. Linkers move equally named functions together, so a name is written once.
+pub fn write_order(binary: &Binary, order: &[FuncId], format: Format) -> OrderText {
+    let mut written = OrderText::default();
+    let mut seen = HashSet::new();
+    let by_section = matches!(format, Format::Gold | Format::GnuLd);
+    for &id in order {
+        let function = binary.function(id);
+        let mut names: Vec<_> = function
+            .names()
+            .filter(|name| can_carry(format, name))
+            .collect();
+        if names.is_empty() || (by_section && lacks_own_section(function)) {
+            written.left_out.push(function.name.clone());
+            continue;
+        }
+        // A section is named after any one alias, and the linker folds others into it.
+        names.truncate(if by_section { names.len() } else { 1 });
+        names.retain(|&name| seen.insert((name, (format == Format::Bolt).then_some(id))));
+        let sections = |name: &&str| {
+            sections::candidates(name, !binary.named(&format!("{name}.cold")).is_empty())
+        };
+        let entry = match (format, names.first()) {
+            (_, None) => continue,
+            (Format::Lld, Some(&name)) => name.to_owned(),
+            (Format::Bolt, Some(name)) => bolt_name(binary, id, name),
+            (Format::Gold, _) => {
+                let blocks: Vec<_> = names.iter().map(|name| sections(name).join("\n")).collect();
+                blocks.join(&format!("\n{GOLD_ALIAS}\n"))
+            }
+            (Format::GnuLd, _) => {
+                let all: Vec<_> = names.iter().flat_map(sections).collect();
+                format!("  *(\"{}\")", all.join("\" \""))
+            }
+        };
+        written.text.extend([&entry, "\n"]);
+    }
+    match format {
+        Format::Gold => written.text.extend([GOLD_REST, "\n"]),
+        Format::GnuLd => written.text = format!(".text : {{\n{}}}\n", written.text),
+        Format::Lld | Format::Bolt => {}
+    }
+    written
+}
+
+fn can_carry(format: Format, name: &str) -> bool {
+    // The replacement character stands for bytes that were not UTF-8.
+    let fits_a_line = name.trim() == name
+        && !name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+    fits_a_line
+        && match format {
+            Format::Lld | Format::Bolt => !name.starts_with('#'),
+            Format::Gold => !sections::is_pattern(name),
+            Format::GnuLd => !sections::is_pattern(name) && !name.contains(['"', '\\']),
+        }
+}
+
+/// BOLT calls local symbols `name/1`, `name/2` and so on, by rising address. A bare name means
+/// the global symbol if there is one, and otherwise all the local ones.
+fn bolt_name(binary: &Binary, id: FuncId, name: &str) -> String {
+    let holders = binary.named(name);
+    let is_primary = |&holder: &FuncId| binary.function(holder).name == name;
+    if holders.len() == 1 || !binary.function(id).local || !holders.iter().all(is_primary) {
+        return name.to_owned();
+    }
+    let number = holders
+        .iter()
+        .filter(|&&holder| holder <= id && binary.function(holder).local)
+        .count();
+    format!("{name}/{number}")
+}

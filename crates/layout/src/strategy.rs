@@ -1,0 +1,91 @@
+//! The ways to order functions, and what each must be given.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, choose};
+
+/// A way to order functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Every function, where it is now.
+    Input,
+    /// Every function, shuffled.
+    Random,
+    /// The traces one after another, shortest first. A trace's length is divided by its weight.
+    #[default]
+    FirstTouch,
+    /// Pettis and Hansen's joining of the chains that call each other most.
+    Ph,
+    /// Call-chain clustering, which lld calls `hfsort`.
+    C3,
+    /// Cache-directed sort, with each call at its recorded offset.
+    Cdsort,
+    /// Balanced partitioning by when each trace first needs a function.
+    BpStartup,
+    /// Balanced partitioning of every function by its bytes, so that the code compresses well.
+    BpCompress,
+}
+
+/// What a [`Strategy`] reads from the runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// The binary is enough.
+    Nothing,
+    /// First-entry traces.
+    Traces,
+    /// Call counts.
+    Calls,
+}
+
+impl Strategy {
+    /// Every strategy.
+    pub const ALL: &[Self] = &[
+        Self::Input,
+        Self::Random,
+        Self::FirstTouch,
+        Self::Ph,
+        Self::C3,
+        Self::Cdsort,
+        Self::BpStartup,
+        Self::BpCompress,
+    ];
+
+    /// Its name on the command line and in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Random => "random",
+            Self::FirstTouch => "first-touch",
+            Self::Ph => "ph",
+            Self::C3 => "c3",
+            Self::Cdsort => "cdsort",
+            Self::BpStartup => "bp-startup",
+            Self::BpCompress => "bp-compress",
+        }
+    }
+
+    /// What must have been recorded.
+    pub fn needs(self) -> Needs {
+        match self {
+            Self::Input | Self::Random | Self::BpCompress => Needs::Nothing,
+            Self::FirstTouch | Self::BpStartup => Needs::Traces,
+            Self::Ph | Self::C3 | Self::Cdsort => Needs::Calls,
+        }
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Strategy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        choose("strategy", Self::ALL, Self::name, name)
+    }
+}

@@ -1,0 +1,78 @@
+//! The pieces that an order can move.
+//!
+//! A linker moves input sections, and a linked binary no longer shows where they began. We take
+//! each function for one section, except in the C runtime's start files, which every program has
+//! and none builds with `-ffunction-sections`: `crtbegin.o` is a run of unsized functions, and
+//! `crt1.o` is `_start` with, in a position-dependent program, one stub after it.
+
+use binary::{Binary, FuncId, Function};
+
+const CRT1_ENTRY: &str = "_start";
+const CRT1_STUB: &str = "_dl_relocate_static_pie";
+
+/// Whether a function is taken to lie in a plain `.text` section, with no name of its own.
+pub(crate) fn lacks_own_section(function: &Function) -> bool {
+    !function.sized || function.name == CRT1_ENTRY || function.name == CRT1_STUB
+}
+
+/// The orderable functions, cut into units that are numbered by rising address.
+pub(crate) struct Units {
+    by_function: Vec<Option<u32>>,
+    /// The first function of each unit.
+    pub(crate) leaders: Vec<FuncId>,
+    pub(crate) sizes: Vec<u64>,
+}
+
+impl Units {
+    pub(crate) fn new(binary: &Binary) -> Self {
+        let orderable: Vec<_> = binary.ids().filter(|&id| binary.in_text(id)).collect();
+        let together = |&first: &FuncId, &second: &FuncId| {
+            let (first, second) = (binary.function(first), binary.function(second));
+            (!first.sized && !second.sized)
+                || (first.name == CRT1_ENTRY && second.name == CRT1_STUB)
+        };
+        let mut units = Self {
+            by_function: vec![None; binary.functions().len()],
+            leaders: Vec::new(),
+            sizes: Vec::new(),
+        };
+        for (members, unit) in orderable.chunk_by(together).zip(0..) {
+            for member in members {
+                units.by_function[member.index()] = Some(unit);
+            }
+            let (first, last) = (members[0], members[members.len() - 1]);
+            let before_last = binary.function(last).address - binary.function(first).address;
+            units.leaders.push(first);
+            units.sizes.push(before_last + binary.unpadded_size(last));
+        }
+        units
+    }
+
+    /// `None` outside the main code section.
+    pub(crate) fn of(&self, id: FuncId) -> Option<usize> {
+        self.by_function[id.index()].map(|unit| unit as usize)
+    }
+
+    /// The first function that `ids` has of each unit.
+    pub(crate) fn distinct(&self, ids: impl IntoIterator<Item = FuncId>) -> Vec<FuncId> {
+        let mut seen = std::collections::HashSet::new();
+        ids.into_iter()
+            .filter(|&id| self.of(id).is_some_and(|unit| seen.insert(unit)))
+            .collect()
+    }
+
+    /// For each unit, the first of its functions in `mentioned`, or else its leader. BOLT moves
+    /// functions singly, so it matters that the one listed is one that ran.
+    pub(crate) fn representatives(
+        &self,
+        mentioned: impl IntoIterator<Item = FuncId>,
+    ) -> Vec<FuncId> {
+        let mut representatives = self.leaders.clone();
+        for id in self.distinct(mentioned) {
+            if let Some(unit) = self.of(id) {
+                representatives[unit] = id;
+            }
+        }
+        representatives
+    }
+}

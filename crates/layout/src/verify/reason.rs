@@ -1,0 +1,70 @@
+//! Why a listed function is not in its place, and what to do about it.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+/// Why a listed function is not in its place. Serializes as it displays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// No function has the name, or one like it.
+    Gone,
+    /// No function has the name, but one differs from it only in a hash or a clone suffix.
+    Renamed,
+    /// It is the same code as a function listed earlier.
+    Folded,
+    /// The link followed the order, but this function moved as one with others.
+    SharesSection,
+    /// Several functions have the name, and none of them is in its place.
+    Ambiguous,
+    /// It is outside the main code section.
+    OtherSection,
+    /// It is out of place, and the binary shows no other cause.
+    NotMoved,
+}
+
+impl Reason {
+    /// What the user can do.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Gone => "it was inlined or removed; run `layoutlab order` on this build",
+            Self::Renamed => {
+                "a hash or suffix changed; run `layoutlab order` on this build, with the same profiles"
+            }
+            Self::Folded => {
+                "harmless: it has the place of an alias or identical function listed earlier"
+            }
+            Self::SharesSection => "compile its source with -ffunction-sections",
+            Self::Ambiguous => {
+                "give static functions distinct names, as clang's -funique-internal-linkage-names does"
+            }
+            Self::OtherSection => {
+                "drop its section attribute, or link without -z keep-text-section-prefix"
+            }
+            Self::NotMoved => {
+                "pass this order file to the link, and compile with -ffunction-sections"
+            }
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Gone => "gone",
+            Self::Renamed => "renamed",
+            Self::Folded => "folded",
+            Self::SharesSection => "shares a section",
+            Self::Ambiguous => "ambiguous",
+            Self::OtherSection => "another output section",
+            Self::NotMoved => "not moved",
+        })
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
