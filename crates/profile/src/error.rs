@@ -64,7 +64,7 @@ pub enum Error {
     },
 
     #[error(
-        "callgrind saw no code of {object} run: check that the command runs or loads that file"
+        "callgrind saw no code of {object} run: check that the command runs or loads that file, and that valgrind can read its symbols"
     )]
     ObjectNotRun { object: PathBuf },
 

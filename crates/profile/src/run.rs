@@ -110,17 +110,10 @@ pub(crate) fn summed_calls(calls: impl IntoIterator<Item = Call>) -> Vec<Call> {
 
 /// The first appearance of each item.
 pub(crate) fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    distinct_by(items, |&item| item)
-}
-
-pub(crate) fn distinct_by<T, K: Eq + Hash>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<T> {
     let mut seen = HashSet::new();
     items
         .into_iter()
-        .filter(|item| seen.insert(key(item)))
+        .filter(|&item| seen.insert(item))
         .collect()
 }
 

@@ -6,7 +6,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use binary::{Binary, FuncId};
+use binary::{Binary, FuncId, Function};
+use rayon::prelude::*;
 
 pub(super) struct Demangled<'a> {
     binary: &'a Binary,
@@ -41,14 +42,20 @@ impl<'a> Demangled<'a> {
 
 impl Index {
     fn new(binary: &Binary) -> Self {
+        let keys_of = |function: &Function| {
+            let names = function.names().filter_map(demangle);
+            names
+                .map(|name| [without_blanks(&name), outline(&name)])
+                .collect()
+        };
+        let keys: Vec<Vec<_>> = binary.functions().par_iter().map(keys_of).collect();
         let mut index = Self::default();
-        for id in binary.ids() {
-            for name in binary.function(id).names().filter_map(demangle) {
-                for (map, key) in [
-                    (&mut index.whole, without_blanks(&name)),
-                    (&mut index.outline, outline(&name)),
+        for (id, keys) in binary.ids().zip(keys) {
+            for [whole, outline] in keys {
+                for functions in [
+                    index.whole.entry(whole).or_default(),
+                    index.outline.entry(outline).or_default(),
                 ] {
-                    let functions = map.entry(key).or_default();
                     if functions.last() != Some(&id) {
                         functions.push(id);
                     }

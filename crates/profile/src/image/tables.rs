@@ -1,20 +1,25 @@
 //! Functions that code reaches through data: vtables, and arrays of them or of function pointers.
 //!
 //! A table with a symbol ends where the symbol does. Rust's vtables have none, so their end is
-//! guessed from their shape: a destructor or null, a size, an alignment, then only pointers.
+//! guessed from their shape: a destructor or null, a size, an alignment, then only pointers. Two
+//! words in a row that are not pointers end a table; an array of `&dyn Trait` may have one.
 
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 
 use binary::{Binary, FuncId};
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::{Elf, x86_64};
-use crate::run::distinct_by;
 
 const WORD: u64 = 8;
 const VTABLE_HEADER_WORDS: u64 = 3;
-/// The most words read for one address in code, those of nested tables included.
-const WORD_BUDGET: u64 = 1023;
+/// The most pointers followed from one address in code, those of nested tables included.
+const POINTER_BUDGET: usize = 4096;
+/// A slot of the global offset table, a static slice, its array, and a vtable.
+const DEEPEST_TABLE: u32 = 4;
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -38,7 +43,7 @@ impl Tables {
         let is_data = |section: &_| {
             matches!(
                 ObjectSection::kind(section),
-                SectionKind::Data | SectionKind::ReadOnlyData
+                SectionKind::Data | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString
             )
         };
         let data: Vec<_> = elf.sections().filter(is_data).collect();
@@ -97,8 +102,8 @@ impl Tables {
         }
     }
 
-    /// The functions in the tables that `id` mentions, each with a number below 2^52 that says
-    /// which instruction and which slots lead to it. The numbers rise.
+    /// The functions in the tables that `id` mentions, and in the tables that those point to. Each
+    /// comes with a 52-bit hash of the instruction and slots that lead to it, and is sorted by that.
     pub(crate) fn slots(&self, binary: &Binary, id: FuncId) -> Vec<(u64, FuncId)> {
         let mentions = x86_64::mentioned_addresses(
             binary.code(id),
@@ -106,20 +111,24 @@ impl Tables {
             self.has_fixed_addresses,
         );
         let mut found = Vec::new();
-        for (offset, table) in distinct_by(mentions, |&(_, address)| address) {
-            let number = |outer: u64, inner: u64| u64::from(offset) << 20 | outer << 10 | inner;
-            let mut budget = WORD_BUDGET as usize;
-            for (outer, target) in self.entries(table) {
-                budget = budget.saturating_sub(1);
-                match target {
-                    Target::Function(function) => found.push((number(outer, 0), function)),
-                    Target::Data(nested) => {
-                        for (inner, target) in self.entries(nested).take(budget) {
-                            budget -= 1;
-                            if let Target::Function(function) = target {
-                                found.push((number(outer, inner + 1), function));
-                            }
+        let mut tables = VecDeque::new();
+        let mut seen = HashSet::new();
+        for (offset, table) in mentions {
+            let mut budget = POINTER_BUDGET;
+            tables.push_back((u64::from(offset), table, 1));
+            while let Some((path, table, depth)) = tables.pop_front() {
+                if !seen.insert(table) {
+                    continue;
+                }
+                for (word, target) in self.entries(table).take(budget) {
+                    budget -= 1;
+                    let path = xxh3_64_with_seed(&word.to_le_bytes(), path) >> 12;
+                    match target {
+                        Target::Function(function) => found.push((path, function)),
+                        Target::Data(nested) if depth < DEEPEST_TABLE => {
+                            tables.push_back((path, nested, depth + 1))
                         }
+                        Target::Data(_) => {}
                     }
                 }
             }
@@ -130,31 +139,24 @@ impl Tables {
 
     /// The pointers from `start` to the end of its table, each with its distance in words.
     fn entries(&self, start: u64) -> impl Iterator<Item = (u64, Target)> {
+        let (before, after) = self
+            .objects
+            .split_at(self.objects.partition_point(|object| object.start <= start));
+        let (end, is_sure) = match before.last() {
+            _ if self.global_offset_table.contains(&start) => (start + 1, true),
+            Some(object) if object.contains(&start) => (object.end, true),
+            _ => (after.first().map_or(u64::MAX, |next| next.start), false),
+        };
         let first = self.pointers.partition_point(|&(slot, _)| slot < start);
-        let end = self.end_of_object(start);
-        let mut next_word = 0;
+        let mut furthest = VTABLE_HEADER_WORDS;
         self.pointers[first..]
             .iter()
             .map_while(move |&(slot, target)| {
                 let word = (slot - start) / WORD;
-                let belongs =
-                    end.map_or(word <= next_word.max(VTABLE_HEADER_WORDS), |end| slot < end);
-                next_word = word + 1;
-                (belongs && word < WORD_BUDGET).then_some((word, target))
+                let belongs = slot < end && (is_sure || word <= furthest);
+                furthest = furthest.max(word + 2);
+                belongs.then_some((word, target))
             })
-    }
-
-    fn end_of_object(&self, address: u64) -> Option<u64> {
-        if self.global_offset_table.contains(&address) {
-            return Some(address + 1);
-        }
-        let after = self
-            .objects
-            .partition_point(|object| object.start <= address);
-        self.objects[..after]
-            .last()
-            .map(|object| object.end)
-            .filter(|&end| address < end)
     }
 }
 

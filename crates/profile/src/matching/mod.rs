@@ -2,9 +2,11 @@
 //!
 //! A rebuild changes hashes and clone suffixes, and without them hundreds of functions can share
 //! one stable name: a *family*. An [`Identity`] holds what tells a function from the rest of its
-//! family, [`features`] computes the same for any binary, and [`search`] pairs them up.
+//! family, [`features`] computes the same for any binary, and [`search`] pairs them up by [`keys`]
+//! and by neighbours.
 
 mod features;
+mod keys;
 mod search;
 
 use std::collections::HashMap;

@@ -14,38 +14,12 @@ use binary::FuncId;
 use rayon::prelude::*;
 
 use super::Identity;
-use super::features::{FIRST_SLOT, Features, Hash, families, hash_of};
+use super::features::{FIRST_SLOT, Features, Hash, families};
+use super::keys::{Key, LIKELY_KEYS, LOOK_ALIKE_KEYS, Part, SURE_KEYS, View};
 use crate::run::distinct;
 
 /// Needless code that is worth ordering to be sure of one function: the page it would cost if missed.
 const SPARE_BYTES: u64 = 4096;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Part {
-    /// The exact name; a key without it uses the family.
-    Name,
-    Code,
-    Callees,
-    Size,
-    File,
-    PlaceInFile,
-}
-
-use Part::{Callees, Code, File, Name, PlaceInFile, Size};
-
-const SURE_KEYS: &[&[Part]] = &[&[Name, File, Code, Callees], &[Code, Callees]];
-const LIKELY_KEYS: &[&[Part]] = &[
-    &[Name, File, PlaceInFile, Code],
-    &[Name, File],
-    &[],
-    &[Code, Callees],
-    &[Code],
-    &[Callees],
-    &[Size],
-];
-const LOOK_ALIKE_KEYS: &[&[Part]] = &[&[Code, Callees], &[Code]];
-
-type Key = (Hash, Vec<u64>);
 
 /// The recorded functions and the binary's that have one key.
 type Group = (Vec<usize>, Vec<FuncId>);
@@ -328,7 +302,7 @@ impl<'a> Search<'a> {
 
     fn take_nearest_in_size(&mut self) {
         let binary = self.features.binary;
-        for (parts, with_taken) in [(&[Code][..], true), (&[], false), (&[], true)] {
+        for (parts, with_taken) in [(&[Part::Code][..], true), (&[], false), (&[], true)] {
             for (olds, news) in self.groups(parts, with_taken) {
                 let mut by_size: BTreeSet<_> = news
                     .into_iter()
@@ -356,42 +330,5 @@ impl<'a> Search<'a> {
                 }
             }
         }
-    }
-}
-
-/// What keys are made of, for a function of either build.
-struct View<'a> {
-    code: Hash,
-    callees: Option<Hash>,
-    size: u64,
-    origin: &'a Option<(String, u32)>,
-}
-
-impl View<'_> {
-    /// One key for each name or family.
-    fn keys<'n>(
-        &self,
-        parts: &[Part],
-        names: impl Iterator<Item = &'n str>,
-        families: &[Hash],
-    ) -> Vec<Key> {
-        let value = |part: &Part| match part {
-            Name => None,
-            Code => Some(self.code),
-            Callees => self.callees,
-            Size => Some(self.size),
-            File => self.origin.as_ref().map(|(file, _)| hash_of(file)),
-            PlaceInFile => self.origin.as_ref().map(|&(_, place)| place.into()),
-        };
-        let values: Vec<_> = parts.iter().filter_map(value).collect();
-        let heads = if parts.contains(&Name) {
-            distinct(names.map(hash_of))
-        } else {
-            families.to_vec()
-        };
-        heads
-            .into_iter()
-            .map(|head| (head, values.clone()))
-            .collect()
     }
 }

@@ -1,0 +1,8 @@
+//! The crate against real compilers, linkers and profilers.
+
+mod callgrind;
+mod file;
+mod rebuilds;
+mod support;
+mod text_formats;
+mod tools;
