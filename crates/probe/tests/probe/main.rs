@@ -1,0 +1,9 @@
+//! Runs small C programs of our own under `probe`. Each checks its own behaviour as it goes.
+#![cfg(target_arch = "x86_64")]
+
+mod entries;
+mod eviction;
+mod host;
+mod measuring;
+mod signals;
+mod support;
