@@ -1,0 +1,108 @@
+//! The list of commands. Each one's options stand beside its code.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::{
+    doctor, eval, export, import, measure, order, record, report, score, verify,
+};
+use crate::output;
+
+/// Reorders a program's functions so that it starts faster, and proves the gain.
+#[derive(Parser)]
+#[command(
+    name = "layoutlab",
+    version,
+    after_help = "\
+Examples:
+  layoutlab eval clang-bootstrap --quick
+  layoutlab eval --build 'cargo build --release' --binary target/release/rg \\
+      --run '--version' --run 'foo src' --test '-i bar .'
+  layoutlab record -o start.profile -- ./app --help
+  layoutlab order --binary app -o app.order start.profile
+
+Exit status: 0 for success, 1 for a failed check, 2 for any error."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Doctor(doctor::Args),
+    Eval(eval::Args),
+    Record(record::Args),
+    Order(order::Args),
+    Verify(verify::Args),
+    Score(score::Args),
+    Measure(measure::Args),
+    Report(report::Args),
+    Import(import::Args),
+    Export(export::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(layoutlab completions bash)")]
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        match self.command {
+            Command::Record(args) => return record::run(args),
+            Command::Verify(args) => return verify::run(args),
+            Command::Doctor(args) => doctor::run(args)?,
+            Command::Eval(args) => eval::run(args)?,
+            Command::Order(args) => order::run(args)?,
+            Command::Score(args) => score::run(args)?,
+            Command::Measure(args) => measure::run(args)?,
+            Command::Report(args) => report::run(args)?,
+            Command::Import(args) => import::run(args)?,
+            Command::Export(args) => export::run(args)?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "layoutlab", &mut script);
+                output::data(script)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Parses one of a library's named values, and lists them all in help and completions.
+pub(crate) fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|&value| name(value))).try_map(move |word| {
+        let named = all
+            .iter()
+            .find(|&&value| name(value).eq_ignore_ascii_case(&word));
+        named.copied().ok_or("no such value")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_help_with_an_example() {
+        Cli::command().debug_assert();
+        for command in Cli::command().get_subcommands() {
+            let help = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            assert!(
+                help.contains(&format!("layoutlab {}", command.get_name())),
+                "{command}"
+            );
+        }
+    }
+}

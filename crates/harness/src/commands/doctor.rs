@@ -1,0 +1,145 @@
+//! `layoutlab doctor`
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use probe::{Counter, Reading};
+use serde::Serialize;
+
+use crate::measuring::Metric;
+use crate::{files, output, tools, valgrind};
+
+/// Each optional tool, what needs it, and its Debian package.
+const OPTIONAL_TOOLS: &[(&str, &str, &str)] = &[
+    ("cc", "building C programs", "build-essential"),
+    ("cargo", "fetching the data sets' sources", "rustup"),
+    ("clang-22", "clang-bootstrap and lld", "clang-22"),
+    ("llvm-config-22", "clang-bootstrap and lld", "llvm-22-dev"),
+];
+
+/// A static library from each development package that the data sets link.
+const LIBRARIES: &[(&str, &str)] = &[
+    ("libclangSema.a", "libclang-22-dev"),
+    ("libPolly.a", "libpolly-22-dev"),
+    ("liblldELF.a", "liblld-22-dev"),
+];
+
+/// Check each tool, counter and permission, and say how to get what is missing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  layoutlab doctor")]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    kind: &'static str,
+    name: String,
+    available: bool,
+    /// What was found or, if nothing was, the remedy.
+    detail: String,
+}
+
+fn finding(kind: &'static str, name: &str, found: Result<String>) -> Finding {
+    let available = found.is_ok();
+    Finding {
+        kind,
+        name: name.into(),
+        available,
+        detail: found.unwrap_or_else(|error| output::describe(&error)),
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    let mut findings = tools_and_libraries();
+    findings.extend(
+        Counter::ALL
+            .iter()
+            .map(|&counter| finding("counter", Metric::of(counter).name, counts(counter))),
+    );
+    let ptrace = probe::check_ptrace()
+        .map(|()| "allowed".into())
+        .map_err(Into::into);
+    findings.extend([
+        finding("permission", "ptrace", ptrace),
+        finding("permission", "cold starts", eviction()),
+    ]);
+    if args.json {
+        return output::json(&findings);
+    }
+    let row = |found: Finding| {
+        [
+            found.kind.into(),
+            found.name,
+            if found.available { "ok" } else { "missing" }.into(),
+            found.detail,
+        ]
+    };
+    output::table(
+        ["kind", "name", "state", "detail or remedy"],
+        findings.into_iter().map(row),
+    )
+}
+
+fn tools_and_libraries() -> Vec<Finding> {
+    let version = |path: &Path| {
+        tools::version(path)
+            .with_context(|| format!("{} does not run; install it again", path.display()))
+    };
+    let valgrind = valgrind::find().context("no call counts or simulated i-TLB misses");
+    let mut findings = vec![
+        finding("tool", "lld", tools::lld().and_then(|lld| version(&lld))),
+        finding(
+            "tool",
+            "valgrind",
+            valgrind.and_then(|valgrind| version(&valgrind)),
+        ),
+    ];
+    for (tool, purpose, package) in OPTIONAL_TOOLS {
+        let found =
+            tools::version(tool).with_context(|| format!("only for {purpose}: install {package}"));
+        findings.push(finding("tool", tool, found));
+    }
+    let folder = tools::printed_by("llvm-config-22", &["--libdir"]);
+    for (library, package) in LIBRARIES {
+        let path = folder
+            .as_ref()
+            .map(|folder| Path::new(folder.trim_end()).join(library))
+            .filter(|path| path.is_file());
+        let found =
+            path.with_context(|| format!("only for clang-bootstrap and lld: install {package}"));
+        findings.push(finding(
+            "library",
+            library,
+            found.map(|path| path.display().to_string()),
+        ));
+    }
+    findings
+}
+
+fn counts(counter: Counter) -> Result<String> {
+    match probe::check_counter(counter) {
+        Reading::Exact(_) => Ok("counted by perf_event".into()),
+        inexact if counter == Counter::ItlbMisses => {
+            anyhow::bail!("{inexact}; simulated with valgrind instead")
+        }
+        inexact => anyhow::bail!("{inexact}"),
+    }
+}
+
+fn eviction() -> Result<String> {
+    let cache = files::cache_folder()?;
+    let mut sample = tempfile::NamedTempFile::new_in(&cache)?;
+    sample.write_all(&[1; 1 << 16])?;
+    probe::evict(sample.path()).context("set LAYOUTLAB_CACHE to a folder on a disk")?;
+    let read_ahead = probe::read_ahead_bytes(sample.path())
+        .map(|bytes| format!("; read-ahead is {} KiB", bytes >> 10));
+    Ok(format!(
+        "files in {} can be evicted{}",
+        cache.display(),
+        read_ahead.unwrap_or_default()
+    ))
+}

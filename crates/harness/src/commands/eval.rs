@@ -1,0 +1,209 @@
+//! `layoutlab eval`
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::value_parser;
+
+use crate::eval::{self, Settings};
+use crate::files;
+use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
+
+const FULL_RUNS: u32 = 21;
+const QUICK_RUNS: u32 = 11;
+
+/// Less than this, after a tool has failed, most likely means that it filled the disk.
+const NEARLY_FULL_BYTES: u64 = 16 << 20;
+
+/// Build a program, try every order on it, and report which is best
+#[derive(clap::Args)]
+#[command(after_help = format!("\
+Examples:
+  layoutlab eval clang-bootstrap --quick
+  layoutlab eval layoutlab.toml --out results
+  layoutlab eval --build 'cargo build --release' --binary target/release/rg \\
+      --run '--version' --run 'foo src' --test '-i bar .'
+
+Built-in data sets: {}", datasets::names().join(", ")))]
+pub(crate) struct Args {
+    /// A built-in data set, or the path of a manifest
+    #[arg(
+        value_name = "NAME|MANIFEST",
+        required_unless_present = "build",
+        conflicts_with = "own"
+    )]
+    program: Option<PathBuf>,
+    /// Take fewer workloads and runs, and leave out the two compression orders
+    #[arg(long)]
+    quick: bool,
+    /// Where results, orders and profiles go [default: layoutlab-out/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Measured runs of each layout on each workload [default: 21, or 11 with --quick]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=super::MOST_RUNS))]
+    runs: Option<u32>,
+    /// Seeds the orders and the interleaving
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Reuse nothing from an earlier run
+    #[arg(long)]
+    fresh: bool,
+    /// Do without call counts and simulation, which slow a program about 50 times
+    #[arg(long)]
+    no_valgrind: bool,
+    /// Also try the profiles in an older build's output folder; may be repeated
+    #[arg(long, value_name = "DIR")]
+    stale: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    own: OwnProgram,
+}
+
+#[derive(clap::Args)]
+#[group(id = "own")]
+#[command(next_help_heading = "Your own program")]
+struct OwnProgram {
+    /// The shell command that builds it
+    #[arg(long, value_name = "CMD", requires_all = ["binary", "run"])]
+    build: Option<String>,
+    /// The linked program that the build makes
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Arguments of a run to train on, quoted as one word; may be repeated
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    run: Vec<String>,
+    /// Arguments of a run to score on; may be repeated
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    test: Vec<String>,
+    /// Put no breakpoint in functions whose symbol matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<String>,
+    /// The longest that one run may take [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
+    /// The exit status with which every run ends [default: 0]
+    #[arg(long, value_name = "N")]
+    status: Option<u8>,
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    probe::stop_on_signals();
+    let mut program = match &args.program {
+        Some(name) => find(name)?,
+        None => args.own.into_program()?,
+    };
+    if args.quick {
+        program.keep_quick_workloads();
+    }
+    let out = match args.out {
+        Some(out) => out,
+        None => default_folder(&program.name, args.quick)?,
+    };
+    let settings = Settings {
+        out: out.clone(),
+        quick: args.quick,
+        runs: args
+            .runs
+            .unwrap_or(if args.quick { QUICK_RUNS } else { FULL_RUNS }),
+        seed: args.seed,
+        fresh: args.fresh,
+        json: args.json,
+        stale: args.stale,
+        valgrind: !args.no_valgrind,
+    };
+    eval::evaluate(program, settings).map_err(|error| blame_full_disk(error, out))
+}
+
+/// A built-in name goes before a file of that name, which may well be the program itself.
+fn find(name: &Path) -> Result<Program> {
+    if let Some(program) = datasets::unpack(&name.to_string_lossy())? {
+        return Ok(program);
+    }
+    ensure!(
+        name.exists(),
+        "{} is neither a manifest nor a built-in data set ({})",
+        name.display(),
+        datasets::names().join(", ")
+    );
+    manifest::read(name)
+}
+
+fn default_folder(program: &str, quick: bool) -> Result<PathBuf> {
+    let root = Path::new("layoutlab-out");
+    files::create_folder(root)?;
+    // Keeps the results out of `git status`, and out of workloads that search the project.
+    files::write_whole(&root.join(".gitignore"), "*\n")?;
+    Ok(root.join(program::file_stem_for(program) + if quick { "-quick" } else { "" }))
+}
+
+/// A linker or compiler on a full disk often cannot even say so.
+fn blame_full_disk(error: anyhow::Error, out: PathBuf) -> anyhow::Error {
+    let is_full = |folder: &PathBuf| {
+        nix::sys::statvfs::statvfs(folder).is_ok_and(|disk| {
+            disk.blocks() > 0 && disk.blocks_available() * disk.fragment_size() < NEARLY_FULL_BYTES
+        })
+    };
+    let folders = [
+        (files::cache_folder().ok(), "LAYOUTLAB_CACHE"),
+        (Some(out), "--out"),
+        (Some(std::env::temp_dir()), "TMPDIR"),
+    ];
+    match folders.into_iter().find_map(|(folder, setting)| Some((folder.filter(is_full)?, setting))) {
+        Some((folder, setting)) => error.context(format!(
+            "the disk that holds {} is full or nearly so; free some space, or choose another with {setting}",
+            folder.display()
+        )),
+        None => error,
+    }
+}
+
+impl OwnProgram {
+    fn into_program(self) -> Result<Program> {
+        let (build, binary) = self
+            .build
+            .zip(self.binary)
+            .ok_or_else(|| anyhow!("give --build and --binary"))?;
+        let folder = std::env::current_dir().context("cannot find the current folder")?;
+        let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
+        let workloads = |lines: &[String], option: &str| -> Result<Vec<Workload>> {
+            let workload = |(index, line): (usize, &String)| {
+                let words = shell_words::split(line)
+                    .with_context(|| format!("cannot split --{option} `{line}`"))?;
+                let args = words.into_iter().map(OsString::from).collect();
+                let name = format!("{option}{} {line}", index + 1)
+                    .trim_end()
+                    .to_owned();
+                Ok(Workload {
+                    status: self.status.unwrap_or(0).into(),
+                    ..Workload::new(name, &folder, args, timeout)
+                })
+            };
+            lines.iter().enumerate().map(workload).collect()
+        };
+        let (train, test) = (workloads(&self.run, "run")?, workloads(&self.test, "test")?);
+        if let Some(seen) = test
+            .iter()
+            .find(|test| train.iter().any(|train| train.args == test.args))
+        {
+            crate::output::note(format!(
+                "`{}` is also a training run, so its scores will flatter the orders",
+                seen.name
+            ));
+        }
+        Ok(Program {
+            name: files::file_name(&binary),
+            description: None,
+            folder,
+            build: Build::new(build, binary),
+            skip: self.skip,
+            parallel: false,
+            train,
+            test,
+            checks: Vec::new(),
+        })
+    }
+}

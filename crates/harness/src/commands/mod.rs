@@ -1,0 +1,52 @@
+//! One file a command: its options, and what it does with them.
+
+pub(crate) mod doctor;
+pub(crate) mod eval;
+pub(crate) mod export;
+pub(crate) mod import;
+pub(crate) mod measure;
+pub(crate) mod order;
+pub(crate) mod record;
+pub(crate) mod report;
+pub(crate) mod score;
+pub(crate) mod verify;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use binary::Binary;
+use profile::{Profile, Run};
+
+use crate::output;
+
+/// The most rounds that a command accepts.
+const MOST_RUNS: i64 = 100_000;
+
+/// The runs of a profile, on the functions of `binary`, which may be a later build.
+fn runs_on(binary: &Binary, path: &Path) -> Result<Vec<Run>> {
+    let resolved = Profile::read(path)?.resolve(binary);
+    let (profile, binary) = (path.display(), binary.path().display());
+    ensure!(
+        resolved.matched_bytes > 0,
+        "{profile} names no function of {binary}; record this program again"
+    );
+    if resolved.matched_bytes < resolved.total_bytes {
+        let share = resolved.matched_bytes as f64 / resolved.total_bytes as f64;
+        let percent = (share * 1000.0).floor() / 10.0;
+        output::note(format!(
+            "{profile} is of another build; {percent}% of its code was found in {binary}"
+        ));
+    }
+    Ok(resolved.runs)
+}
+
+/// Says how many names something applies to, and shows the first.
+fn note_names(names: &[String], what: &str) {
+    if let [first, ..] = names {
+        output::note(format!(
+            "names {what}: {}, such as `{}`",
+            names.len(),
+            output::printable(first)
+        ));
+    }
+}

@@ -1,0 +1,130 @@
+//! `layoutlab record`
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
+
+use anyhow::{Context, Result, ensure};
+use binary::Binary;
+use nix::sys::resource::{Resource, setrlimit};
+use probe::Mode;
+use profile::{Profile, Run};
+
+use crate::files;
+use crate::recording::{Breakpoints, Skip};
+use crate::valgrind::Session;
+
+/// Run a program once, and save the order in which it enters its functions
+///
+/// The program keeps its standard streams, and its exit status becomes this command's.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  layoutlab record -o start.profile -- ./app --help
+  layoutlab record -o calls.profile --calls exact -- ./app input.txt
+  layoutlab record -o plugin.profile --binary libplugin.so -- ./launch.sh")]
+pub(crate) struct Args {
+    /// The profile to write
+    #[arg(short, long, value_name = "PROFILE")]
+    output: PathBuf,
+    /// Whether to count calls as well
+    #[arg(long, value_enum, default_value = "none", ignore_case = true)]
+    calls: Calls,
+    /// Leave out functions whose symbol matches, such as code that the program copies
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<String>,
+    /// The executable or shared library to record, if it is not PROGRAM itself
+    #[arg(long, value_name = "BIN")]
+    binary: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Calls {
+    /// The trace alone, at nearly full speed
+    None,
+    /// Also calls, their offsets and instruction counts, under callgrind
+    Exact,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    let (program, program_args) = args
+        .command
+        .split_first()
+        .context("name a program to run")?;
+    let image = match args.binary {
+        Some(image) => image,
+        None if program.as_encoded_bytes().contains(&b'/') => program.into(),
+        None => which::which(program)
+            .ok()
+            .with_context(|| format!("{} is not on the PATH", program.display()))?,
+    };
+    let binary = Binary::open(&image)?;
+    let skip = Skip::new(&args.skip)?;
+    files::check_output(&args.output, [&image])?;
+
+    let (status, run) = match args.calls {
+        Calls::None => {
+            let mut command = Command::new(program);
+            command.args(program_args);
+            let (status, trace) =
+                Breakpoints::new(&binary, &skip).trace(command, Mode::Foreground)?;
+            (
+                status,
+                Run {
+                    trace,
+                    ..Run::default()
+                },
+            )
+        }
+        Calls::Exact => {
+            let (status, mut run) = count(&binary, Path::new(program), program_args)?;
+            run.trace.retain(|&id| !skip.covers(&binary, id));
+            (status, run)
+        }
+    };
+    ensure!(
+        !run.trace.is_empty(),
+        "the program ended ({status}) without entering a function of {}; check --binary and --skip",
+        image.display()
+    );
+    files::write_whole(&args.output, Profile::new(&binary, &[run]).to_bytes())?;
+    Ok(end_like(status))
+}
+
+fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStatus, Run)> {
+    let session = Session::callgrind()?;
+    let run_under_callgrind = |program: &Path| {
+        let mut command = Command::new(&session.launcher[0]);
+        command.args(&session.launcher[1..]).arg(program).args(args);
+        probe::run(command, Mode::Foreground)
+    };
+    let status = run_under_callgrind(program)?;
+    let is_the_program = which::which(program)
+        .is_ok_and(|path| path.canonicalize().ok() == binary.path().canonicalize().ok());
+    match session.copy_if_refused(binary)?.filter(|_| is_the_program) {
+        Some(copy) => Ok((
+            run_under_callgrind(&copy)?,
+            session.counted_run(binary, &copy)?,
+        )),
+        None => Ok((status, session.counted_run(binary, binary.path())?)),
+    }
+}
+
+/// Dies of the program's signal, if it died of one, so that a shell sees no difference.
+fn end_like(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal() {
+        // A core file of ours would replace the program's. If either call fails, the status below stands in.
+        let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    ExitCode::from(
+        status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap_or(1) as u8,
+    )
+}

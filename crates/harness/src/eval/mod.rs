@@ -1,0 +1,210 @@
+//! The whole experiment on one program.
+//!
+//! | phase | file |
+//! |---|---|
+//! | build, and link the baseline | [`baseline`] |
+//! | record each workload | [`profiles`] |
+//! | order, link and read back each layout | [`layouts`], [`peers`] |
+//! | compare each layout's behaviour with the baseline's | [`checks`] |
+//! | compute and simulate what needs no clock | [`models`] |
+//! | measure | [`timing`] |
+//! | report, and name the order to use | [`conclusion`] |
+//!
+//! [`steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
+
+mod baseline;
+mod checks;
+mod conclusion;
+mod layouts;
+mod models;
+mod peers;
+mod profiles;
+mod results;
+mod steps;
+mod timing;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use report::{Role, RunInfo};
+
+use crate::program::{self, Program, Workload};
+use crate::progress::Progress;
+use crate::{files, machine, output, tools, valgrind};
+use results::Results;
+use steps::Steps;
+
+/// Each job may hold a linker or a valgrind, of a gigabyte or two.
+const MOST_PARALLEL_JOBS: usize = 4;
+
+pub(crate) struct Settings {
+    pub out: PathBuf,
+    pub quick: bool,
+    pub runs: u32,
+    pub seed: u64,
+    pub fresh: bool,
+    pub json: bool,
+    /// Output folders of older builds, whose profiles are tried on this one.
+    pub stale: Vec<PathBuf>,
+    /// Whether valgrind may be used, if it is installed.
+    pub valgrind: bool,
+}
+
+/// What every phase shares.
+struct Experiment {
+    program: Program,
+    settings: Settings,
+    lld: PathBuf,
+    /// Valgrind's version, or why it is not used.
+    valgrind: Result<String, String>,
+    steps: Steps,
+    /// By workload name, a digest of what it reads.
+    workload_inputs: BTreeMap<String, String>,
+    info: Mutex<RunInfo>,
+}
+
+pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
+    let mut experiment = Experiment::begin(program, settings)?;
+    let baseline = baseline::prepare(&experiment)?;
+    experiment.digest_workloads()?;
+    let profiles = profiles::record(&experiment, &baseline)?;
+    let layouts = layouts::link_all(&experiment, &baseline, &profiles)?;
+    checks::compare_behaviour(&experiment, &layouts)?;
+
+    let results = Results::open(&experiment, &layouts)?;
+    models::score(&experiment, &layouts, &profiles, &results)?;
+    timing::measure(&experiment, &layouts, &results)?;
+    models::simulate(&experiment, &layouts, &results)?;
+    results.save_info()?;
+    conclusion::present(&experiment, &layouts)
+}
+
+impl Experiment {
+    fn begin(program: Program, mut settings: Settings) -> Result<Self> {
+        let lld = tools::lld()?;
+        files::create_folder(&settings.out)?;
+        settings.out = settings.out.canonicalize()?;
+        files::check_output(&settings.out.join(results::ROWS), [])?;
+        let valgrind = match settings.valgrind {
+            true => valgrind::find()
+                .map(|path| tools::version(path).unwrap_or_default())
+                .map_err(|error| error.to_string()),
+            false => Err("--no-valgrind was given".to_owned()),
+        };
+        let mut info = RunInfo {
+            program: program.name.clone(),
+            command: invocation(),
+            machine: machine::describe(),
+            kernel: machine::kernel(),
+            seeds: [
+                ("orders".to_owned(), settings.seed),
+                ("interleaving".to_owned(), settings.seed),
+            ]
+            .into(),
+            notes: program.description.iter().cloned().collect(),
+            ..RunInfo::default()
+        };
+        info.tools
+            .insert("layoutlab".into(), env!("CARGO_PKG_VERSION").into());
+        info.tools
+            .extend(tools::version(&lld).map(|version| ("lld".into(), version)));
+        info.tools.extend(
+            valgrind
+                .clone()
+                .ok()
+                .map(|version| ("valgrind".into(), version)),
+        );
+        let steps = Steps::open(&program, settings.fresh)?;
+        Ok(Self {
+            program,
+            settings,
+            lld,
+            valgrind,
+            steps,
+            workload_inputs: BTreeMap::new(),
+            info: Mutex::new(info),
+        })
+    }
+
+    /// After the build, which may make the files that workloads read.
+    fn digest_workloads(&mut self) -> Result<()> {
+        let cache = files::cache_folder()?;
+        let ours: [&Path; 2] = [&self.settings.out, &cache];
+        let digest = |workload: &Workload| {
+            (
+                workload.name.clone(),
+                program::digest_inputs(workload, &ours),
+            )
+        };
+        self.workload_inputs = self.program.workloads().map(digest).collect();
+        Ok(())
+    }
+
+    fn inputs_of(&self, workload: &Workload) -> &str {
+        &self.workload_inputs[&workload.name]
+    }
+
+    /// The workloads to run for figures: the test ones, or else the training ones.
+    fn measured(&self) -> (Role, &[Workload]) {
+        match &self.program.test[..] {
+            [] => (Role::Train, &self.program.train),
+            test => (Role::Test, test),
+        }
+    }
+
+    fn info(&self) -> MutexGuard<'_, RunInfo> {
+        self.info
+            .lock()
+            .expect("no thread panics while it holds the lock")
+    }
+
+    fn note(&self, text: String) {
+        if !self.info().notes.contains(&text) {
+            output::note(&text);
+            self.info().notes.push(text);
+        }
+    }
+
+    /// Records that metrics or strategies cannot be had here.
+    fn lacks(&self, names: &[&str], why: &str) {
+        output::note(format!("no {}: {why}", names.join(", ")));
+        self.info()
+            .missing
+            .extend(names.iter().map(|&name| (name.to_owned(), why.to_owned())));
+    }
+
+    /// Does a phase's jobs, side by side if they may be, and stops at the first error.
+    fn each<J: Sync, T: Send>(
+        &self,
+        title: &str,
+        side_by_side: bool,
+        jobs: &[J],
+        work: impl Fn(&J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let progress = Progress::start(title, jobs.len());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if side_by_side {
+            cores.min(MOST_PARALLEL_JOBS)
+        } else {
+            1
+        };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?;
+        let job = |job| {
+            anyhow::ensure!(!probe::interrupted(), "interrupted");
+            progress.step("", || work(job))
+        };
+        pool.install(|| jobs.par_iter().with_max_len(1).map(job).collect())
+    }
+}
+
+fn invocation() -> String {
+    let args = std::env::args_os()
+        .skip(1)
+        .map(|arg| arg.to_string_lossy().into_owned());
+    shell_words::join(std::iter::once("layoutlab".to_owned()).chain(args))
+}

@@ -1,0 +1,169 @@
+//! The figures that need no clock: page-fault areas, compressed sizes and simulated i-TLB misses.
+
+use anyhow::Result;
+use binary::{Binary, FuncId};
+use report::{Footprint, Role};
+
+use super::Experiment;
+use super::layouts::Layout;
+use super::profiles::{Profiles, Recorded};
+use super::results::Results;
+use crate::measuring::{self, FAULT_AROUND_BYTES, Metric, PAGE_BYTES, Sample};
+use crate::{output, valgrind};
+
+const CURVE_POINTS: usize = 64;
+const MAP_BINS: u64 = 256;
+
+pub(super) fn score(
+    experiment: &Experiment,
+    layouts: &[Layout],
+    profiles: &Profiles,
+    results: &Results,
+) -> Result<()> {
+    let (measured_role, _) = experiment.measured();
+    let footprints = experiment.each("Scoring pages and compression", true, layouts, |layout| {
+        let binary = Binary::open(&layout.placed.path)?;
+        score_whole_binary(experiment, layout, &binary, measured_role, results)?;
+        let mut footprints = Vec::new();
+        for recorded in &profiles.recorded {
+            let trace = recorded
+                .profile
+                .resolve(&binary)
+                .runs
+                .pop()
+                .unwrap_or_default()
+                .trace;
+            let footprint = layout::footprint(&binary, &trace, FAULT_AROUND_BYTES);
+            let at = results.place(recorded.role, &recorded.workload, layout, 0);
+            results.add(
+                at,
+                Sample::new(Metric::STARTUP_AREA, footprint.area_ratio()),
+            )?;
+            if recorded.role == measured_role {
+                footprints.push(for_charts(
+                    recorded,
+                    layout,
+                    &binary,
+                    &trace,
+                    &footprint.curve,
+                ));
+            }
+        }
+        Ok(footprints)
+    })?;
+    experiment.info().footprints = footprints.concat();
+    results.save_info()
+}
+
+fn score_whole_binary(
+    experiment: &Experiment,
+    layout: &Layout,
+    binary: &Binary,
+    role: Role,
+    results: &Results,
+) -> Result<()> {
+    let folder = experiment.steps.folder("compress", &layout.placed.step);
+    let (gzip, zstd) = experiment.steps.once(&folder, &layout.linked.digest, || {
+        Ok((
+            layout::gzip_size(binary.text()),
+            layout::zstd_size(binary.text()),
+        ))
+    })?;
+    let at = results.place(role, "", layout, 0);
+    results.add(at, Sample::new(Metric::TEXT_GZIP, gzip as f64))?;
+    results.add(at, Sample::new(Metric::TEXT_ZSTD, zstd as f64))?;
+    layout.linked.order_ms.map_or(Ok(()), |time| {
+        results.add(at, Sample::new(Metric::ORDER_TIME, time))
+    })
+}
+
+fn for_charts(
+    recorded: &Recorded,
+    layout: &Layout,
+    binary: &Binary,
+    trace: &[FuncId],
+    curve: &[u32],
+) -> Footprint {
+    let points = CURVE_POINTS.min(curve.len());
+    let thinned = (1..=points)
+        .map(|point| point * curve.len() / points)
+        .map(|entered| (entered as u32, curve[entered - 1]));
+    Footprint {
+        workload: recorded.workload.clone(),
+        role: recorded.role,
+        strategy: layout.name.clone(),
+        page_bytes: FAULT_AROUND_BYTES,
+        curve: thinned.collect(),
+        text_bytes: binary.text().len() as u64,
+        map: page_map(binary, &layout::footprint(binary, trace, PAGE_BYTES).pages),
+    }
+}
+
+/// For each of up to [`MAP_BINS`] equal parts of the code, the percentage of its pages in `touched`.
+fn page_map(binary: &Binary, touched: &[u64]) -> Vec<u8> {
+    let first = binary.text_offset() / PAGE_BYTES;
+    let pages = (binary.text_offset() + binary.text().len() as u64).div_ceil(PAGE_BYTES) - first;
+    let bins = MAP_BINS.min(pages);
+    let percentage = |bin| {
+        let (start, end) = (first + bin * pages / bins, first + (bin + 1) * pages / bins);
+        let count = touched.partition_point(|&page| page < end)
+            - touched.partition_point(|&page| page < start);
+        (count as u64 * 100).div_ceil(end - start) as u8
+    };
+    (0..bins).map(percentage).collect()
+}
+
+/// Stands in for the hardware's i-TLB counter, where there is none.
+pub(super) fn simulate(
+    experiment: &Experiment,
+    layouts: &[Layout],
+    results: &Results,
+) -> Result<()> {
+    if measuring::has_itlb_counter() {
+        return Ok(());
+    }
+    let give_up = |why: &str| {
+        let why = format!("there is no hardware counter, and no simulation: {why}");
+        experiment.lacks(&[Metric::ITLB_SIMULATED.name], &why);
+        Ok(())
+    };
+    let version = match &experiment.valgrind {
+        Ok(version) => version,
+        Err(why) => return give_up(why),
+    };
+    let (role, workloads) = experiment.measured();
+    let jobs: Vec<_> = workloads
+        .iter()
+        .flat_map(|workload| layouts.iter().map(move |layout| (workload, layout)))
+        .collect();
+    let simulated = experiment.each(
+        "Simulating the i-TLB",
+        experiment.program.parallel,
+        &jobs,
+        |&(workload, layout)| {
+            let folder = experiment
+                .steps
+                .folder("itlb", (&layout.placed.step, &workload.name));
+            let inputs = (
+                &layout.linked.digest,
+                experiment.inputs_of(workload),
+                version,
+            );
+            let misses = experiment.steps.once(&folder, inputs, || {
+                valgrind::simulate_itlb(workload, &layout.placed.path)
+            })?;
+            results.add(
+                results.place(role, &workload.name, layout, 0),
+                Sample::new(Metric::ITLB_SIMULATED, misses as f64),
+            )
+        },
+    );
+    match simulated {
+        Ok(_) => {
+            experiment.info().notes.push(valgrind::ITLB_MODEL.into());
+            Ok(())
+        }
+        Err(error) if probe::interrupted() || error.is::<report::Error>() => Err(error),
+        Err(error) => give_up(&output::describe(&error)),
+    }
+}

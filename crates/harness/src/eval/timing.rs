@@ -1,0 +1,51 @@
+//! The measured runs. Nothing else of ours runs meanwhile.
+
+use anyhow::Result;
+
+use super::Experiment;
+use super::layouts::Layout;
+use super::results::Results;
+use crate::measuring::{self, Cold, Metric};
+use crate::progress::Progress;
+
+pub(super) fn measure(
+    experiment: &Experiment,
+    layouts: &[Layout],
+    results: &Results,
+) -> Result<()> {
+    let (role, workloads) = experiment.measured();
+    // Evicting also flushes each binary, whose writing would otherwise disturb the first rounds.
+    let cold = match layouts
+        .iter()
+        .try_for_each(|layout| probe::evict(&layout.placed.path))
+    {
+        Ok(()) => Cold::Wanted,
+        Err(error) => {
+            let why = format!("{error} (LAYOUTLAB_CACHE chooses the folder)");
+            experiment.lacks(&[Metric::WALL_COLD.name, Metric::FAULTS_MAJOR.name], &why);
+            Cold::Impossible(why)
+        }
+    };
+    let turns = measuring::schedule(
+        experiment.settings.runs,
+        layouts.len(),
+        experiment.settings.seed,
+    );
+    let progress = Progress::start("Measuring", workloads.len() * turns.len());
+    for workload in workloads {
+        for &(round, index) in &turns {
+            let layout = &layouts[index];
+            let at = results.place(role, &workload.name, layout, round);
+            progress.step(&workload.name, || {
+                if results.has(at, Metric::WALL_WARM) {
+                    return Ok(());
+                }
+                let samples = measuring::trial(workload, &layout.placed.path, round, &cold)?;
+                samples
+                    .into_iter()
+                    .try_for_each(|sample| results.add(at, sample))
+            })?;
+        }
+    }
+    Ok(())
+}

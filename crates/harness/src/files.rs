@@ -1,0 +1,115 @@
+//! Whole-or-nothing writes, digests, and the cache folder.
+
+use std::fs::{self, File, Permissions};
+use std::hash::Hash;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Replaces the file at `path` in one step. A device or a pipe is written to instead.
+pub(crate) fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let Some((mut draft, target)) = draft_for(path)? else {
+            return fs::write(path, &bytes);
+        };
+        draft.as_file_mut().write_all(bytes.as_ref())?;
+        draft.as_file().sync_data()?;
+        draft.persist(target)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails before the work, if its result could not be saved or would replace one of its inputs.
+pub(crate) fn check_output<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    if let Ok(target) = path.canonicalize()
+        && inputs
+            .into_iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == target))
+    {
+        bail!(
+            "{} is also an input; give the output another name",
+            path.display()
+        );
+    }
+    draft_for(path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(())
+}
+
+/// An empty file beside the one that `path` leads to, and that file's path.
+fn draft_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    let target = match fs::metadata(path) {
+        Ok(existing) if existing.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Ok(existing) if !existing.is_file() => return Ok(None),
+        Ok(_) => path.canonicalize()?,
+        Err(_) => std::path::absolute(path)?,
+    };
+    let folder = target.parent().unwrap_or(&target).canonicalize()?;
+    let draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    Ok(Some((draft, target)))
+}
+
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
+/// Leaves an empty folder at `path`, which must be ours to clear.
+pub(crate) fn reset_folder(path: &Path) -> Result<()> {
+    if path.exists() {
+        fs::remove_dir_all(path).with_context(|| format!("cannot clear {}", path.display()))?;
+    }
+    create_folder(path)
+}
+
+pub(crate) fn digest(value: impl Hash) -> String {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.digest())
+}
+
+pub(crate) fn digest_file(path: &Path) -> Result<String> {
+    let read = || -> io::Result<u64> {
+        let (mut reader, mut hasher) = (
+            BufReader::with_capacity(1 << 18, File::open(path)?),
+            Xxh3::new(),
+        );
+        while let chunk @ [_, ..] = reader.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            reader.consume(length);
+        }
+        Ok(hasher.digest())
+    };
+    Ok(format!(
+        "{:016x}",
+        read().with_context(|| format!("cannot read {}", path.display()))?
+    ))
+}
+
+/// Where fetched sources, captured links and relinked binaries are kept.
+pub(crate) fn cache_folder() -> Result<PathBuf> {
+    let folder = match std::env::var_os("LAYOUTLAB_CACHE") {
+        Some(chosen) => PathBuf::from(chosen),
+        None => dirs::cache_dir()
+            .context("there is no home folder; set LAYOUTLAB_CACHE to a folder on a disk")?
+            .join("layoutlab"),
+    };
+    create_folder(&folder).context("set LAYOUTLAB_CACHE to a folder that you can write")?;
+    Ok(folder.canonicalize()?)
+}
+
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
+        .into_owned()
+}

@@ -1,1 +1,0 @@
-//! Reorders a program's functions so that it starts faster, and proves the gain.

@@ -1,0 +1,154 @@
+//! What to change in a build, in the words of its build system.
+
+use std::path::Path;
+
+use layout::Format;
+
+use crate::program::Program;
+use crate::{files, tools};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BuildSystem {
+    Cargo,
+    Cmake,
+    Make,
+    Other,
+}
+
+impl BuildSystem {
+    pub(crate) fn of(program: &Program) -> Self {
+        let binary = program.folder.join(&program.build.binary);
+        let runs = |tool| {
+            program
+                .build
+                .command
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| word == tool)
+        };
+        if runs("cargo") {
+            Self::Cargo
+        } else if runs("cmake")
+            || binary
+                .ancestors()
+                .any(|folder| folder.join("CMakeCache.txt").is_file())
+        {
+            Self::Cmake
+        } else if runs("make") {
+            Self::Make
+        } else {
+            Self::Other
+        }
+    }
+
+    pub(crate) fn keep_symbols(self) -> &'static str {
+        match self {
+            Self::Cargo => {
+                "build with CARGO_PROFILE_RELEASE_STRIP=false, or remove `strip` from the profile \
+                 in Cargo.toml, and strip the binary after it is linked in order"
+            }
+            _ => {
+                "remove `-s` or `strip` from the build, and strip the binary after it is linked in order"
+            }
+        }
+    }
+
+    pub(crate) fn use_lld(self) -> String {
+        let mut flags = vec!["-fuse-ld=lld".to_owned()];
+        if self != Self::Cargo {
+            flags.extend(
+                tools::folder_to_find_lld().map(|folder| format!("-B{}", folder.display())),
+            );
+        }
+        let link = self.adding_link_flags(&flags, "TARGET");
+        match self {
+            Self::Cargo => link,
+            _ => format!(
+                "{link}\nIf you have not yet, also {}",
+                self.function_sections()
+            ),
+        }
+    }
+
+    pub(crate) fn function_sections(self) -> &'static str {
+        match self {
+            Self::Cargo => {
+                "build its C and C++ parts with CFLAGS=-ffunction-sections CXXFLAGS=-ffunction-sections"
+            }
+            Self::Cmake => {
+                "put add_compile_options(-ffunction-sections) before the targets in CMakeLists.txt"
+            }
+            Self::Make => "add -ffunction-sections to CFLAGS and CXXFLAGS, and run `make clean`",
+            Self::Other => "compile with -ffunction-sections",
+        }
+    }
+
+    /// An instruction, and under it the line that links `binary` in the order at `order_file`.
+    pub(crate) fn use_order(self, order_file: &Path, binary: &Path) -> String {
+        let option = Format::Lld.link_flag(order_file);
+        let option = option.trim_start_matches("-Wl,");
+        // `-Wl,` would split a path at its commas.
+        let passer = if option.contains(',') {
+            "--for-linker="
+        } else {
+            "-Wl,"
+        };
+        let flags = [
+            format!("{passer}{option}"),
+            "-Wl,--no-warn-symbol-ordering".to_owned(),
+        ];
+        self.adding_link_flags(&flags, &files::file_name(binary))
+    }
+
+    fn adding_link_flags(self, flags: &[String], target: &str) -> String {
+        let (place, line) = match self {
+            Self::Cargo => {
+                let list: toml::Value = flags
+                    .iter()
+                    .map(|flag| format!("-Clink-arg={flag}"))
+                    .collect::<Vec<_>>()
+                    .into();
+                (
+                    "under [build] in .cargo/config.toml (or its flags to RUSTFLAGS, if you set that)",
+                    format!("rustflags = {list}"),
+                )
+            }
+            Self::Cmake => {
+                let words: Vec<_> = flags.iter().map(|flag| cmake_quoted(flag)).collect();
+                (
+                    "to CMakeLists.txt",
+                    format!("target_link_options({target} PRIVATE {})", words.join(" ")),
+                )
+            }
+            Self::Make => {
+                let words = shell_quoted(flags).replace('$', "$$").replace('#', "\\#");
+                ("to the Makefile", format!("LDFLAGS += {words}"))
+            }
+            Self::Other => ("to the compiler's link command", shell_quoted(flags)),
+        };
+        format!("add this line {place}:\n\n    {line}\n")
+    }
+}
+
+fn shell_quoted(flags: &[String]) -> String {
+    let is_plain = |flag: &str| {
+        flag.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_=,./+".contains(c))
+    };
+    let words = flags.iter().map(|flag| {
+        if is_plain(flag) {
+            flag.into()
+        } else {
+            shell_words::quote(flag)
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn cmake_quoted(flag: &str) -> String {
+    let escaped = ['\\', '"', '$', ';']
+        .iter()
+        .fold(flag.to_owned(), |text, c| {
+            text.replace(*c, &format!("\\{c}"))
+        });
+    format!("\"{escaped}\"")
+}

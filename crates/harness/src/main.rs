@@ -1,0 +1,45 @@
+//! The `layoutlab` command.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`cli`], [`commands`] | the command line, one file a command |
+//! | [`program`] | what to evaluate: manifests, built-in data sets, workloads |
+//! | [`link`] | catching a build's final link and replaying it in another order |
+//! | [`eval`] | the whole experiment, one file a phase |
+//! | [`recording`], [`valgrind`], [`measuring`], [`behaviour`] | the ways of observing a run |
+//! | [`files`], [`machine`], [`output`], [`progress`], [`tools`] | what they all use |
+
+mod behaviour;
+mod cli;
+mod commands;
+mod eval;
+mod files;
+mod link;
+mod machine;
+mod measuring;
+mod output;
+mod program;
+mod progress;
+mod recording;
+mod tools;
+mod valgrind;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const ERROR_STATUS: u8 = 2;
+
+fn main() -> ExitCode {
+    match cli::Cli::parse().run() {
+        Ok(status) => status,
+        Err(_) if probe::interrupted() => {
+            output::message("layoutlab: interrupted; finished rows and steps are kept");
+            ExitCode::from(ERROR_STATUS)
+        }
+        Err(error) => {
+            output::message(format!("layoutlab: error: {}", output::describe(&error)));
+            ExitCode::from(ERROR_STATUS)
+        }
+    }
+}

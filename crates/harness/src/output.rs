@@ -1,0 +1,72 @@
+//! Data goes to standard output, and messages to standard error.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tabwriter::TabWriter;
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub(crate) fn data(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<()> {
+    data(serde_json::to_string_pretty(value)? + "\n")
+}
+
+pub(crate) fn table<const COLUMNS: usize>(
+    heading: [&str; COLUMNS],
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) -> Result<()> {
+    let mut columns = TabWriter::new(Vec::new());
+    writeln!(columns, "{}", heading.join("\t"))?;
+    for row in rows {
+        writeln!(
+            columns,
+            "{}",
+            row.map(|cell| printable(&cell)).join("\t").trim_end()
+        )?;
+    }
+    data(columns.into_inner()?)
+}
+
+pub(crate) fn report(report: &report::Report, as_json: bool) -> Result<()> {
+    if as_json {
+        return data(report.json());
+    }
+    data(report.terminal(io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()))
+}
+
+pub(crate) fn message(text: impl Display) {
+    // With standard error closed or full, there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub(crate) fn note(text: impl Display) {
+    message(format!("note: {text}"));
+}
+
+/// An error and its causes on one line, less each cause that an earlier part quotes.
+pub(crate) fn describe(error: &anyhow::Error) -> String {
+    let mut text = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
+
+/// Keeps control characters in a symbol or a path from acting on the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,113 @@
+//! The built-in data sets, and working copies of data sets in the cache.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+use walkdir::WalkDir;
+
+use super::{Program, file_stem_for, manifest};
+use crate::files;
+
+static DATASETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/datasets");
+
+pub(crate) fn names() -> Vec<String> {
+    DATASETS
+        .dirs()
+        .map(|dataset| files::file_name(dataset.path()))
+        .collect()
+}
+
+/// Unpacks the built-in data set of that name into the cache, if there is one.
+pub(crate) fn unpack(name: &str) -> Result<Option<Program>> {
+    let Some(dataset) = DATASETS
+        .dirs()
+        .find(|dataset| dataset.path().as_os_str().eq_ignore_ascii_case(name))
+    else {
+        return Ok(None);
+    };
+    let programs = files::cache_folder()?.join("programs");
+    let mut pending = vec![dataset];
+    while let Some(folder) = pending.pop() {
+        pending.extend(folder.dirs());
+        for file in folder.files() {
+            update(&programs.join(file.path()), file.contents())?;
+        }
+    }
+    program_in(dataset, &programs).map(Some)
+}
+
+fn program_in(dataset: &Dir, programs: &Path) -> Result<Program> {
+    let text = dataset
+        .get_file(dataset.path().join(manifest::FILE_NAME))
+        .and_then(|file| file.contents_utf8())
+        .context("the data set has no manifest")?;
+    manifest::parse(
+        text,
+        &files::file_name(dataset.path()),
+        programs.join(dataset.path()),
+    )
+}
+
+/// Brings the cache's copy of a folder up to date, and returns it.
+pub(super) fn copy_to_cache(home: &Path) -> Result<PathBuf> {
+    let cache = files::cache_folder()?;
+    let name = format!(
+        "{}-{}",
+        file_stem_for(&files::file_name(home)),
+        files::digest(home)
+    );
+    let copy = cache.join("programs").join(name);
+    let walk = WalkDir::new(home).follow_links(true).into_iter();
+    for entry in walk.filter_entry(|entry| entry.path() != cache && entry.file_name() != ".git") {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            let target = copy.join(entry.path().strip_prefix(home)?);
+            let contents = fs::read(entry.path())
+                .with_context(|| format!("cannot read {}", entry.path().display()))?;
+            update(&target, &contents)?;
+            fs::set_permissions(&target, entry.path().metadata()?.permissions())?;
+        }
+    }
+    Ok(copy)
+}
+
+/// An unchanged file keeps its date, so that the build has nothing to redo.
+fn update(path: &Path, contents: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|present| present == contents) {
+        return Ok(());
+    }
+    files::create_folder(&path.with_file_name(""))?;
+    files::write_whole(path, contents)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_data_set_is_tested_on_other_workloads_than_it_is_trained_on() {
+        assert!(names().contains(&"clang-bootstrap".to_owned()));
+        for dataset in DATASETS.dirs() {
+            let program = program_in(dataset, Path::new("")).unwrap();
+            assert!(
+                program.build.is_copy && !program.test.is_empty(),
+                "{}",
+                program.name
+            );
+            for (test, train) in program
+                .test
+                .iter()
+                .flat_map(|a| program.train.iter().map(move |b| (a, b)))
+            {
+                assert_ne!(
+                    (&test.args, &test.stdin),
+                    (&train.args, &train.stdin),
+                    "{}",
+                    test.name
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! The TOML file that describes a program; `docs/manifest.md` is its reference.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::{Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets};
+use crate::{files, tools};
+
+pub(crate) const FILE_NAME: &str = "layoutlab.toml";
+const FORMAT: u32 = 1;
+const MOST_BYTES: u64 = 1 << 20;
+
+/// Read on its own first, since a newer format may have keys that this one refuses.
+#[derive(Deserialize)]
+struct Version {
+    format: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(rename = "format")]
+    _format: Option<u32>,
+    name: Option<String>,
+    description: Option<String>,
+    timeout: Option<Positive>,
+    #[serde(default)]
+    parallel: bool,
+    #[serde(default)]
+    skip: Vec<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    build: BuildTable,
+    train: Vec<WorkloadTable>,
+    #[serde(default)]
+    test: Vec<WorkloadTable>,
+    #[serde(default)]
+    check: Vec<WorkloadTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BuildTable {
+    command: String,
+    binary: PathBuf,
+    timeout: Option<Positive>,
+    #[serde(default)]
+    requires: Vec<String>,
+    #[serde(default)]
+    sources: BTreeMap<String, String>,
+    #[serde(default)]
+    copy: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WorkloadTable {
+    name: String,
+    args: Option<Words>,
+    driver: Option<String>,
+    setup: Option<String>,
+    stdin: Option<PathBuf>,
+    timeout: Option<Positive>,
+    weight: Option<Positive>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
+    status: u8,
+    #[serde(default)]
+    inputs: Vec<PathBuf>,
+    #[serde(default)]
+    outputs: Vec<PathBuf>,
+    #[serde(default)]
+    quick: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a string of arguments, or a list of strings")]
+enum Words {
+    Line(String),
+    List(Vec<String>),
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Positive(f64);
+
+impl TryFrom<f64> for Positive {
+    type Error = &'static str;
+
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        if number > 0.0 && number <= 1e6 {
+            Ok(Self(number))
+        } else {
+            Err("expected a number above 0 and at most 1000000")
+        }
+    }
+}
+
+impl Positive {
+    fn seconds(self) -> Duration {
+        Duration::from_secs_f64(self.0)
+    }
+}
+
+/// Reads the manifest at `path`, which may also be the folder that holds it.
+pub(crate) fn read(path: &Path) -> Result<Program> {
+    let path = if path.is_dir() {
+        path.join(FILE_NAME)
+    } else {
+        path.to_owned()
+    };
+    let read = || {
+        let mut text = String::new();
+        File::open(&path)?
+            .take(MOST_BYTES + 1)
+            .read_to_string(&mut text)?;
+        ensure!(
+            text.len() as u64 <= MOST_BYTES,
+            "a manifest is at most 1 MiB"
+        );
+        let manifest = Manifest::parse(&text)?;
+        let home = std::path::absolute(&path)?
+            .with_file_name("")
+            .canonicalize()?;
+        let folder = if manifest.build.copy {
+            datasets::copy_to_cache(&home)?
+        } else {
+            home.clone()
+        };
+        manifest.into_program(&files::file_name(&home), folder)
+    };
+    read().with_context(|| format!("cannot use the manifest {}", path.display()))
+}
+
+/// The program that `text` describes, with its files in `folder`.
+pub(super) fn parse(text: &str, default_name: &str, folder: PathBuf) -> Result<Program> {
+    Manifest::parse(text)?.into_program(default_name, folder)
+}
+
+impl Manifest {
+    fn parse(text: &str) -> Result<Self> {
+        // TOML keeps the CRLF of a multi-line string, which a shell would take for part of a word.
+        let text = text.replace("\r\n", "\n");
+        let format = toml::from_str::<Version>(&text)?.format.unwrap_or(FORMAT);
+        ensure!(
+            format == FORMAT,
+            "it has format {format}, and this layoutlab reads {FORMAT}; upgrade layoutlab"
+        );
+        Ok(toml::from_str(&text)?)
+    }
+
+    fn into_program(self, default_name: &str, folder: PathBuf) -> Result<Program> {
+        ensure!(
+            !self.train.is_empty(),
+            "it has no workload to train on; add a [[train]] table"
+        );
+        let timeout = self
+            .timeout
+            .unwrap_or(Positive(DEFAULT_TIMEOUT_SECONDS.into()));
+        let mut names = HashSet::new();
+        let mut workloads = |tables: Vec<WorkloadTable>| -> Result<Vec<Workload>> {
+            let mut list = Vec::new();
+            for table in tables {
+                ensure!(
+                    !table.name.trim().is_empty(),
+                    "a workload has an empty `name`; give it one"
+                );
+                if !names.insert(table.name.clone()) {
+                    bail!("two workloads are named `{}`; rename one", table.name);
+                }
+                list.push(table.into_workload(&folder, timeout, &self.env)?);
+            }
+            Ok(list)
+        };
+        Ok(Program {
+            train: workloads(self.train)?,
+            test: workloads(self.test)?,
+            checks: workloads(self.check)?,
+            name: self
+                .name
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or_else(|| default_name.to_owned()),
+            description: self.description,
+            folder,
+            build: Build {
+                command: self.build.command,
+                binary: self.build.binary,
+                timeout: self
+                    .build
+                    .timeout
+                    .map_or(tools::GENEROUS_TIMEOUT, Positive::seconds),
+                requires: self.build.requires,
+                sources: self.build.sources,
+                is_copy: self.build.copy,
+            },
+            skip: self.skip,
+            parallel: self.parallel,
+        })
+    }
+}
+
+impl WorkloadTable {
+    fn into_workload(
+        self,
+        folder: &Path,
+        default_timeout: Positive,
+        shared_env: &BTreeMap<String, String>,
+    ) -> Result<Workload> {
+        let args = match self.args {
+            None => Vec::new(),
+            Some(Words::List(words)) => words,
+            Some(Words::Line(line)) => shell_words::split(&line)
+                .with_context(|| format!("cannot split the `args` of workload `{}`", self.name))?,
+        };
+        Ok(Workload {
+            name: self.name,
+            folder: folder.to_owned(),
+            args: args.into_iter().map(Into::into).collect(),
+            driver: self.driver,
+            setup: self.setup,
+            stdin: self.stdin,
+            env: shared_env.clone().into_iter().chain(self.env).collect(),
+            timeout: self.timeout.unwrap_or(default_timeout).seconds(),
+            status: self.status.into(),
+            weight: self.weight.map_or(1.0, |weight| weight.0),
+            inputs: self.inputs,
+            outputs: self.outputs,
+            quick: self.quick,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every key of format 1. Users keep such files, so this text must always be read.
+    const FORMAT_1: &str = r#"format = 1
+name = "app"
+description = "An example."
+timeout = 5
+parallel = true
+skip = ["stub_*"]
+env = { LANG = "C", TZ = "UTC" }
+
+[build]
+command = """
+make clean
+make"""
+binary = "app"
+timeout = 600
+requires = ["make"]
+sources = { itoa = "1.0.0" }
+copy = false
+
+[[train]]
+name = "open"
+args = "--open 'a b'"
+weight = 2.5
+env = { TZ = "CET" }
+stdin = "keys"
+status = 3
+quick = true
+
+[[test]]
+name = "serve"
+args = ["8"]
+driver = "sh drive.sh"
+setup = "rm -f log"
+timeout = 0.5
+inputs = ["site"]
+outputs = ["log"]
+
+[[check]]
+name = "self-test"
+"#;
+
+    fn parsed(text: &str) -> Result<Program> {
+        parse(text, "folder", PathBuf::new())
+    }
+
+    #[test]
+    fn format_1_is_read_as_typed_or_as_windows_saves_it() {
+        let windows = format!(
+            "\u{feff}{}",
+            FORMAT_1.replace('\n', "\r\n").replace(" = ", "\t= ")
+        );
+        for text in [FORMAT_1, &windows] {
+            let program = parsed(text).unwrap();
+            assert_eq!(program.build.command, "make clean\nmake");
+            let (open, serve) = (&program.train[0], &program.test[0]);
+            assert_eq!(open.args, ["--open", "a b"]);
+            assert_eq!(
+                (open.weight, open.status, open.timeout.as_secs()),
+                (2.5, 3, 5)
+            );
+            assert_eq!((&*open.env["TZ"], &*open.env["LANG"]), ("CET", "C"));
+            assert_eq!((&*serve.env["TZ"], serve.timeout.as_millis()), ("UTC", 500));
+            assert_eq!(program.checks[0].name, "self-test");
+        }
+    }
+
+    #[test]
+    fn each_mistake_is_named() {
+        for (from, to, expected) in [
+            ("weight = 2.5", "wieght = 2.5", "unknown field `wieght`"),
+            ("weight = 2.5", "weight = -1", "line 22"),
+            ("timeout = 5", "timeout = nan", "above 0"),
+            ("format = 1", "format = 2\nnovelty = 1", "upgrade layoutlab"),
+            ("\"serve\"", "\"open\"", "two workloads are named `open`"),
+            ("'a b'", "'a b", "`args` of workload `open`"),
+            ("[\"8\"]", "8", "a list of strings"),
+            ("binary = \"app\"", "", "missing field `binary`"),
+        ] {
+            let error = parsed(&FORMAT_1.replace(from, to)).err().expect(to);
+            assert!(format!("{error:#}").contains(expected), "{to}: {error:#}");
+        }
+    }
+}

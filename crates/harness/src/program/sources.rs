@@ -1,0 +1,50 @@
+//! Fetches a build's pinned sources from the Cargo registry into `sources/PACKAGE`.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::Program;
+use crate::progress::Progress;
+use crate::{files, tools};
+
+pub(crate) fn fetch_sources(program: &Program) -> Result<()> {
+    let pins = &program.build.sources;
+    if pins.is_empty() {
+        return Ok(());
+    }
+    ensure!(
+        program.build.is_copy,
+        "`sources` are fetched into the cache; add `copy = true` under [build]"
+    );
+    let dependencies: toml::Table = pins
+        .iter()
+        .map(|(package, version)| (package.clone(), format!("={version}").into()))
+        .collect();
+    // `cargo vendor` fetches what a package depends on, so this one exists only to depend.
+    let wanted = format!(
+        "[workspace]\n[package]\nname = \"pins\"\nedition = \"2024\"\n\
+         [lib]\npath = \"none.rs\"\n[dependencies]\n{dependencies}"
+    );
+    let (pins_folder, sources) = (program.folder.join("pins"), program.folder.join("sources"));
+    let fetched = sources.join(".fetched");
+    if fs::read_to_string(&fetched).is_ok_and(|present| present == wanted) {
+        return Ok(());
+    }
+    let _progress = Progress::start("Fetching sources", 1);
+    files::reset_folder(&pins_folder)?;
+    files::reset_folder(&sources)?;
+    files::write_whole(&pins_folder.join("Cargo.toml"), &wanted)?;
+    let mut vendor = Command::new("cargo");
+    vendor
+        .current_dir(pins_folder)
+        .args(["vendor", "--respect-source-config"])
+        .arg(&sources);
+    tools::run(
+        vendor,
+        "fetching the sources with `cargo vendor`",
+        tools::GENEROUS_TIMEOUT,
+    )?;
+    files::write_whole(&fetched, wanted)
+}

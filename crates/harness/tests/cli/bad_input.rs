@@ -1,0 +1,124 @@
+//! Each kind of bad input gets one message and exit status 2.
+
+use crate::support::{LINK, Sandbox};
+
+#[test]
+fn bad_binaries() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run("layoutlab record -o p -- ./app; echo main > order; strip -o bare app; head -c 9000 app > cut; cp app.c text; chmod +x cut text");
+    for (file, cause) in [
+        ("bare", "stripped"),
+        ("cut", "truncated"),
+        ("text", "ELF"),
+        ("absent", "No such file"),
+    ] {
+        for command in [
+            format!("record -o q -- ./{file}"),
+            format!("order --binary {file} -o q p"),
+            format!("verify --binary {file} order"),
+            format!("score --binary {file} p"),
+            format!("import --from trace --binary {file} -o q order"),
+        ] {
+            sandbox.refuses(&format!("layoutlab {command}"), &[file, cause]);
+        }
+    }
+    sandbox.refuses("layoutlab measure app cut", &["cut", "truncated"]);
+    assert!(!sandbox.path("q").exists());
+}
+
+#[test]
+fn bad_profiles_leave_the_old_order_alone() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run(
+        "layoutlab record -o p -- ./app; : > empty; head -c 300 p > damaged; echo kept > order",
+    );
+    for file in ["empty", "damaged", "app.c", "app.o", "absent"] {
+        sandbox.refuses(
+            &format!("layoutlab order --binary app -o order {file}"),
+            &[file],
+        );
+        sandbox.refuses(&format!("layoutlab export --to trace {file}"), &[file]);
+    }
+    sandbox.refuses(
+        "layoutlab order --binary app --strategy c3 -o order p",
+        &["--calls exact"],
+    );
+    sandbox.refuses("layoutlab order --binary app -o app p", &["also an input"]);
+    assert_eq!(sandbox.read("order"), "kept\n");
+}
+
+#[test]
+fn workloads_that_fail_or_hang() {
+    let sandbox = Sandbox::with_app();
+    sandbox.refuses(
+        "layoutlab measure app -- fail",
+        &["`fail`", "exit status: 7", "no such luck"],
+    );
+    sandbox.refuses(
+        "layoutlab measure --timeout 1 app -- hang",
+        &["`hang`", "timed out"],
+    );
+    let eval = format!("layoutlab eval --build '{LINK} -o app app.o' --binary app");
+    sandbox.refuses(
+        &format!("{eval} --run 8 --test fail"),
+        &["fail`", "no such luck"],
+    );
+    sandbox.refuses(
+        &format!("{eval} --timeout 1 --run hang"),
+        &["hang`", "timed out"],
+    );
+}
+
+#[test]
+fn builds_that_fail_or_make_nothing_leave_the_binary_there() {
+    let sandbox = Sandbox::with_app();
+    sandbox.refuses(
+        "layoutlab eval --build 'echo oops; exit 3' --binary app --run 8",
+        &["exit status: 3", "| oops"],
+    );
+    sandbox.refuses(
+        "layoutlab eval --build true --binary app --run 8",
+        &["did not make", "--binary"],
+    );
+    sandbox.run("./app");
+    sandbox.refuses(
+        "layoutlab eval no-such-program",
+        &["no-such-program", "clang-bootstrap"],
+    );
+}
+
+#[test]
+fn missing_tools() {
+    let sandbox = Sandbox::with_app();
+    let bare = "PATH=${PATH%%:*} layoutlab";
+    sandbox.refuses(
+        &format!("{bare} record --calls exact -o p -- ./app"),
+        &["apt-get install valgrind"],
+    );
+    sandbox.refuses(&format!("{bare} eval lua"), &["no lld", "LAYOUTLAB_LLD"]);
+    sandbox.refuses(
+        &format!("LAYOUTLAB_LLD=$(command -v ld.lld-22) {bare} eval clang-bootstrap"),
+        &["needs clang-22"],
+    );
+}
+
+#[test]
+fn a_full_disk() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run("layoutlab record -o p -- ./app");
+    for command in [
+        "record -o /dev/full -- ./app",
+        "order --binary app -o /dev/full p",
+        "export --to trace p > /dev/full",
+        "measure --csv /dev/full app",
+    ] {
+        sandbox.refuses(&format!("layoutlab {command}"), &["No space left"]);
+    }
+    // A limit on file size stops the write half-way, as a disk that fills does.
+    sandbox.write("order", "kept\n");
+    sandbox.refuses(
+        "trap '' XFSZ; ulimit -f 1; layoutlab order --binary app --strategy random -o order",
+        &["order"],
+    );
+    assert_eq!(sandbox.read("order"), "kept\n");
+}

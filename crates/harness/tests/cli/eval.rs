@@ -1,0 +1,227 @@
+//! `eval` from start to end.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::process::Stdio;
+use std::thread::sleep;
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use report::{Role, RunInfo};
+
+use crate::support::{LINK, Sandbox, assert_contains, mean, values};
+
+/// Relinks `app` on every build, and has the tables that follow it as workloads.
+fn manifest(workloads: &str) -> String {
+    format!("name = 'app'\n[build]\ncommand = '{LINK} -o app app.o'\nbinary = 'app'\n{workloads}")
+}
+
+const EVAL: &str = "layoutlab eval layoutlab.toml --out out --quick --no-valgrind";
+
+#[test]
+fn the_whole_pipeline_runs_on_lua() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.run("layoutlab eval lua --runs 3 --out out");
+    assert_contains(
+        &printed,
+        &["Gain:", "Order file:", "--symbol-ordering-file="],
+    );
+
+    let rows = sandbox.rows("out/results.csv");
+    let strategies = "input input-copy random first-touch ph c3 cdsort bp-startup bp-compress \
+                      lld-hfsort lld-cdsort lld-bp-startup lld-bp-compress";
+    let metrics = "wall_cold wall_warm resident_code itlb_misses startup_area text_gzip text_zstd";
+    let tests: Vec<_> = rows
+        .into_iter()
+        .filter(|row| row.role == Role::Test)
+        .collect();
+    for strategy in strategies.split_whitespace() {
+        for metric in metrics.split(' ') {
+            assert!(
+                mean(&values(&tests, strategy, metric)) > 0.0,
+                "{strategy} {metric}"
+            );
+        }
+        assert_eq!(
+            values(&tests, strategy, "order_time").len(),
+            usize::from(!strategy.starts_with("input")),
+            "{strategy}"
+        );
+    }
+    let score = |strategy, metric| mean(&values(&tests, strategy, metric));
+    assert!(score("first-touch", "startup_area") < score("random", "startup_area"));
+    assert!(score("bp-compress", "text_gzip") < score("random", "text_gzip"));
+    assert_eq!(
+        score("input", "text_gzip"),
+        score("input-copy", "text_gzip")
+    );
+
+    let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
+    assert!(
+        info.checks
+            .iter()
+            .filter_map(|check| check.applied)
+            .all(|share| share > 0.9),
+        "{:?}",
+        info.checks
+    );
+    assert_contains(&sandbox.read("out/report.html"), &["<svg", "lld-cdsort"]);
+
+    sandbox.run("mkdir alone; cp out/results.csv out/run.json alone; layoutlab report alone");
+    assert_eq!(
+        sandbox.read("alone/report.md"),
+        sandbox.read("out/report.md")
+    );
+}
+
+#[test]
+fn a_rerun_repeats_only_what_changed_and_keeps_earlier_rows() {
+    let sandbox = Sandbox::with_app();
+    sandbox.write("keys", "one");
+    sandbox.write(
+        "layoutlab.toml",
+        &manifest(
+            "[[train]]\nname = 'a'\nargs = '16'\nsetup = 'echo >> $PWD/a.runs'\n\
+             [[test]]\nname = 'b'\nargs = 'echo'\nstdin = 'keys'\n",
+        ),
+    );
+    let eval = format!("{EVAL} --runs 2");
+    sandbox.run(&eval);
+    let (rows, runs) = (sandbox.read("out/results.csv"), sandbox.read("a.runs"));
+    sandbox.run(&eval);
+    assert_eq!(
+        (&sandbox.read("out/results.csv"), &sandbox.read("a.runs")),
+        (&rows, &runs)
+    );
+
+    sandbox.write("keys", "two");
+    sandbox.run(&eval);
+    assert_eq!(
+        (
+            &sandbox.read("out/earlier/1/results.csv"),
+            &sandbox.read("a.runs")
+        ),
+        (&rows, &runs)
+    );
+    assert_ne!(sandbox.read("out/results.csv"), rows);
+}
+
+#[test]
+fn ctrl_c_leaves_no_child_and_loses_no_row() {
+    let sandbox = Sandbox::with_app();
+    // Once some rows are measured, the driver starts a child of its own and waits for ever.
+    let driver = "if [ -z \"$RESUMED\" ] && grep -qs wall_warm $PWD/out/results.csv; then \
+                  sleep 600 & echo $! > $PWD/new; mv $PWD/new $PWD/child; wait; fi; \"$LAYOUTLAB_BINARY\"";
+    sandbox.write(
+        "layoutlab.toml",
+        &manifest(&format!("[[train]]\nname = 'a'\ndriver = '{driver}'\n")),
+    );
+    let mut eval = sandbox
+        .shell(&format!("exec {EVAL} --runs 2"))
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    while !sandbox.path("child").exists() {
+        assert_eq!(eval.try_wait().unwrap(), None);
+        sleep(Duration::from_millis(20));
+    }
+    kill(Pid::from_raw(eval.id() as i32), Signal::SIGINT).unwrap();
+    let mut messages = String::new();
+    eval.stderr
+        .take()
+        .unwrap()
+        .read_to_string(&mut messages)
+        .unwrap();
+    assert_eq!(eval.wait().unwrap().code(), Some(2));
+    assert_contains(&messages, &["interrupted"]);
+    let state = std::fs::read_to_string(format!("/proc/{}/stat", sandbox.read("child").trim()))
+        .unwrap_or_default();
+    assert!(state.is_empty() || state.contains(") Z "), "{state}");
+
+    let finished = sandbox.read("out/results.csv");
+    sandbox.run(&format!("RESUMED=1 {EVAL} --runs 2"));
+    assert!(sandbox.read("out/results.csv").starts_with(&finished));
+    assert_eq!(
+        values(&sandbox.rows("out/results.csv"), "first-touch", "wall_warm").len(),
+        2
+    );
+}
+
+#[test]
+fn a_change_of_behaviour_stops_the_run_but_varying_output_does_not() {
+    let sandbox = Sandbox::with_app();
+    let eval = format!(
+        "layoutlab eval --quick --no-valgrind --runs 1 --out out --build '{LINK} -o app app.o' --binary app"
+    );
+    sandbox.refuses(
+        &format!("{eval} --run layout"),
+        &["changes the standard output"],
+    );
+    assert!(!sandbox.path("out/results.csv").exists());
+    let (printed, messages) = sandbox.expect(0, &format!("{eval} --run pid"));
+    assert_contains(&messages, &["varies from run to run"]);
+    assert_contains(&printed, &["training scores"]);
+}
+
+#[test]
+fn output_files_are_compared_too() {
+    let sandbox = Sandbox::with_app();
+    let workload = "[[train]]\nname = 'a'\ndriver = '\"$LAYOUTLAB_BINARY\" layout > written'\noutputs = ['written']\n";
+    sandbox.write("layoutlab.toml", &manifest(workload));
+    sandbox.refuses(EVAL, &["changes the written"]);
+}
+
+#[test]
+fn weights_decide_whose_functions_come_first_and_older_profiles_can_be_tried() {
+    let sandbox = Sandbox::with_app();
+    let first_after_f255 = |heavy, light, more| {
+        let workloads = format!(
+            "[[train]]\nname = 'a'\nargs = '{light}'\n[[train]]\nname = 'b'\nargs = '{heavy}'\nweight = 100\n"
+        );
+        sandbox.write("layoutlab.toml", &manifest(&workloads));
+        sandbox.run(&format!("{EVAL} --runs 1 {more}"));
+        let order = sandbox.read("out/orders/bp-startup.order");
+        order
+            .lines()
+            .find(|name| ["f225", "f224"].contains(name))
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(first_after_f255(30, 31, ""), "f225");
+    sandbox.run("mv out old");
+    assert_eq!(first_after_f255(31, 30, "--stale old"), "f224");
+    assert_eq!(
+        sandbox.read("out/orders/from-old.order"),
+        sandbox.read(&format!(
+            "old/orders/{}.order",
+            layout::Strategy::default().name()
+        ))
+    );
+}
+
+#[test]
+fn without_valgrind_or_llvm_it_says_what_is_missing() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run("mkdir bin; for tool in cc ld layoutlab; do ln -s $(command -v $tool) bin; done; ln -s $(rustc --print sysroot)/bin/rustc bin");
+    let eval = "PATH=$PWD/bin layoutlab eval --runs 1 --out out --build 'cc -fuse-ld=lld -o app app.o' --binary app --run 8";
+    assert_contains(
+        &sandbox.expect(0, eval).1,
+        &["cdsort", "apt-get install valgrind"],
+    );
+    let strategies: BTreeSet<_> = sandbox
+        .rows("out/results.csv")
+        .into_iter()
+        .map(|row| row.strategy)
+        .collect();
+    assert!(
+        strategies.contains("lld-bp-startup") && !strategies.contains("c3"),
+        "{strategies:?}"
+    );
+    assert!(
+        RunInfo::read(&sandbox.path("out/run.json"))
+            .unwrap()
+            .missing
+            .contains_key("c3")
+    );
+}
