@@ -170,7 +170,7 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
             addresses: address..address + size,
             bytes,
             loaded,
-            is_code: executable && stored == size,
+            is_code: executable && stored == size && size > 0,
         });
     }
 

@@ -1,0 +1,9 @@
+//! Tests through real compilers, linkers and BOLT.
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod cost;
+mod formats;
+mod project;
+mod reading;
+mod strategies;
+mod verifying;

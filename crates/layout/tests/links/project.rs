@@ -1,0 +1,127 @@
+//! A folder in which to compile, link and order.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use binary::{Binary, FuncId};
+use layout::{Format, Verification};
+
+pub(crate) struct Project(tempfile::TempDir);
+
+impl Project {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        for (name, text) in files {
+            project.write(name, text);
+        }
+        project
+    }
+
+    /// `a.o`, with `main` and the functions `f0`, `f1` and so on, of unequal sizes.
+    pub(crate) fn numbered(count: usize) -> Self {
+        let function = |n| {
+            format!(
+                "void f{n}(void) {{ v = {n}; {} }}\n",
+                "v++;".repeat(n * 7 % 11)
+            )
+        };
+        let functions: String = (0..count).map(function).collect();
+        let project = Self::with(&[(
+            "a.c",
+            &format!("volatile int v;\n{functions}int main() {{}}"),
+        )]);
+        project.run("gcc -ffunction-sections -c a.c");
+        project
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+
+    /// Runs a command whose words are separated by spaces.
+    pub(crate) fn run(&self, command: &str) {
+        let mut words = command.split_whitespace();
+        let tool = words.next().unwrap();
+        let output = Command::new(tool).args(words).current_dir(&self.0).output();
+        let output =
+            output.unwrap_or_else(|error| panic!("cannot run {tool} ({error}); run scripts/setup"));
+        assert!(
+            output.status.success(),
+            "{command}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+
+    /// Links to the file `out`. BOLT's input is a link by GNU ld that keeps its relocations.
+    pub(crate) fn link(&self, format: Format, arguments: &str) -> Binary {
+        let linker = match format {
+            Format::Lld => "-fuse-ld=lld".to_owned(),
+            Format::Gold => "-fuse-ld=gold".to_owned(),
+            Format::GnuLd => format!("--ld-path={}", new_gnu_ld().display()),
+            _ => "-fuse-ld=bfd -Wl,--emit-relocs".to_owned(),
+        };
+        self.run(&format!("clang++-22 {linker} {arguments} -o out"));
+        Binary::open(&self.path("out")).unwrap()
+    }
+
+    /// Has the tool apply the order in `text`, and checks that the program still runs.
+    pub(crate) fn link_in_order(&self, format: Format, arguments: &str, text: &str) -> Binary {
+        self.write("order", text);
+        let flag = format.link_flag(Path::new("order"));
+        let binary = if format == Format::Bolt {
+            self.link(format, arguments);
+            self.run(&format!("llvm-bolt-22 out -o bolted {flag}"));
+            Binary::open(&self.path("bolted")).unwrap()
+        } else {
+            self.link(format, &format!("{arguments} {flag}"))
+        };
+        self.run(&format!("env {}", binary.path().display()));
+        binary
+    }
+
+    pub(crate) fn verify(&self, binary: &Binary, text: &str) -> Verification {
+        layout::verify(
+            binary,
+            &layout::read_order(&self.write("checked", text)).unwrap(),
+        )
+    }
+}
+
+fn new_gnu_ld() -> PathBuf {
+    let variable = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let ld = variable("LAYOUTLAB_GNU_LD").unwrap_or_else(|| {
+        let cache =
+            variable("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap().join(".cache"));
+        cache.join("layoutlab/tools/binutils/bin/x86_64-conda-linux-gnu-ld")
+    });
+    assert!(
+        ld.is_file(),
+        "no GNU ld 2.43 or later at {}; run scripts/setup, or set LAYOUTLAB_GNU_LD",
+        ld.display()
+    );
+    ld
+}
+
+/// The functions with these names, which are separated by spaces.
+pub(crate) fn ids(binary: &Binary, names: &str) -> Vec<FuncId> {
+    names
+        .split_whitespace()
+        .map(|name| *binary.named(name).first().expect(name))
+        .collect()
+}
+
+pub(crate) fn names<'a>(binary: &'a Binary, ids: &[FuncId]) -> Vec<&'a str> {
+    ids.iter()
+        .map(|&id| binary.function(id).name.as_str())
+        .collect()
+}
