@@ -131,6 +131,8 @@ impl Drop for Caught {
             let (count, former) = &mut holders[signal as usize];
             *count -= 1;
             if let Some(action) = former.take_if(|_| *count == 0) {
+                // The Ctrl-C that ended the program may still wait for one of our threads to wake.
+                discard_pending(signal);
                 // SAFETY: this action was installed before ours.
                 let _ = unsafe { signal::sigaction(signal, &action) };
             }
@@ -172,6 +174,21 @@ pub(crate) fn suspend(stop: Signal) {
         // SAFETY: this action was installed a moment ago.
         let _ = unsafe { signal::sigaction(stop, &former) };
     }
+}
+
+fn discard_pending(signal: Signal) {
+    let at_once = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the set and the time are valid, and the signal's details may be null.
+    unsafe {
+        libc::sigtimedwait(
+            SigSet::from(signal).as_ref(),
+            std::ptr::null_mut(),
+            &at_once,
+        )
+    };
 }
 
 fn is_ignored(signal: Signal) -> bool {

@@ -19,7 +19,7 @@ pub(super) const EVERYWHERE: Range<u64> = 0..u64::MAX;
 
 /// Addresses that hold the image's code from `offset` on.
 #[derive(Clone)]
-struct Region {
+pub(super) struct Region {
     addresses: Range<u64>,
     offset: u64,
 }
@@ -100,17 +100,16 @@ impl Space {
         self.regions = rest.collect();
     }
 
-    /// Looks for the image's code within `addresses`, and returns how many regions it has there.
-    /// They are now the last ones.
+    /// Looks for the image's code within `addresses`, notes where it lies, and returns that.
     pub(super) fn survey(
         &mut self,
         tracee: Tracee,
         sites: &Sites,
         addresses: &Range<u64>,
-    ) -> io::Result<usize> {
+    ) -> io::Result<Vec<Region>> {
         let mappings = match procfs::maps(tracee.id()) {
             // A helper program that we may run but not read is no reason to give up.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(0),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(Vec::new()),
             read => read?,
         };
         let found: Vec<Region> = mappings
@@ -128,7 +127,7 @@ impl Space {
             self.forget(&region.addresses);
         }
         self.regions.extend_from_slice(&found);
-        Ok(found.len())
+        Ok(found)
     }
 
     /// Sets a trap on each site within `addresses` that nobody has entered yet.
@@ -139,8 +138,8 @@ impl Space {
         addresses: &Range<u64>,
     ) -> io::Result<()> {
         let found = self.survey(tracee, sites, addresses)?;
-        sites.loaded |= found > 0;
-        for region in self.regions[self.regions.len() - found..].to_owned() {
+        sites.loaded |= !found.is_empty();
+        for region in found {
             patch(self.memory(tracee)?, &region, sites, |site, byte| {
                 if byte == site.original && !site.entered {
                     TRAP

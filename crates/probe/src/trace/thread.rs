@@ -11,7 +11,7 @@ use nix::sys::ptrace::getsiginfo;
 
 use super::sigtrap::{Repair, SIGSET_BYTES, TRAP_BIT};
 use super::sites::Sites;
-use super::space::Space;
+use super::space::{EVERYWHERE, Space};
 use super::waits::Wait;
 use super::x86_64::{Action, Registers, Syscall, SyscallStop, TRAP};
 use crate::procfs::Status;
@@ -179,7 +179,7 @@ impl Thread {
         let space = &mut self.process.borrow_mut().space;
         if by_trap && space.file_offset(address).is_none() {
             // The code may have been moved, or mapped by a process that shares this memory.
-            space.survey(self.tracee, sites, &super::space::EVERYWHERE)?;
+            space.survey(self.tracee, sites, &EVERYWHERE)?;
         }
         let Some(offset) = space.file_offset(address) else {
             return Ok(false);
