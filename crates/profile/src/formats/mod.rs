@@ -80,12 +80,13 @@ impl ExportFormat {
 
     /// The spelling on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Trace => "trace",
-            Self::Callgraph => "callgraph",
-            Self::Proftext => "proftext",
-            Self::Fdata => "fdata",
-        }
+        let same = match self {
+            Self::Trace => ImportFormat::Trace,
+            Self::Callgraph => ImportFormat::Callgraph,
+            Self::Proftext => ImportFormat::Proftext,
+            Self::Fdata => ImportFormat::Fdata,
+        };
+        same.name()
     }
 
     /// The functions that [`export`] leaves out, because the format can carry none of their names.

@@ -53,15 +53,23 @@ impl Tables {
             .collect();
         let table = elf.section_by_name(".got");
         let global_offset_table = table.map_or(0..0, |table| extent(table.address(), table.size()));
+        // Searched once for each pointer, and far more compact than the functions themselves.
+        let starts: Vec<_> = binary
+            .ids()
+            .map(|id| (binary.function(id).address, id))
+            .collect();
         let target = |slot: u64, address: u64| {
             if data_extents.iter().any(|extent| extent.contains(&address)) {
                 return Some(Target::Data(address));
             }
             // Calls through the global offset table are among a function's references already.
-            let id = binary
-                .containing(address)
-                .filter(|_| !global_offset_table.contains(&slot))?;
-            (binary.function(id).address == address).then_some(Target::Function(id))
+            if global_offset_table.contains(&slot) {
+                return None;
+            }
+            let place = starts
+                .binary_search_by_key(&address, |&(start, _)| start)
+                .ok()?;
+            Some(Target::Function(starts[place].1))
         };
 
         let mut words: Vec<_> = x86_64::relative_relocations(elf).collect();

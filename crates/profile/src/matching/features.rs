@@ -45,7 +45,7 @@ pub(super) struct Features<'a> {
     pub locals: Locals,
     tables: Tables,
     families: Vec<Vec<Hash>>,
-    family_sizes: HashMap<Hash, u32>,
+    has_relatives: Vec<bool>,
     cached: Vec<Cached>,
 }
 
@@ -67,17 +67,22 @@ impl<'a> Features<'a> {
             },
             || image::read(binary),
         );
-        let mut family_sizes = HashMap::with_capacity(families.len());
+        let mut family_sizes: HashMap<Hash, u32> = HashMap::with_capacity(families.len());
         for &family in families.iter().flatten() {
             *family_sizes.entry(family).or_default() += 1;
         }
+        let is_shared = |family| family_sizes[family] > 1;
+        let has_relatives = families
+            .iter()
+            .map(|own: &Vec<Hash>| own.iter().any(is_shared))
+            .collect();
         let cached = binary.ids().map(|_| Cached::default()).collect();
         Self {
             binary,
             locals,
             tables,
             families,
-            family_sizes,
+            has_relatives,
             cached,
         }
     }
@@ -87,9 +92,7 @@ impl<'a> Features<'a> {
     }
 
     pub(super) fn has_relatives(&self, id: FuncId) -> bool {
-        self.families(id)
-            .iter()
-            .any(|family| self.family_sizes[family] > 1)
+        self.has_relatives[id.index()]
     }
 
     pub(super) fn code(&self, id: FuncId) -> Hash {
