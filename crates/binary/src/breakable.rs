@@ -65,16 +65,13 @@ impl Binary {
         for outer in self.ids().filter(|id| self.enclosing[id.index()].is_none()) {
             let function = self.function(outer);
             let mut starts = None;
-            for inner in outer.index() + 1..self.functions().len() {
-                if self.enclosing[inner].is_none() {
-                    break;
-                }
+            let later = (outer.0 + 1..self.functions().len() as u32).map(FuncId);
+            for inner in later.take_while(|id| self.enclosing[id.index()].is_some()) {
                 let starts = starts.get_or_insert_with(|| {
                     x86::instruction_starts(self.code(outer), function.address)
                 });
-                breakable[inner] &= starts
-                    .binary_search(&self.functions()[inner].address)
-                    .is_ok();
+                breakable[inner.index()] &=
+                    starts.binary_search(&self.function(inner).address).is_ok();
             }
         }
     }
