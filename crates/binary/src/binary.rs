@@ -79,6 +79,11 @@ impl Binary {
         &self.path
     }
 
+    /// The whole file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.data
+    }
+
     /// Every function, by rising address. There is at least one.
     pub fn functions(&self) -> &[Function] {
         &self.functions

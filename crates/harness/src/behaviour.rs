@@ -135,15 +135,15 @@ impl Behaviour {
             .map(|(ours, theirs)| ours.1.likeness(theirs.1))
     }
 
-    /// Runs `candidate` and compares it with this behaviour, which `reference` showed.
+    /// Compares this behaviour, which `reference` showed, with what was `seen` of `candidate`.
     pub(crate) fn compare(
         &self,
+        seen: &Self,
         workload: &Workload,
         reference: Subject,
         candidate: Subject,
     ) -> Result<Vec<Comparison>> {
-        let seen = Self::observe(workload, candidate)?;
-        let mut comparisons: Vec<_> = (self.0.iter().zip(self.likeness_to(&seen)))
+        let mut comparisons: Vec<_> = (self.0.iter().zip(self.likeness_to(seen)))
             .map(|((name, _), found)| Comparison {
                 output: name.clone(),
                 found,

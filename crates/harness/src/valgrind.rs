@@ -23,6 +23,11 @@ const CALLGRIND: &[&str] = &[
     "--dump-line=no",
     "--show-below-main=yes",
     "--separate-recs=1",
+    // Keeps equally named statics apart, each at its own place in the trace.
+    "--separate-callers=1",
+    // Without these, a forked child repeats its parent's counts.
+    "--dump-before=fork",
+    "--dump-before=fork@*",
 ];
 
 /// An instruction cache of 64 fully associative lines of 4 KiB is an LRU i-TLB of 64 entries.
@@ -33,6 +38,9 @@ const CACHEGRIND: &[&str] = &[
     "--I1=262144,64,4096",
     "--D1=32768,8,64",
     "--LL=8388608,16,64",
+    // Translating a large program takes longer than running it. These change no count.
+    "--vex-iropt-level=0",
+    "--vex-guest-chase=no",
 ];
 
 pub(crate) const ITLB_MODEL: &str = "Simulated i-TLB misses come from cachegrind running each linked binary: 64 entries of 4 KiB, \

@@ -12,7 +12,7 @@ use crate::files;
 use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
 
 const FULL_RUNS: u32 = 21;
-const QUICK_RUNS: u32 = 11;
+const QUICK_RUNS: u32 = 7;
 
 /// Less than this, after a tool has failed, most likely means that it filled the disk.
 const NEARLY_FULL_BYTES: u64 = 16 << 20;
@@ -41,7 +41,7 @@ pub(crate) struct Args {
     /// Where results, orders and profiles go [default: layoutlab-out/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Measured runs of each layout on each workload [default: 21, or 11 with --quick]
+    /// Measured runs of each layout on each workload [default: 21, or 7 with --quick]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=super::MOST_RUNS))]
     runs: Option<u32>,
     /// Seeds the orders and the interleaving

@@ -29,5 +29,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .iter()
         .map(|path| Profile::read(path))
         .collect::<Result<Vec<_>, _>>()?;
-    output::data(profile::export(args.to, &profiles)?)
+    let text = profile::export(args.to, &profiles)?;
+    super::note_names(
+        &args.to.left_out(&profiles),
+        &format!("left out because {} cannot carry them", args.to.name()),
+    );
+    output::data(text)
 }

@@ -159,7 +159,8 @@ fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> 
     let baseline = subject(&contenders[0]);
     let expected = Behaviour::observe(workload, baseline)?;
     for contender in &contenders[1..] {
-        for comparison in expected.compare(workload, baseline, subject(contender))? {
+        let seen = Behaviour::observe(workload, subject(contender))?;
+        for comparison in expected.compare(&seen, workload, baseline, subject(contender))? {
             if comparison.fails() {
                 let (label, first) = (&contender.label, &contenders[0].label);
                 output::message(format!(

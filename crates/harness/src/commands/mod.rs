@@ -41,12 +41,12 @@ fn runs_on(binary: &Binary, path: &Path) -> Result<Vec<Run>> {
 }
 
 /// Says how many names something applies to, and shows the first.
-fn note_names(names: &[String], what: &str) {
+fn note_names(names: &[impl AsRef<str>], what: &str) {
     if let [first, ..] = names {
         output::note(format!(
             "names {what}: {}, such as `{}`",
             names.len(),
-            output::printable(first)
+            output::printable(first.as_ref())
         ));
     }
 }

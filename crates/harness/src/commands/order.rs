@@ -52,7 +52,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let written = layout::write_order(&binary, &order, args.format);
     super::note_names(
         &written.left_out,
-        &format!("left out because {} cannot read them", args.format.name()),
+        &format!("left out because {} cannot name them", args.format.name()),
     );
     files::write_whole(&args.output, written.text)?;
     let flag = args.format.link_flag(&args.output);

@@ -34,7 +34,23 @@ pub(super) struct Layout {
     pub linked: Linked,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+impl Layout {
+    fn unordered(name: &str, placed: Placed, digest: String) -> Self {
+        let linked = Linked {
+            digest,
+            applied: None,
+            order_ms: None,
+        };
+        Self {
+            name: name.to_owned(),
+            placed,
+            order_file: None,
+            linked,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Linked {
     pub digest: String,
     pub applied: Option<f64>,
@@ -82,18 +98,14 @@ pub(super) fn link_all(
 ) -> Result<Vec<Layout>> {
     let contenders = possible_contenders(experiment, profiles);
     let progress = Progress::start("Ordering and linking", contenders.len());
-    let unordered = |name: &str, placed| Layout {
-        name: name.to_owned(),
-        placed,
-        order_file: None,
-        linked: Linked {
-            digest: baseline.digest.clone(),
-            ..Linked::default()
-        },
-    };
+
     let mut layouts = vec![
-        unordered(Strategy::Input.name(), baseline.placed.clone()),
-        unordered(COPY, copy_of_baseline(experiment, baseline)?),
+        Layout::unordered(
+            Strategy::Input.name(),
+            baseline.placed.clone(),
+            baseline.digest.clone(),
+        ),
+        copy_of_baseline(experiment, baseline)?,
     ];
     for contender in contenders {
         let name = contender.name();
@@ -150,17 +162,18 @@ fn possible_contenders<'a>(experiment: &Experiment, profiles: &'a Profiles) -> V
     contenders
 }
 
-fn copy_of_baseline(experiment: &Experiment, baseline: &Baseline) -> Result<Placed> {
+fn copy_of_baseline(experiment: &Experiment, baseline: &Baseline) -> Result<Layout> {
     let placed = Placed::new(experiment, experiment.steps.folder("link", COPY))?;
-    experiment
+    let digest = experiment
         .steps
         .once(&placed.step, (&baseline.digest, &placed.path), || {
             placed.create_folder()?;
             // Linked rather than copied: a copy may share its disk blocks with the original.
-            baseline.link.replay(&[], &placed.path)
+            baseline.link.replay(&[], &placed.path)?;
+            files::digest_file(&placed.path)
         })?;
     placed.mirror_neighbours()?;
-    Ok(placed)
+    Ok(Layout::unordered(COPY, placed, digest))
 }
 
 fn link_one(

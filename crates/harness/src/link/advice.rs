@@ -84,16 +84,8 @@ impl BuildSystem {
 
     /// An instruction, and under it the line that links `binary` in the order at `order_file`.
     pub(crate) fn use_order(self, order_file: &Path, binary: &Path) -> String {
-        let option = Format::Lld.link_flag(order_file);
-        let option = option.trim_start_matches("-Wl,");
-        // `-Wl,` would split a path at its commas.
-        let passer = if option.contains(',') {
-            "--for-linker="
-        } else {
-            "-Wl,"
-        };
         let flags = [
-            format!("{passer}{option}"),
+            Format::Lld.link_flag(order_file),
             "-Wl,--no-warn-symbol-ordering".to_owned(),
         ];
         self.adding_link_flags(&flags, &files::file_name(binary))

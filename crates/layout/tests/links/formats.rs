@@ -1,7 +1,7 @@
 use binary::Binary;
 use layout::{Format, Options, Strategy};
 
-use crate::project::{Project, ids, names};
+use crate::project::{Project, can_test, ids, names};
 
 const C: &str = r#"
 #include <stdlib.h>
@@ -102,7 +102,9 @@ fn gold_applies_our_orders() {
 
 #[test]
 fn gnu_ld_applies_our_orders() {
-    applies_shuffles_of_c_and_cpp(Format::GnuLd);
+    if can_test(Format::GnuLd) {
+        applies_shuffles_of_c_and_cpp(Format::GnuLd);
+    }
 }
 
 #[test]
@@ -160,6 +162,9 @@ fn special_characters_stay_text_or_are_reported() {
         (Format::Gold, &patterns),
         (Format::GnuLd, &patterns),
     ] {
+        if !can_test(format) {
+            continue;
+        }
         let before = project.link(format, "a.o");
         let order: Vec<_> = odd.iter().rev().map(|name| before.named(name)[0]).collect();
         let written = layout::write_order(&before, &order, format);

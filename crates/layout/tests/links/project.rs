@@ -93,23 +93,28 @@ impl Project {
     }
 }
 
+/// Only GNU ld 2.43 or later can be missing: Debian 12 has no package for it. In CI that is a failure.
+pub(crate) fn can_test(format: Format) -> bool {
+    let is_missing = format == Format::GnuLd && !new_gnu_ld().is_file();
+    let remedy = "no GNU ld 2.43 or later; run `scripts/setup --tests`, or set LAYOUTLAB_GNU_LD";
+    assert!(!is_missing || env::var_os("CI").is_none(), "{remedy}");
+    if is_missing {
+        eprintln!("skipped: {remedy}");
+    }
+    !is_missing
+}
+
 fn new_gnu_ld() -> PathBuf {
     let variable = |name| {
         env::var_os(name)
             .filter(|value| !value.is_empty())
             .map(PathBuf::from)
     };
-    let ld = variable("LAYOUTLAB_GNU_LD").unwrap_or_else(|| {
+    variable("LAYOUTLAB_GNU_LD").unwrap_or_else(|| {
         let cache =
             variable("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap().join(".cache"));
         cache.join("layoutlab/tools/binutils/bin/x86_64-conda-linux-gnu-ld")
-    });
-    assert!(
-        ld.is_file(),
-        "no GNU ld 2.43 or later at {}; run scripts/setup, or set LAYOUTLAB_GNU_LD",
-        ld.display()
-    );
-    ld
+    })
 }
 
 /// The functions with these names, which are separated by spaces.

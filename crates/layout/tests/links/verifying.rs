@@ -1,6 +1,6 @@
 use layout::{Format, Reason, Verification};
 
-use crate::project::Project;
+use crate::project::{Project, can_test};
 
 fn list(numbers: impl IntoIterator<Item = usize>) -> String {
     numbers
@@ -28,8 +28,10 @@ fn a_link_that_ignored_the_order_scores_low() {
         list([50, 70]),
         list([50]),
     ];
-    let unordered =
-        [Format::Lld, Format::Gold, Format::GnuLd].map(|format| project.link(format, "a.o"));
+    let linkers = [Format::Lld, Format::Gold, Format::GnuLd]
+        .into_iter()
+        .filter(|&format| can_test(format));
+    let unordered: Vec<_> = linkers.map(|format| project.link(format, "a.o")).collect();
     let otherwise_ordered = project.link_in_order(
         Format::Lld,
         "a.o",

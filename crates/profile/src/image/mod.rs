@@ -17,9 +17,7 @@ pub(crate) use self::tables::Tables;
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 pub(crate) fn read(binary: &Binary) -> (Locals, Tables) {
-    // The file at the binary's path may have been linked again since it was opened.
-    let bytes = binary.without_debug_info();
-    match Elf::parse(&*bytes) {
+    match Elf::parse(binary.bytes()) {
         Ok(elf) => (Locals::new(&elf), Tables::new(&elf, binary)),
         Err(_) => Default::default(),
     }
