@@ -28,6 +28,9 @@ pub enum Error {
     /// A run's weight is not a finite number above zero.
     #[error("a run has weight {weight}; give it a finite weight above 0")]
     Weight { weight: f64 },
+    /// [`Options::startup_weight`](crate::Options::startup_weight) is out of range.
+    #[error("the start-up weight is {weight}; give a number from 0 to 1")]
+    StartupWeight { weight: f64 },
     /// Balanced partitioning refused its input.
     #[error(transparent)]
     Partitioning(#[from] bp::Error),

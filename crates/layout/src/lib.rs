@@ -3,6 +3,8 @@
 //! | job | entry points | where |
 //! |---|---|---|
 //! | choose an order | [`order`], [`Strategy`] | `strategy.rs`, `order.rs`, `call_graph.rs` |
+//! | keep together what runs together, for `hot` and `joint` | | `executed.rs`, `chains/` |
+//! | place the functions that never ran | | `unseen.rs` |
 //! | know which functions a linker cannot part | | `units.rs` |
 //! | hand an order to lld, gold, GNU ld or BOLT | [`write_order`], [`read_order`], [`Format`] | `formats/` |
 //! | prove that a linked binary shows it | [`verify()`], [`Reason`] | `verify/` |
@@ -22,12 +24,15 @@
 //! ```
 
 mod call_graph;
+mod chains;
 mod cost;
 mod error;
+mod executed;
 mod formats;
 mod order;
 mod strategy;
 mod units;
+mod unseen;
 mod verify;
 
 pub use cost::{Footprint, call_locality, footprint, gzip_size, zstd_size};

@@ -8,22 +8,38 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::call_graph::{CallGraph, Offsets};
+use crate::executed::Executed;
 use crate::units::Units;
-use crate::{Error, Needs, Strategy};
+use crate::{Error, Needs, Strategy, chains, unseen};
 
 /// Settings of [`order`]. Start from [`Options::default`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// Seeds `random` and the `bp` strategies. One seed gives one order, at any thread count.
+    /// One seed gives one order, at any thread count.
     pub seed: u64,
+    /// Moves `joint` from the fewest i-TLB misses, at 0, to the fewest page faults, at 1.
+    pub startup_weight: f64,
+    /// Has `joint` order the functions that never ran for compression, not by their chance to run.
+    pub compress_rest: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            startup_weight: 0.5,
+            compress_rest: false,
+        }
+    }
 }
 
 /// Orders the functions of `binary`, to which `runs` must have been resolved.
 ///
 /// The order is never empty and has no repeats. It holds only functions of the main code section,
 /// and one of each group that is known to share an input section. A strategy that reads the runs
-/// lists only what they mention; the linker puts the rest afterwards.
+/// lists what they mention, and the linker puts the rest afterwards. Where that rest exceeds 4 MiB,
+/// `bp-startup` and `joint` go on to list the part of it that may run.
 pub fn order(
     binary: &Binary,
     runs: &[Run],
@@ -35,6 +51,11 @@ pub fn order(
         .find(|run| !(run.weight.is_finite() && run.weight > 0.0))
     {
         return Err(Error::Weight { weight: run.weight });
+    }
+    if !(0.0..=1.0).contains(&options.startup_weight) {
+        return Err(Error::StartupWeight {
+            weight: options.startup_weight,
+        });
     }
     let units = Units::new(binary);
     let graph = |offsets| CallGraph::new(&units, runs, offsets);
@@ -48,8 +69,39 @@ pub fn order(
         Strategy::C3 => graph(Offsets::Ignored).order_by(c3::c3),
         Strategy::Cdsort => graph(Offsets::Recorded)
             .order_by(|graph| c3::cdsort(graph, &c3::CdsortConfig::default())),
-        Strategy::BpStartup => bp_startup(&units, runs, &bp_config)?,
-        Strategy::BpCompress => bp_compress(binary, &units, &bp_config)?,
+        Strategy::BpStartup => {
+            let traces = runs.iter().map(|run| Run {
+                weight: run.weight,
+                trace: run.trace.clone(),
+                counts: None,
+            });
+            let executed = Executed::new(&units, &Vec::from_iter(traces));
+            for_startup(
+                binary,
+                &units,
+                &executed,
+                &executed.unchained(),
+                false,
+                &bp_config,
+            )?
+        }
+        Strategy::BpCompress => for_compression(binary, &units.leaders, &bp_config)?,
+        Strategy::Hot => hot(&Executed::new(&units, runs), options.seed),
+        Strategy::Joint => {
+            let executed = Executed::new(&units, runs);
+            let chains = match executed.has_calls() {
+                true => chains::gather(&executed, options.startup_weight, options.seed),
+                false => executed.unchained(),
+            };
+            for_startup(
+                binary,
+                &units,
+                &executed,
+                &chains,
+                options.compress_rest,
+                &bp_config,
+            )?
+        }
     };
     if order.is_empty() {
         let binary = binary.path().to_owned();
@@ -76,32 +128,43 @@ fn first_touch(units: &Units, runs: &[Run]) -> Vec<FuncId> {
     units.distinct(runs.into_iter().flat_map(|run| run.trace.iter().copied()))
 }
 
-fn bp_startup(units: &Units, runs: &[Run], config: &bp::Config) -> Result<Vec<FuncId>, Error> {
-    let as_items = |run: &Run| {
-        let functions = units.distinct(run.trace.iter().copied()).into_iter();
-        functions
-            .filter_map(|id| Some(units.of(id)? as u32))
-            .collect()
-    };
-    let traces: Vec<_> = runs
-        .iter()
-        .map(|run| bp::Trace {
-            weight: run.weight,
-            items: as_items(run),
-        })
-        .collect();
-    let functions = units.representatives(runs.iter().flat_map(|run| run.trace.iter().copied()));
-    let order = bp::order_for_startup(&units.sizes, &traces, config)?;
-    Ok(order
-        .into_iter()
-        .map(|unit| functions[unit as usize])
-        .collect())
+fn hot(executed: &Executed, seed: u64) -> Vec<FuncId> {
+    if !executed.has_calls() {
+        return Vec::new();
+    }
+    executed.functions_of(chains::gather(executed, 0.0, seed).iter().flatten())
+}
+
+/// The functions that ran in an order for start-up, and after them those that did not.
+fn for_startup(
+    binary: &Binary,
+    units: &Units,
+    executed: &Executed,
+    chains: &[Vec<u32>],
+    compress_rest: bool,
+    config: &bp::Config,
+) -> Result<Vec<FuncId>, Error> {
+    let mut order = executed.order_for_startup(chains, config)?;
+    if compress_rest && !order.is_empty() {
+        let leaders = units.leaders.iter().zip(units.marks(&order));
+        let rest: Vec<_> = leaders
+            .filter(|(_, ran)| !ran)
+            .map(|(&leader, _)| leader)
+            .collect();
+        order.extend(for_compression(binary, &rest, config)?);
+    } else {
+        order.extend(unseen::likeliest_first(binary, units, &order));
+    }
+    Ok(order)
 }
 
 /// Addresses in the code change with the order, so they are no evidence of likeness.
-fn bp_compress(binary: &Binary, units: &Units, config: &bp::Config) -> Result<Vec<FuncId>, Error> {
-    let masked: Vec<_> = units
-        .leaders
+fn for_compression(
+    binary: &Binary,
+    functions: &[FuncId],
+    config: &bp::Config,
+) -> Result<Vec<FuncId>, Error> {
+    let masked: Vec<_> = functions
         .par_iter()
         .map(|&id| binary.masked_code(id))
         .collect();
@@ -109,6 +172,6 @@ fn bp_compress(binary: &Binary, units: &Units, config: &bp::Config) -> Result<Ve
     let order = bp::order_for_compression(&contents, config)?;
     Ok(order
         .into_iter()
-        .map(|unit| units.leaders[unit as usize])
+        .map(|index| functions[index as usize])
         .collect())
 }

@@ -14,7 +14,6 @@ pub enum Strategy {
     /// Every function, shuffled.
     Random,
     /// The traces one after another, shortest first. A trace's length is divided by its weight.
-    #[default]
     FirstTouch,
     /// Pettis and Hansen's joining of the chains that call each other most.
     Ph,
@@ -26,6 +25,11 @@ pub enum Strategy {
     BpStartup,
     /// Balanced partitioning of every function by its bytes, so that the code compresses well.
     BpCompress,
+    /// Fewest i-TLB misses: functions that run at the same time share pages.
+    Hot,
+    /// Few page faults and few i-TLB misses at once. Without call counts it is `bp-startup`.
+    #[default]
+    Joint,
 }
 
 /// What a [`Strategy`] reads from the runs.
@@ -50,6 +54,8 @@ impl Strategy {
         Self::Cdsort,
         Self::BpStartup,
         Self::BpCompress,
+        Self::Hot,
+        Self::Joint,
     ];
 
     /// Its name on the command line and in results.
@@ -63,6 +69,8 @@ impl Strategy {
             Self::Cdsort => "cdsort",
             Self::BpStartup => "bp-startup",
             Self::BpCompress => "bp-compress",
+            Self::Hot => "hot",
+            Self::Joint => "joint",
         }
     }
 
@@ -70,8 +78,8 @@ impl Strategy {
     pub fn needs(self) -> Needs {
         match self {
             Self::Input | Self::Random | Self::BpCompress => Needs::Nothing,
-            Self::FirstTouch | Self::BpStartup => Needs::Traces,
-            Self::Ph | Self::C3 | Self::Cdsort => Needs::Calls,
+            Self::FirstTouch | Self::BpStartup | Self::Joint => Needs::Traces,
+            Self::Ph | Self::C3 | Self::Cdsort | Self::Hot => Needs::Calls,
         }
     }
 }

@@ -53,6 +53,15 @@ impl Units {
         self.by_function[id.index()].map(|unit| unit as usize)
     }
 
+    /// For each unit, whether `ids` has a function of it.
+    pub(crate) fn marks(&self, ids: &[FuncId]) -> Vec<bool> {
+        let mut marks = vec![false; self.sizes.len()];
+        ids.iter()
+            .filter_map(|&id| self.of(id))
+            .for_each(|unit| marks[unit] = true);
+        marks
+    }
+
     /// The first function that `ids` has of each unit.
     pub(crate) fn distinct(&self, ids: impl IntoIterator<Item = FuncId>) -> Vec<FuncId> {
         let mut seen = std::collections::HashSet::new();

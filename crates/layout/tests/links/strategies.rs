@@ -68,6 +68,7 @@ fn every_strategy_gives_an_order_that_lld_applies_in_full() {
         assert_eq!(chosen, order(&binary, &runs, strategy));
         assert!(chosen.iter().all(|&id| binary.in_text(id)));
         let expected = match strategy.needs() {
+            _ if matches!(strategy, Strategy::Hot | Strategy::Joint) => 6,
             Needs::Nothing => 33,
             Needs::Traces => 5,
             Needs::Calls => 6,

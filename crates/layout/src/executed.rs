@@ -1,0 +1,128 @@
+//! The runs in terms of *items*: the units that ran, numbered densely by first mention.
+
+use binary::FuncId;
+use profile::Run;
+
+use crate::units::Units;
+
+pub(crate) struct Executed {
+    /// The function that stands for each item.
+    pub(crate) functions: Vec<FuncId>,
+    pub(crate) sizes: Vec<u64>,
+    pub(crate) runs: Vec<ItemRun>,
+}
+
+pub(crate) struct ItemRun {
+    pub(crate) weight: f64,
+    /// The trace, and after it whatever only the counts mention. No repeats.
+    pub(crate) items: Vec<u32>,
+    /// Between different items, and never of count 0.
+    pub(crate) calls: Vec<ItemCall>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ItemCall {
+    pub(crate) caller: u32,
+    pub(crate) count: u64,
+    pub(crate) offset: Option<u32>,
+    pub(crate) callee: u32,
+}
+
+impl Executed {
+    pub(crate) fn new(units: &Units, runs: &[Run]) -> Self {
+        let mut executed = Self {
+            functions: Vec::new(),
+            sizes: Vec::new(),
+            runs: Vec::new(),
+        };
+        let mut item_of_unit = vec![None; units.sizes.len()];
+        let heaviest = runs.iter().map(|run| run.weight).fold(0.0, f64::max);
+        for run in runs {
+            let calls = || {
+                run.counts
+                    .iter()
+                    .flat_map(|counts| &counts.calls)
+                    .filter(|call| call.count > 0)
+            };
+            let mut item = |id| {
+                let unit = units.of(id)?;
+                Some(*item_of_unit[unit].get_or_insert_with(|| {
+                    executed.functions.push(id);
+                    executed.sizes.push(units.sizes[unit]);
+                    executed.sizes.len() as u32 - 1
+                }))
+            };
+            let mentioned = run
+                .trace
+                .iter()
+                .copied()
+                .chain(calls().flat_map(|call| [call.caller, call.callee]));
+            let items = units
+                .distinct(mentioned)
+                .into_iter()
+                .filter_map(&mut item)
+                .collect();
+            let calls = calls().filter_map(|call| {
+                let (caller, callee) = (item(call.caller)?, item(call.callee)?);
+                (caller != callee).then_some(ItemCall {
+                    caller,
+                    count: call.count,
+                    offset: call.offset,
+                    callee,
+                })
+            });
+            let calls = calls.collect();
+            executed.runs.push(ItemRun {
+                weight: run.weight / heaviest,
+                items,
+                calls,
+            });
+        }
+        executed
+    }
+
+    pub(crate) fn has_calls(&self) -> bool {
+        self.runs.iter().any(|run| !run.calls.is_empty())
+    }
+
+    pub(crate) fn functions_of<'a>(&self, items: impl IntoIterator<Item = &'a u32>) -> Vec<FuncId> {
+        items
+            .into_iter()
+            .map(|&item| self.functions[item as usize])
+            .collect()
+    }
+
+    /// Orders `chains`, which hold every item once, for start-up. Each chain stays whole.
+    pub(crate) fn order_for_startup(
+        &self,
+        chains: &[Vec<u32>],
+        config: &bp::Config,
+    ) -> Result<Vec<FuncId>, bp::Error> {
+        let mut chain_of = vec![0; self.sizes.len()];
+        for (chain, items) in (0..).zip(chains) {
+            items
+                .iter()
+                .for_each(|&item| chain_of[item as usize] = chain);
+        }
+        let trace = |run: &ItemRun| bp::Trace {
+            weight: run.weight,
+            items: run
+                .items
+                .iter()
+                .map(|&item| chain_of[item as usize])
+                .collect(),
+        };
+        let bytes = |items: &Vec<u32>| items.iter().map(|&item| self.sizes[item as usize]).sum();
+        let sizes: Vec<u64> = chains.iter().map(bytes).collect();
+        let order =
+            bp::order_for_startup(&sizes, &Vec::from_iter(self.runs.iter().map(trace)), config)?;
+        Ok(self.functions_of(order.iter().flat_map(|&chain| &chains[chain as usize])))
+    }
+
+    /// Every item as a chain of its own.
+    pub(crate) fn unchained(&self) -> Vec<Vec<u32>> {
+        (0..self.sizes.len() as u32)
+            .map(|item| vec![item])
+            .collect()
+    }
+}
