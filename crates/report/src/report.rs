@@ -24,7 +24,7 @@ pub struct Report {
 pub struct Pick {
     /// Its name.
     pub strategy: String,
-    /// The gain with its interval, the orders that tie with it, and what it makes worse.
+    /// Its name and gain with the interval, the orders that tie with it, and what it makes worse.
     pub summary: String,
 }
 

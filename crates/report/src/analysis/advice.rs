@@ -7,12 +7,14 @@
 //! - all of that interval shows a gain of [`LEAST_GAIN`], and of more than either control shows;
 //! - the gain is large enough to matter in the metric's own unit;
 //! - it is not detectably worse on a more direct metric of the same aim.
+//!
+//! If `joint` ties with that winner it is recommended instead, so that one order serves every aim.
 
 use serde::Serialize;
 
 use super::change::{Change, RISK, Verdict};
 use super::series::Series;
-use super::study::{CONTROLS, COPY, Study};
+use super::study::{CONTROLS, COPY, JOINT, Study};
 use crate::{Source, metric};
 
 pub(crate) const LEAST_GAIN: f64 = 0.02;
@@ -65,7 +67,9 @@ pub(crate) struct Winner {
     pub(crate) evidence: Evidence,
     pub(crate) basis: Basis,
     pub(crate) change: Change,
-    /// Orders that also beat the baseline and cannot be told from the winner.
+    /// The order that scored best, if `joint` takes its place because the two tie.
+    pub(crate) instead_of: Option<String>,
+    /// Other orders that also beat the baseline and cannot be told from the winner.
     pub(crate) ties: Vec<String>,
 }
 
@@ -133,13 +137,18 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
             .collect();
         let share_left = |change: &Change| share_of_baseline(study, series, change, change.value);
         gains.sort_by(|(_, a), (_, b)| share_left(a).total_cmp(&share_left(b)));
-        let Some(&(best, change)) = gains
+        let Some(&(leader, leaders_change)) = gains
             .iter()
             .find(|(_, change)| clears_the_bar(study, series, change, risk))
         else {
             no_gain_in.push(evidence);
             continue;
         };
+        let (best, change) = gains
+            .iter()
+            .copied()
+            .find(|&(name, _)| name == JOINT && !beats(series, leader, JOINT))
+            .unwrap_or((leader, leaders_change));
         // A compressed size is computed too, but it is the real thing and no model of it.
         let modelled = series.source.is_deterministic() && aim != Aim::DownloadSize;
         let winner = Winner {
@@ -151,9 +160,10 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
                 Basis::Measured
             },
             change,
+            instead_of: (best != leader).then(|| leader.into()),
             ties: gains
                 .iter()
-                .filter(|(name, _)| *name != best && !beats(series, best, name))
+                .filter(|(name, _)| ![best, leader].contains(name) && !beats(series, best, name))
                 .map(|&(name, _)| name.into())
                 .collect(),
         };

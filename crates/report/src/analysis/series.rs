@@ -137,6 +137,15 @@ impl Series {
         )
     }
 
+    /// For a metric that the baseline lacks, and whose rounds therefore do not pair.
+    pub(super) fn by_medians(&self, strategy: &str, rival: &str) -> Option<Change> {
+        let pair = Pair {
+            value: self.overall(strategy)?.median?,
+            baseline: self.overall(rival)?.median?,
+        };
+        Change::over(&[vec![pair]], self.source)
+    }
+
     pub(crate) fn overall(&self, strategy: &str) -> Option<&Figure> {
         self.scores
             .iter()

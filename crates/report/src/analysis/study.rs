@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::advice::{self, Advice};
 use super::frame::{self, Entry};
+use super::rivals::{self, Contest};
 use super::series::Series;
 use crate::folders::Shards;
 use crate::{Error, Footprint, Role, Row, RunInfo, metric};
@@ -14,6 +15,8 @@ pub(crate) const BASELINE: &str = "input";
 /// The baseline's bytes in another file: whatever it gains or loses is luck.
 pub(crate) const COPY: &str = "input-copy";
 pub(crate) const CONTROLS: [&str; 2] = [COPY, "random"];
+/// The one order for every aim.
+pub(crate) const JOINT: &str = "joint";
 
 /// The order of the tables' rows, since the order of the file's rows is random.
 const STRATEGIES: [&str; 15] = [
@@ -26,7 +29,7 @@ const STRATEGIES: [&str; 15] = [
     "bp-startup",
     "bp-compress",
     "hot",
-    "joint",
+    JOINT,
     "lld-hfsort",
     "lld-cdsort",
     "lld-bp-startup",
@@ -48,6 +51,7 @@ pub(crate) struct Study {
     /// The workloads that the advice rests on: `train` only when none was held out.
     pub(crate) scored_on: Role,
     pub(crate) advice: Vec<Advice>,
+    pub(crate) against_peers: Vec<Contest>,
     pub(crate) series: Vec<Series>,
     /// Each shard's `run.json`, without its footprints.
     pub(crate) runs: Vec<RunInfo>,
@@ -90,6 +94,7 @@ impl Study {
                 Role::Test
             },
             advice: Vec::new(),
+            against_peers: Vec::new(),
             series,
             footprints: runs
                 .iter_mut()
@@ -99,6 +104,7 @@ impl Study {
             runs,
         };
         study.advice = advice::for_each_aim(&study);
+        study.against_peers = rivals::contests(&study);
         Ok(study)
     }
 
@@ -122,13 +128,18 @@ impl Study {
     }
 }
 
+/// `joint@0` is `joint` with another setting.
+pub(crate) fn without_variant(strategy: &str) -> &str {
+    strategy.split_once('@').map_or(strategy, |(name, _)| name)
+}
+
 fn strategies(rows: &[(u32, &Row)], baseline: &str) -> Vec<String> {
     let rank = |name: &str| {
         (
             name != baseline,
             STRATEGIES
                 .iter()
-                .take_while(|&&known| known != name)
+                .take_while(|&&known| known != without_variant(name))
                 .count(),
         )
     };

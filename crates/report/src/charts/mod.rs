@@ -2,6 +2,8 @@
 
 mod canvas;
 mod curves;
+mod front;
+mod labels;
 mod map;
 mod palette;
 mod ratios;
@@ -12,8 +14,10 @@ use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 use crate::document::{amount, name_of};
 use crate::{Error, Footprint, Role};
+use front::Front;
 
 pub(crate) enum Chart<'a> {
+    Front(Front<'a>),
     Ratios(&'a Study, &'a Series),
     /// One workload's footprints; never empty.
     Curves(Vec<&'a Footprint>),
@@ -27,7 +31,7 @@ pub(crate) struct Section<'a> {
     pub(crate) charts: Vec<Chart<'a>>,
 }
 
-pub(crate) fn sections(study: &Study) -> [Section<'_>; 3] {
+pub(crate) fn sections(study: &Study) -> [Section<'_>; 4] {
     let has_ratio = |series: &&Series| {
         series.scores.iter().any(|score| {
             score
@@ -37,6 +41,16 @@ pub(crate) fn sections(study: &Study) -> [Section<'_>; 3] {
         })
     };
     [
+        Section {
+            heading: "Start-up against steady state",
+            explanation: format!(
+                "Each order's costs over those of {}: the lower left is best. A ring is one of lld's orders, or the copy. \
+                 Where joint was also linked with start-up weights of 0 and 1, a thick line joins the three. The scales are \
+                 logarithmic, and squeezed in the grey margins to hold the orders that lie far off.",
+                study.baseline
+            ),
+            charts: fronts(study).map(Chart::Front).collect(),
+        },
         Section {
             heading: "Ratios",
             explanation: format!(
@@ -62,6 +76,20 @@ pub(crate) fn sections(study: &Study) -> [Section<'_>; 3] {
             charts: by_workload(study, |footprint| !footprint.map.is_empty()).map(Chart::Map).collect(),
         },
     ]
+}
+
+fn fronts(study: &Study) -> impl Iterator<Item = Front<'_>> {
+    let all = move |metric| {
+        study
+            .headline()
+            .filter(move |series| study.compares_orders() && series.metric == metric)
+    };
+    ["faults_major", "resident_code"]
+        .into_iter()
+        .flat_map(all)
+        .filter_map(move |startup| {
+            all("itlb_misses").find_map(|misses| Front::new(study, startup, misses))
+        })
 }
 
 /// The footprints of each test workload, or of each training workload if there is none.
@@ -105,6 +133,7 @@ impl Chart<'_> {
     /// Its class in the page's style sheet.
     pub(crate) fn kind(&self) -> &'static str {
         match self {
+            Self::Front(_) => "front",
             Self::Ratios(..) => "ratios",
             Self::Curves(_) => "curves",
             Self::Map(_) => "map",
@@ -120,6 +149,14 @@ impl Chart<'_> {
             }
         };
         match self {
+            Self::Front(Front {
+                startup, misses, ..
+            }) => format!(
+                "{} against {}{}",
+                name_of(&startup.metric, startup.source),
+                name_of(&misses.metric, misses.source),
+                training(startup.role)
+            ),
             Self::Ratios(_, series) => {
                 name_of(&series.metric, series.source) + training(series.role)
             }
@@ -142,6 +179,7 @@ impl Chart<'_> {
 
     pub(crate) fn svg(&self) -> Result<String, Error> {
         match self {
+            Self::Front(front) => front.draw(),
             Self::Ratios(study, series) => ratios::draw(study, series),
             Self::Curves(footprints) => curves::draw(footprints),
             Self::Map(footprints) => map::draw(footprints),

@@ -5,7 +5,10 @@
 
 use plotters::style::RGBColor;
 
+use crate::analysis::study::{COPY, without_variant};
+
 pub(super) fn colour(strategy: &str) -> RGBColor {
+    let strategy = without_variant(strategy);
     match strategy.strip_prefix("lld-").unwrap_or(strategy) {
         "input" | "input-copy" => RGBColor(0, 0, 0),
         "random" => RGBColor(150, 150, 150),
@@ -23,5 +26,5 @@ pub(super) fn colour(strategy: &str) -> RGBColor {
 }
 
 pub(super) fn is_dashed(strategy: &str) -> bool {
-    strategy.starts_with("lld-") || strategy == crate::analysis::study::COPY
+    strategy.starts_with("lld-") || strategy == COPY
 }

@@ -89,6 +89,27 @@ pub(super) fn change_and_interval(
     )
 }
 
+/// `0.579 [0.550, 0.608]`, or the same for a difference.
+pub(super) fn ratio_and_interval(change: &Change, unit: &str) -> String {
+    let point = |value| match change.scale {
+        Scale::Ratio => format!("{value:.3}"),
+        Scale::Difference => signed_amount(value, unit),
+    };
+    let interval = change
+        .interval
+        .map(|(low, high)| format!(" [{}, {}]", point(low), point(high)));
+    let kind = if change.scale == Scale::Difference {
+        "difference "
+    } else {
+        ""
+    };
+    format!(
+        "{kind}{}{}",
+        point(change.value),
+        interval.unwrap_or_default()
+    )
+}
+
 /// `-42±3%`, with no more digits than the interval supports.
 pub(super) fn compact_change(change: &Change, unit: &str) -> String {
     let Some((low, high)) = change.interval else {

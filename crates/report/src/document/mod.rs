@@ -115,6 +115,17 @@ fn brief<'a>(study: &'a Study, blocks: &mut Vec<Block<'a>>) {
         study,
         "± is the wider side of the 95% interval",
     )));
+    against_peers(study, blocks);
+}
+
+fn against_peers(study: &Study, blocks: &mut Vec<Block>) {
+    if !study.against_peers.is_empty() {
+        blocks.extend([
+            Block::Heading("Against the peers".into()),
+            Block::Table(tables::against_peers(study)),
+            Block::Text(sentences::AGAINST_PEERS.into()),
+        ]);
+    }
 }
 
 fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
@@ -140,6 +151,7 @@ fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
             Block::Folded("Further metrics".into(), vec![changes(&further)]),
         ]);
     }
+    against_peers(study, blocks);
     if detail == Detail::Charts {
         for section in charts::sections(study)
             .into_iter()

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use super::figures::{self, amount, change_and_interval, name_of};
 use crate::Role;
-use crate::analysis::advice::{Advice, Aim, Basis, LEAST_GAIN, Winner};
-use crate::analysis::change::{MARGIN, Scale, Verdict};
+use crate::analysis::advice::{Advice, Aim, Basis, Evidence, LEAST_GAIN, Winner};
+use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 
 pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
+
+pub(super) const AGAINST_PEERS: &str = "Each order's cost over its rival's, round by round: below 1 is better. Brackets hold the 95% interval; ~ marks no detectable difference, and ? too few runs for a verdict.";
 
 /// A lead-in that names the aim and the order, and the reason.
 pub(super) fn advice(study: &Study, advice: &Advice) -> (String, String) {
@@ -58,14 +60,20 @@ fn tried(advice: &Advice) -> String {
 
 /// What the winner gains, what ties with it, and what it costs.
 pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
-    let decided = |series: &&Series| {
-        series.metric == winner.evidence.metric && series.source == winner.evidence.source
+    let series_of = |evidence: &Evidence| {
+        study
+            .headline()
+            .find(|series| series.metric == evidence.metric && series.source == evidence.source)
     };
     let mut text = String::new();
-    if let Some(series) = study.headline().find(decided) {
+    if let Some(series) = series_of(&winner.evidence) {
         let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
         let medians = median(&study.baseline).zip(median(&winner.strategy));
-        text += &format!("Change in {}", outcome(series, &winner.strategy));
+        text += &format!(
+            "{} changes {}",
+            winner.strategy,
+            outcome(series, &winner.change)
+        );
         text += &medians
             .map(|(before, after)| format!(", median {after} against {before}"))
             .unwrap_or_default();
@@ -78,8 +86,22 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     if winner.basis == Basis::Modelled {
         text += " This gain is modelled, not measured.";
     }
-    if !advice.no_gain_in.is_empty() {
-        text += &format!(" No order shows a clear gain in {}.", tried(advice));
+    for series in advice.no_gain_in.iter().filter_map(series_of) {
+        if let Some(change) = series.change(&winner.strategy) {
+            let verdict = match change.verdict {
+                Verdict::Better => "better, but too slight or uncertain to choose by",
+                Verdict::Worse => "worse",
+                Verdict::NoDetectableDifference => "no detectable difference",
+                Verdict::TooFewRuns => "too few runs for a verdict",
+            };
+            text += &format!(" It changes {}: {verdict}.", outcome(series, &change));
+        }
+    }
+    if let Some(leader) = &winner.instead_of {
+        text += &format!(
+            " {leader} scores best, but the two cannot be told apart, and {} is made for every aim at once.",
+            winner.strategy
+        );
     }
     if !winner.ties.is_empty() {
         text += &format!(" Cannot be told apart from {}.", winner.ties.join(", "));
@@ -105,22 +127,20 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     text
 }
 
-/// `cold start: -42.1% (95% interval -45.0% to -39.2%)`
-fn outcome(series: &Series, strategy: &str) -> String {
+/// `cold start by -42.1% (95% interval -45.0% to -39.2%)`
+fn outcome(series: &Series, change: &Change) -> String {
     let name = name_of(&series.metric, series.source);
-    let Some(change) = series.change(strategy) else {
-        return name;
-    };
     let sign = if change.scale == Scale::Ratio {
         "%"
     } else {
         ""
     };
-    match change_and_interval(&change, &series.unit) {
-        (value, Some((low, high))) => {
-            format!("{name}: {value} (95% interval {low}{sign} to {high}{sign})")
+    match change_and_interval(change, &series.unit) {
+        // Counts that repeat from round to round have no interval to speak of.
+        (value, Some((low, high))) if low != high => {
+            format!("{name} by {value} (95% interval {low}{sign} to {high}{sign})")
         }
-        (value, None) => format!("{name}: {value}"),
+        (value, _) => format!("{name} by {value}"),
     }
 }
 

@@ -1,7 +1,10 @@
-//! The tables: a row for each strategy.
+//! The tables: a row for each strategy, or for each of its contests with a rival.
 
-use super::figures::{amount, change_and_interval, compact_change, mark};
+use super::figures::{
+    amount, change_and_interval, compact_change, mark, name_of, ratio_and_interval,
+};
 use super::{Cell, Table};
+use crate::analysis::rivals::Contest;
 use crate::analysis::series::{Figure, Score, Series};
 use crate::analysis::study::Study;
 use crate::metric;
@@ -43,6 +46,32 @@ pub(super) fn by_workload(study: &Study, series: &Series) -> Table {
             .map(|figure| cell(study, series, score, figure, Style::Interval))
             .collect()
     })
+}
+
+pub(super) fn against_peers(study: &Study) -> Table {
+    let row = |contest: &Contest| {
+        let verdict = contest.change.verdict;
+        let text = format!(
+            "{} {}",
+            mark(verdict),
+            ratio_and_interval(&contest.change, &contest.unit)
+        );
+        vec![
+            Cell::plain(contest.strategy),
+            Cell::plain(contest.rival),
+            Cell::plain(name_of(contest.metric, contest.source)),
+            Cell {
+                text: text.trim_start().into(),
+                verdict: Some(verdict),
+            },
+        ]
+    };
+    Table {
+        header: ["order", "rival", "metric", "ratio"]
+            .map(|name| (name.into(), String::new()))
+            .into(),
+        rows: study.against_peers.iter().map(row).collect(),
+    }
 }
 
 fn table(

@@ -108,8 +108,10 @@ fn panels(table: &Table, paint: &dyn Fn(&str, Option<&str>) -> String) -> Vec<St
         }
         format!("{}\n", line.trim_end())
     };
-    panels
-        .iter()
-        .map(|(_, columns)| (0..names.lines.len()).map(|at| line(columns, at)).collect())
-        .collect()
+    let panel = |(_, columns): &(usize, Vec<Column>)| {
+        let lines = (0..names.lines.len()).map(|at| line(columns, at));
+        // A header of single words without sources leaves two of its lines empty.
+        lines.filter(|line| line != "\n").collect()
+    };
+    panels.iter().map(panel).collect()
 }

@@ -121,11 +121,15 @@ fn fewer_faults_count_unless_the_start_is_slower() {
         ));
         report(rows).best_for_startup("cc")
     };
+    assert_eq!(
+        with(&[70.0, 90.0, 120.0]).unwrap().summary,
+        "c3 changes major faults by -50.0%, median 100 against 200. It changes cold start by -8.9% \
+         (95% interval -53.4% to +78.0%): no detectable difference."
+    );
+    let slight = with(&[98.5; 3]).unwrap().summary;
     assert!(
-        with(&[70.0, 90.0, 120.0])
-            .unwrap()
-            .summary
-            .contains("No order shows a clear gain in cold start")
+        slight.contains("cold start by -1.5%: better, but"),
+        "{slight}"
     );
     assert_eq!(with(&[120.0; 3]), None);
 }
@@ -174,4 +178,31 @@ fn training_scores_decide_only_without_test_scores_and_say_so() {
             .contains("These are training scores")
     );
     assert_eq!(pick(rows), None);
+}
+
+#[test]
+fn joint_is_recommended_where_it_ties_with_the_best() {
+    let with = |joint: &[f64]| {
+        let values = [
+            ("input", &[100.0; 3][..]),
+            ("first-touch", &[60.0; 3]),
+            ("joint", joint),
+        ];
+        report(rounds("w", "wall_cold", &values))
+            .best_for_startup("cc")
+            .unwrap()
+    };
+    let tie = with(&[59.0, 61.0, 63.0]);
+    assert_eq!(tie.strategy, "joint");
+    assert!(
+        tie.summary
+            .starts_with("joint changes cold start by -39.0%"),
+        "{tie:?}"
+    );
+    assert!(
+        tie.summary
+            .contains("first-touch scores best, but the two cannot be told apart")
+    );
+    assert_eq!(with(&[69.0, 70.0, 71.0]).strategy, "first-touch");
+    assert!(!with(&[50.0; 3]).summary.contains("scores best"));
 }

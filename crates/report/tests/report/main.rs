@@ -4,5 +4,6 @@ mod advice;
 mod folders;
 mod made_up;
 mod pages;
+mod peers;
 mod results_csv;
 mod statistics;

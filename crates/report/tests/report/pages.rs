@@ -68,8 +68,8 @@ fn a_full_evaluation_in_every_format() {
         2,
         "one table for each role:\n{terminal}"
     );
-    // Ten metrics with a ratio; curves and a map for each of four test workloads.
-    assert_eq!(html.matches("<svg").count(), 10 + 4 + 4);
+    // Two trade-offs; ten metrics with a ratio; curves and a map for each of four test workloads.
+    assert_eq!(html.matches("<svg").count(), 2 + 10 + 4 + 4);
     assert!(
         ["<script", "src=", "href=", "url("]
             .iter()
