@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use probe::{Counter, Reading};
 use serde::Serialize;
 
+use crate::eval::Bolt;
 use crate::measuring::Metric;
 use crate::{files, output, tools, valgrind};
 
@@ -97,6 +98,7 @@ fn tools_and_libraries() -> Vec<Finding> {
             "valgrind",
             valgrind.and_then(|valgrind| version(&valgrind)),
         ),
+        finding("tool", "llvm-bolt", Bolt::find().map(|bolt| bolt.version)),
     ];
     for (tool, purpose, package) in OPTIONAL_TOOLS {
         let found =

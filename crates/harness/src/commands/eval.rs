@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::value_parser;
 
-use crate::eval::{self, Settings};
+use crate::eval::{self, Bolt, Settings};
 use crate::files;
 use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
 
@@ -35,7 +35,7 @@ pub(crate) struct Args {
         conflicts_with = "own"
     )]
     program: Option<PathBuf>,
-    /// Take fewer workloads and runs, and leave out the two compression orders
+    /// Take fewer workloads and runs, and leave out the compression orders and joint's variants
     #[arg(long)]
     quick: bool,
     /// Where results, orders and profiles go [default: layoutlab-out/NAME]
@@ -56,6 +56,9 @@ pub(crate) struct Args {
     /// Also try the profiles in an older build's output folder; may be repeated
     #[arg(long, value_name = "DIR")]
     stale: Vec<PathBuf>,
+    /// Also compare with BOLT, reordering functions only
+    #[arg(long, conflicts_with = "no_valgrind")]
+    bolt: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -92,6 +95,7 @@ struct OwnProgram {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
+    let bolt = args.bolt.then(Bolt::find).transpose()?;
     let mut program = match &args.program {
         Some(name) => find(name)?,
         None => args.own.into_program()?,
@@ -114,6 +118,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         json: args.json,
         stale: args.stale,
         valgrind: !args.no_valgrind,
+        bolt,
     };
     eval::evaluate(program, settings).map_err(|error| blame_full_disk(error, out))
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use binary::Binary;
 use layout::{Format, Strategy};
 
@@ -14,6 +14,7 @@ use crate::{files, output};
 #[command(after_help = "\
 Examples:
   layoutlab order --binary app -o app.order start.profile search.profile
+  layoutlab order --binary app --startup-weight 0.8 --compress-rest -o app.order calls.profile
   layoutlab order --binary app --strategy cdsort --format gold -o app.order calls.profile
   layoutlab order --binary app --strategy bp-compress -o small.order")]
 pub(crate) struct Args {
@@ -24,10 +25,16 @@ pub(crate) struct Args {
     #[arg(long, value_parser = one_of(Strategy::ALL, Strategy::name), ignore_case = true)]
     #[arg(default_value = Strategy::default().name())]
     strategy: Strategy,
+    /// Moves `joint` from the fewest i-TLB misses, at 0, to the fewest page faults, at 1 [default: 0.5]
+    #[arg(long, value_name = "W", value_parser = weight, allow_negative_numbers = true)]
+    startup_weight: Option<f64>,
+    /// Have `joint` lay out the functions that never ran for compression
+    #[arg(long)]
+    compress_rest: bool,
     /// The tool that will read the order
     #[arg(long, value_parser = one_of(Format::ALL, Format::name), ignore_case = true, default_value = "lld")]
     format: Format,
-    /// Seeds `random` and the `bp` strategies
+    /// Seeds `random`, `hot`, `joint` and the `bp` strategies
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The order file to write
@@ -38,17 +45,43 @@ pub(crate) struct Args {
     profiles: Vec<PathBuf>,
 }
 
+fn weight(text: &str) -> Result<f64, &'static str> {
+    let weight = text
+        .parse()
+        .ok()
+        .filter(|weight| (0.0..=1.0).contains(weight));
+    weight.ok_or("give a number from 0 to 1, such as 0.75")
+}
+
 pub(crate) fn run(args: Args) -> Result<()> {
+    for (option, is_given) in [
+        ("--startup-weight", args.startup_weight.is_some()),
+        ("--compress-rest", args.compress_rest),
+    ] {
+        ensure!(
+            !is_given || args.strategy == Strategy::Joint,
+            "{option} is only for the strategy joint, not {}; leave out one or the other",
+            args.strategy.name()
+        );
+    }
     files::check_output(&args.output, args.profiles.iter().chain([&args.binary]))?;
     let binary = Binary::open(&args.binary)?;
     let runs = args
         .profiles
         .iter()
         .map(|path| super::runs_on(&binary, path))
-        .collect::<Result<Vec<_>>>()?;
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     let mut options = layout::Options::default();
     options.seed = args.seed;
-    let order = layout::order(&binary, &runs.concat(), args.strategy, &options)?;
+    options.startup_weight = args.startup_weight.unwrap_or(options.startup_weight);
+    options.compress_rest = args.compress_rest;
+    if args.startup_weight.is_some() && profile::merged_calls(&runs).is_empty() {
+        output::note(
+            "--startup-weight has no effect without call counts; record with --calls exact",
+        );
+    }
+    let order = layout::order(&binary, &runs, args.strategy, &options)?;
     let written = layout::write_order(&binary, &order, args.format);
     super::note_names(
         &written.left_out,

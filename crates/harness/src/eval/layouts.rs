@@ -12,13 +12,14 @@ use layout::{Format, Needs, Strategy};
 use profile::Run;
 use serde::{Deserialize, Serialize};
 
-use super::Experiment;
 use super::baseline::{Baseline, Placed};
+use super::bolt::{self, Bolt};
 use super::peers::{self, Peer};
 use super::profiles::{Profiles, Training};
+use super::{Experiment, checks};
 use crate::program::file_stem_for;
 use crate::progress::Progress;
-use crate::{files, tools};
+use crate::{files, output, tools};
 
 /// The same bytes as `input` in another file, to show how much of a difference is luck.
 const COPY: &str = "input-copy";
@@ -27,6 +28,10 @@ const COPY: &str = "input-copy";
 /// statics, and for aliases that lld's own orderings do not follow.
 const LEAST_APPLIED: f64 = 0.8;
 
+/// The ends of `joint`'s trade-off: a layout's name and its start-up weight.
+const JOINT_VARIANTS: [(&str, f64); 2] = [("joint@0", 0.0), ("joint@1", 1.0)];
+
+#[derive(Clone)]
 pub(super) struct Layout {
     pub name: String,
     pub placed: Placed,
@@ -50,7 +55,7 @@ impl Layout {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Linked {
     pub digest: String,
     pub applied: Option<f64>,
@@ -60,7 +65,10 @@ pub(super) struct Linked {
 #[derive(Clone, Copy)]
 enum Contender<'a> {
     Ours(Strategy),
+    /// `joint`, under this name, with this start-up weight.
+    Variant(&'a str, f64),
     Peer(Peer),
+    Bolt(&'a Bolt),
     /// The default strategy, under this name, from the profiles of an older build.
     Stale(&'a str, &'a Training),
 }
@@ -69,7 +77,8 @@ impl<'a> Contender<'a> {
     fn name(self) -> &'a str {
         match self {
             Self::Ours(strategy) => strategy.name(),
-            Self::Stale(name, _) => name,
+            Self::Stale(name, _) | Self::Variant(name, _) => name,
+            Self::Bolt(_) => bolt::NAME,
             Self::Peer(peer) => peer.name(),
         }
     }
@@ -78,6 +87,8 @@ impl<'a> Contender<'a> {
         match self {
             Self::Ours(strategy) => strategy.needs(),
             Self::Peer(peer) => peer.needs(),
+            // Without calls, every weight gives the same order.
+            Self::Variant(..) | Self::Bolt(_) => Needs::Calls,
             Self::Stale(..) => Strategy::default().needs(),
         }
     }
@@ -110,19 +121,41 @@ pub(super) fn link_all(
     for contender in contenders {
         let name = contender.name();
         let layout = progress.step(name, || link_one(experiment, baseline, profiles, contender));
-        layouts.push(layout.with_context(|| format!("cannot make the layout {name}"))?);
+        if !matches!(contender, Contender::Bolt(_)) {
+            layouts.push(layout.with_context(|| format!("cannot make the layout {name}"))?);
+            continue;
+        }
+        // BOLT rewrites code, so a change of behaviour is its failure and not the program's.
+        let checked = layout.and_then(|layout| {
+            checks::compare_behaviour(experiment, &[layouts[0].clone(), layout.clone()])?;
+            Ok(layout)
+        });
+        match checked {
+            Ok(layout) => layouts.push(layout),
+            Err(error) if probe::interrupted() => return Err(error),
+            Err(error) => experiment.lacks(
+                &[name],
+                &format!("BOLT failed on this program: {}", output::describe(&error)),
+            ),
+        }
     }
     Ok(layouts)
 }
 
-fn possible_contenders<'a>(experiment: &Experiment, profiles: &'a Profiles) -> Vec<Contender<'a>> {
+fn possible_contenders<'a>(
+    experiment: &'a Experiment,
+    profiles: &'a Profiles,
+) -> Vec<Contender<'a>> {
     let ours = Strategy::ALL
         .iter()
         .filter(|&&strategy| strategy != Strategy::Input);
+    let variants = JOINT_VARIANTS.iter().filter(|_| !experiment.settings.quick);
     let mut contenders: Vec<_> = ours
         .copied()
         .map(Contender::Ours)
+        .chain(variants.map(|&(name, weight)| Contender::Variant(name, weight)))
         .chain(Peer::ALL.map(Contender::Peer))
+        .chain(experiment.settings.bolt.iter().map(Contender::Bolt))
         .collect();
     contenders.extend(
         profiles
@@ -201,25 +234,38 @@ fn link_one(
         &placed.path,
         training_digest,
         own_inputs,
+        match contender {
+            Contender::Bolt(bolt) => Some(&bolt.version),
+            _ => None,
+        },
     );
     let kept_order = placed.step.join("order");
     let linked = experiment.steps.once(&placed.step, inputs, || {
         placed.create_folder()?;
+        let mut options = layout::Options::default();
+        options.seed = settings.seed;
+        let ours =
+            |strategy, options| link_ours(baseline, &training.runs, strategy, options, &placed);
+        // BOLT states the order that it meant, which is a stricter test than the one read back.
+        let mut stated = None;
         let (linked, order, order_ms) = match contender {
-            Contender::Ours(strategy) => {
-                link_ours(baseline, &training.runs, strategy, settings.seed, &placed)?
+            Contender::Ours(strategy) => ours(strategy, &options)?,
+            Contender::Variant(_, weight) => {
+                options.startup_weight = weight;
+                ours(Strategy::Joint, &options)?
             }
-            Contender::Stale(..) => link_ours(
-                baseline,
-                &training.runs,
-                Strategy::default(),
-                settings.seed,
-                &placed,
-            )?,
+            Contender::Stale(..) => ours(Strategy::default(), &options)?,
             Contender::Peer(peer) => link_peer(baseline, &training.runs, peer, &placed)?,
+            Contender::Bolt(bolt) => {
+                let (rewritten, names) = bolt.rewrite(baseline, &training.runs, &placed)?;
+                stated = Some(names);
+                let order = bolt::order_in(&rewritten);
+                (rewritten, order, None)
+            }
         };
         files::write_whole(&kept_order, order)?;
-        let applied = prove_applied(baseline, &linked, &layout::read_order(&kept_order)?)?;
+        let names = stated.map_or_else(|| layout::read_order(&kept_order), Ok)?;
+        let applied = prove_applied(baseline, &linked, &names)?;
         Ok(Linked {
             digest: files::digest_file(&placed.path)?,
             applied: Some(applied),
@@ -230,7 +276,7 @@ fn link_one(
 
     let orders = settings.out.join("orders");
     files::create_folder(&orders)?;
-    let order_file = orders.join(format!("{}.order", file_stem_for(name)));
+    let order_file = orders.join(format!("{}.order", file_stem_for(&name.replace('@', "-"))));
     files::write_whole(&order_file, fs::read(kept_order)?)?;
     Ok(Layout {
         name: name.to_owned(),
@@ -247,13 +293,11 @@ fn link_ours(
     baseline: &Baseline,
     training: &[Run],
     strategy: Strategy,
-    seed: u64,
+    options: &layout::Options,
     placed: &Placed,
 ) -> Result<Ordered> {
-    let mut options = layout::Options::default();
-    options.seed = seed;
     let start = Instant::now();
-    let order = layout::order(&baseline.binary, training, strategy, &options)?;
+    let order = layout::order(&baseline.binary, training, strategy, options)?;
     let order_ms = start.elapsed().as_micros() as f64 / 1000.0;
     let text = layout::write_order(&baseline.binary, &order, Format::Lld).text;
     let file = baseline.link.add_file("order", &text)?;

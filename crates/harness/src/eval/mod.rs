@@ -4,7 +4,7 @@
 //! |---|---|
 //! | build, and link the baseline | [`baseline`] |
 //! | record each workload | [`profiles`] |
-//! | order, link and read back each layout | [`layouts`], [`peers`] |
+//! | order, link and read back each layout | [`layouts`], [`peers`], [`bolt`] |
 //! | compare each layout's behaviour with the baseline's | [`checks`] |
 //! | compute and simulate what needs no clock | [`models`] |
 //! | measure | [`timing`] |
@@ -13,6 +13,7 @@
 //! [`steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
 
 mod baseline;
+mod bolt;
 mod checks;
 mod conclusion;
 mod layouts;
@@ -34,6 +35,7 @@ use report::{Role, RunInfo};
 use crate::program::{self, Program, Workload};
 use crate::progress::Progress;
 use crate::{files, machine, output, tools, valgrind};
+pub(crate) use bolt::Bolt;
 use results::Results;
 use steps::Steps;
 
@@ -51,6 +53,8 @@ pub(crate) struct Settings {
     pub stale: Vec<PathBuf>,
     /// Whether valgrind may be used, if it is installed.
     pub valgrind: bool,
+    /// Present if BOLT is to be a peer.
+    pub bolt: Option<Bolt>,
 }
 
 /// What every phase shares.
@@ -116,6 +120,12 @@ impl Experiment {
                 .clone()
                 .ok()
                 .map(|version| ("valgrind".into(), version)),
+        );
+        info.tools.extend(
+            settings
+                .bolt
+                .iter()
+                .map(|tool| (bolt::NAME.into(), tool.version.clone())),
         );
         let steps = Steps::open(&program, settings.fresh)?;
         Ok(Self {

@@ -4,10 +4,10 @@ use anyhow::Result;
 use binary::{Binary, FuncId};
 use report::{Footprint, Role};
 
-use super::Experiment;
 use super::layouts::Layout;
 use super::profiles::{Profiles, Recorded};
 use super::results::Results;
+use super::{Experiment, bolt};
 use crate::measuring::{self, FAULT_AROUND_BYTES, Metric, PAGE_BYTES, Sample};
 use crate::{output, valgrind};
 
@@ -22,6 +22,12 @@ pub(super) fn score(
 ) -> Result<()> {
     let (measured_role, _) = experiment.measured();
     let footprints = experiment.each("Scoring pages and compression", true, layouts, |layout| {
+        if layout.name == bolt::NAME {
+            let metrics = [Metric::STARTUP_AREA, Metric::TEXT_GZIP, Metric::TEXT_ZSTD];
+            let names = metrics.map(|metric| format!("{} of {}", metric.name, bolt::NAME));
+            experiment.lacks(&names.each_ref().map(String::as_str), bolt::NO_MODELS);
+            return Ok(Vec::new());
+        }
         let binary = Binary::open(&layout.placed.path)?;
         score_whole_binary(experiment, layout, &binary, measured_role, results)?;
         let mut footprints = Vec::new();

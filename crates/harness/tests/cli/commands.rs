@@ -54,6 +54,33 @@ fn an_order_verifies_and_scores_only_where_it_was_applied() {
 }
 
 #[test]
+fn joints_options_change_its_order_and_suit_no_other_strategy() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run("layoutlab record -o p --calls exact -- ./app 16 && layoutlab record -o q --calls exact -- ./app 3");
+    let command = |options| format!("layoutlab order --binary app -o order {options} p q");
+    let order = |options| {
+        sandbox.run(&command(options));
+        sandbox.read("order")
+    };
+    assert_eq!(order(""), order("--startup-weight 0.5"));
+    assert_ne!(order("--startup-weight 0"), order("--startup-weight 1"));
+    assert_ne!(order(""), order("--compress-rest"));
+    for options in [
+        "--strategy c3 --compress-rest",
+        "--strategy hot --startup-weight 1",
+    ] {
+        sandbox.refuses(&command(options), &["only for the strategy joint"]);
+    }
+    for options in [
+        "--startup-weight 1.5",
+        "--startup-weight -1",
+        "--startup-weight NaN",
+    ] {
+        assert_contains(&sandbox.expect(2, &command(options)).1, &["from 0 to 1"]);
+    }
+}
+
+#[test]
 fn measure_sees_the_gain_and_never_writes_zero_for_a_missing_counter() {
     let sandbox = with_ordered_app();
     let table = sandbox.run("layoutlab measure --cold --runs 3 --csv rows.csv app ordered -- 16");
@@ -128,6 +155,7 @@ fn doctor_gives_a_remedy_for_a_missing_tool() {
             .clone()
     };
     assert_eq!(valgrind("layoutlab doctor --json")["available"], true);
+    assert_contains(&sandbox.run("layoutlab doctor"), &["llvm-bolt"]);
     let missing = valgrind("PATH=${PATH%%:*} layoutlab doctor --json");
     assert_eq!(missing["available"], false);
     assert_contains(

@@ -30,6 +30,7 @@ fn the_whole_pipeline_runs_on_lua() {
 
     let rows = sandbox.rows("out/results.csv");
     let strategies = "input input-copy random first-touch ph c3 cdsort bp-startup bp-compress \
+                      hot joint joint@0 joint@1 \
                       lld-hfsort lld-cdsort lld-bp-startup lld-bp-compress";
     let metrics = "wall_cold wall_warm resident_code itlb_misses startup_area text_gzip text_zstd";
     let tests: Vec<_> = rows
@@ -66,7 +67,20 @@ fn the_whole_pipeline_runs_on_lua() {
         "{:?}",
         info.checks
     );
-    assert_contains(&sandbox.read("out/report.html"), &["<svg", "lld-cdsort"]);
+    assert_contains(
+        &sandbox.read("out/report.html"),
+        &[
+            "<svg",
+            "lld-cdsort",
+            "Against the peers",
+            "resident code against i-TLB misses",
+        ],
+    );
+    assert_ne!(
+        sandbox.read("out/orders/joint-0.order"),
+        sandbox.read("out/orders/joint-1.order")
+    );
+    assert!(!sandbox.read("out/run.json").contains("bolt"));
 
     sandbox.run("mkdir alone; cp out/results.csv out/run.json alone; layoutlab report alone");
     assert_eq!(
@@ -223,5 +237,66 @@ fn without_valgrind_or_llvm_it_says_what_is_missing() {
             .unwrap()
             .missing
             .contains_key("c3")
+    );
+}
+
+const EVAL_WITH_BOLT: &str = "layoutlab eval layoutlab.toml --out out --quick --runs 1 --bolt";
+
+fn with_one_workload() -> Sandbox {
+    let sandbox = Sandbox::with_app();
+    sandbox.write(
+        "layoutlab.toml",
+        &manifest("[[train]]\nname = 'a'\nargs = '16'\n"),
+    );
+    sandbox
+}
+
+#[test]
+fn bolt_is_measured_but_gets_no_figure_that_would_mislead() {
+    let sandbox = with_one_workload();
+    sandbox.run(EVAL_WITH_BOLT);
+    let (rows, info) = (
+        sandbox.rows("out/results.csv"),
+        RunInfo::read(&sandbox.path("out/run.json")).unwrap(),
+    );
+    assert_eq!(info.missing.get("bolt"), None);
+    let score = |strategy, metric| mean(&values(&rows, strategy, metric));
+    assert!(score("bolt", "wall_cold") > 0.0 && score("bolt", "itlb_misses") > 0.0);
+    assert!(score("bolt", "resident_code") < score("input", "resident_code"));
+    for metric in ["text_gzip", "text_zstd", "startup_area"] {
+        assert!(values(&rows, "bolt", metric).is_empty());
+        assert_contains(
+            &info.missing[&format!("{metric} of bolt")],
+            &["second code section"],
+        );
+    }
+    assert!(info.footprints.iter().all(|map| map.strategy != "bolt"));
+    let check = info.checks.iter().find(|check| check.strategy == "bolt");
+    assert!(check.unwrap().applied.unwrap() > 0.9, "{check:?}");
+    assert_contains(&sandbox.read("out/orders/bolt.order"), &["f239"]);
+    assert!(values(&rows, "joint@0", "wall_cold").is_empty());
+}
+
+#[test]
+fn a_missing_bolt_stops_the_run_early_and_a_failing_one_does_not() {
+    let sandbox = with_one_workload();
+    sandbox.refuses(
+        &format!("PATH=${{PATH%%:*}} {EVAL_WITH_BOLT}"),
+        &["apt-get install bolt-22"],
+    );
+    assert!(!sandbox.path("out").exists());
+
+    sandbox.write(
+        "bin/llvm-bolt-22",
+        "#!/bin/sh\n[ \"$1\" = --version ] && echo 22 && exit\necho cannot disassemble; exit 1\n",
+    );
+    sandbox.run(&format!(
+        "chmod +x bin/*; PATH=$PWD/bin:$PATH {EVAL_WITH_BOLT}"
+    ));
+    let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
+    assert_contains(&info.missing["bolt"], &["cannot disassemble"]);
+    assert_eq!(
+        values(&sandbox.rows("out/results.csv"), "joint", "wall_warm").len(),
+        1
     );
 }
