@@ -90,7 +90,7 @@ impl Report {
         let contradicted = winner.basis == Basis::Modelled && !advice.no_gain_in.is_empty();
         (!contradicted).then(|| Pick {
             strategy: winner.strategy.clone(),
-            summary: document::gain(study, advice, winner),
+            summary: document::gain(study, advice, winner, &winner.strategy),
         })
     }
 }

@@ -22,6 +22,8 @@ const MARGIN_SHARE: f64 = 0.2;
 const MARGIN_FILL: RGBColor = RGBColor(243, 243, 243);
 /// More names than this do not fit.
 const MOST_POINTS: usize = 40;
+/// The compression orders aim at neither axis, and BOLT keeps two copies of the code.
+const OFTEN_FAR_OFF: [&str; 3] = ["bp-compress", "lld-bp-compress", "bolt"];
 const FRONT: [&str; 3] = ["joint@0", JOINT, "joint@1"];
 
 pub(crate) struct Front<'a> {
@@ -34,7 +36,7 @@ struct Point<'a> {
     strategy: &'a str,
     /// Ratios to the baseline: misses, then start-up cost.
     ratios: [f64; 2],
-    /// Whether the order aims at either axis, and so decides the range.
+    /// Whether it has a say in the range of the axes.
     competes: bool,
 }
 
@@ -55,7 +57,7 @@ impl<'a> Front<'a> {
                 ratios: [ratio(misses)?, ratio(startup)?],
                 competes: !is_baseline
                     && !CONTROLS.contains(&strategy.as_str())
-                    && !strategy.ends_with("bp-compress"),
+                    && !OFTEN_FAR_OFF.contains(&strategy.as_str()),
             })
         };
         let mut points: Vec<_> = study.strategies.iter().filter_map(point).collect();

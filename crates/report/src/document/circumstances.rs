@@ -164,7 +164,7 @@ fn missing(study: &Study) -> Items {
         .filter(|series| series.metric != metric::ORDER_TIME)
     {
         if series.has_values() {
-            for gap in gaps_of(series) {
+            for gap in gaps_of(series, &explained) {
                 gaps.entry(gap).or_default().insert(&series.metric);
             }
         } else if !explained(&series.metric) {
@@ -186,8 +186,8 @@ fn missing(study: &Study) -> Items {
         .collect()
 }
 
-/// Who lacks what in one series.
-fn gaps_of(series: &Series) -> Items {
+/// Who lacks what in one series, unless `run.json` has explained it.
+fn gaps_of(series: &Series, explained: &dyn Fn(&str) -> bool) -> Items {
     let kind = figures::role(series.role);
     let mut gaps = Items::new();
     if !series.has_baseline {
@@ -216,6 +216,7 @@ fn gaps_of(series: &Series) -> Items {
             .collect();
         let what = match absent.len() {
             0 => continue,
+            _ if explained(&format!("{} of {}", series.metric, score.strategy)) => continue,
             _ if series.is_of_whole_binary() => "no value".into(),
             count if count == series.workloads.len() => format!("no value on any {kind} workload"),
             _ => format!(

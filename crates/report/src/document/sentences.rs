@@ -31,7 +31,7 @@ pub(super) fn advice(study: &Study, advice: &Advice) -> (String, String) {
             };
             (
                 format!("{aim}: {}{caveat}.", winner.strategy),
-                gain(study, advice, winner),
+                gain(study, advice, winner, "It"),
             )
         }
         None if advice.no_gain_in.is_empty() => (
@@ -58,8 +58,8 @@ fn tried(advice: &Advice) -> String {
     names.join(" or ")
 }
 
-/// What the winner gains, what ties with it, and what it costs.
-pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
+/// What the winner gains, what ties with it, and what it costs. `subject` is what to call it.
+pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner, subject: &str) -> String {
     let series_of = |evidence: &Evidence| {
         study
             .headline()
@@ -69,11 +69,7 @@ pub(crate) fn gain(study: &Study, advice: &Advice, winner: &Winner) -> String {
     if let Some(series) = series_of(&winner.evidence) {
         let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
         let medians = median(&study.baseline).zip(median(&winner.strategy));
-        text += &format!(
-            "{} changes {}",
-            winner.strategy,
-            outcome(series, &winner.change)
-        );
+        text += &format!("{subject} changes {}", outcome(series, &winner.change));
         text += &medians
             .map(|(before, after)| format!(", median {after} against {before}"))
             .unwrap_or_default();
