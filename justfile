@@ -29,4 +29,4 @@ lint:
 
 # Benchmark the algorithms beside LLVM
 bench *args:
-    cargo bench --locked -p bp -p c3 --bench '*' -- "$@"
+    cargo bench --locked -p bp -p c3 -p layout --bench '*' -- "$@"

@@ -7,6 +7,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -97,8 +98,8 @@ impl Behaviour {
                 .folder
                 .join(file)
                 .metadata()
-                .and_then(|file| file.modified())
                 .ok()
+                .map(|file| (file.ino(), file.ctime(), file.ctime_nsec()))
         };
         let dates_before: Vec<_> = workload.outputs.iter().map(date).collect();
         let ((), Streams { stdout, stderr }) = workload.run(subject.binary, &[], |command| {

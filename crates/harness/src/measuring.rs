@@ -18,7 +18,7 @@ pub(crate) const FAULT_AROUND_BYTES: u64 = 64 << 10;
 
 /// Resident code takes a run of its own and varies little, so only some rounds take it.
 const ROUNDS_PER_RESIDENT: u32 = 3;
-const ROUNDS_ALWAYS_RESIDENT: u32 = 7;
+const ROUNDS_ALWAYS_RESIDENT: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Metric {

@@ -36,6 +36,11 @@ impl<'a> Breakpoints<'a> {
             .map(|&id| self.binary.file_offset(id))
             .collect();
         let entries = probe::trace_entries(command, self.binary.path(), &offsets, mode)?;
+        if entries.outlived {
+            crate::output::note(
+                "a process outlived the program and runs on unrecorded; to record a daemon, keep it in the foreground",
+            );
+        }
         Ok((
             entries.status,
             entries

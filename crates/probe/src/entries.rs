@@ -7,11 +7,14 @@ use crate::{Error, Mode};
 
 /// What [`trace_entries`] saw.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Entries {
     /// Indices into the offsets, in the order of first entry by any thread of any process.
     pub order: Vec<usize>,
     /// Whether any process mapped the image as code. If none did, it is probably the wrong file.
     pub image_loaded: bool,
+    /// Whether a daemon or a background job was let go, and ran on unrecorded.
+    pub outlived: bool,
     /// How the first process ended. The order is complete even if a signal killed it.
     pub status: ExitStatus,
 }

@@ -11,8 +11,8 @@ use super::Trace;
 
 /// The most partners that one block takes from the traces in a round.
 const PARTNERS: usize = 4;
-/// The most bytes that a merge may give: about what a kernel reads ahead in one go.
-const BLOCK_BYTES: u64 = 512 << 10;
+/// The most bytes that a merge may give: a few times what a kernel reads ahead in one go.
+const BLOCK_BYTES: u64 = 2 << 20;
 /// A round merges at most one pair for this many blocks.
 const BLOCKS_PER_MERGE: usize = 8;
 /// What touching a byte at the very end of a run costs, where the very start costs 1 more.

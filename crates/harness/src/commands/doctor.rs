@@ -134,7 +134,8 @@ fn counts(counter: Counter) -> Result<String> {
 
 fn eviction() -> Result<String> {
     let cache = files::cache_folder()?;
-    let mut sample = tempfile::NamedTempFile::new_in(&cache)?;
+    let mut sample = tempfile::NamedTempFile::new_in(&cache)
+        .context("set LAYOUTLAB_CACHE to a folder that you can write")?;
     sample.write_all(&[1; 1 << 16])?;
     probe::evict(sample.path()).context("set LAYOUTLAB_CACHE to a folder on a disk")?;
     let read_ahead = probe::read_ahead_bytes(sample.path())

@@ -11,7 +11,7 @@ use crate::eval::{self, Bolt, Settings};
 use crate::files;
 use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
 
-const FULL_RUNS: u32 = 21;
+const FULL_RUNS: u32 = 15;
 const QUICK_RUNS: u32 = 7;
 
 /// Less than this, after a tool has failed, most likely means that it filled the disk.
@@ -41,7 +41,7 @@ pub(crate) struct Args {
     /// Where results, orders and profiles go [default: layoutlab-out/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Measured runs of each layout on each workload [default: 21, or 7 with --quick]
+    /// Measured runs of each layout on each workload [default: 15, or 7 with --quick]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=super::MOST_RUNS))]
     runs: Option<u32>,
     /// Seeds the orders and the interleaving
@@ -76,7 +76,7 @@ struct OwnProgram {
     /// The linked program that the build makes
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
-    /// Arguments of a run to train on, quoted as one word; may be repeated
+    /// Arguments of a run to train on, quoted as one word; no shell expands them; may be repeated
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     run: Vec<String>,
     /// Arguments of a run to score on; may be repeated
@@ -176,7 +176,7 @@ impl OwnProgram {
         let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
         let workloads = |lines: &[String], option: &str| -> Result<Vec<Workload>> {
             let workload = |(index, line): (usize, &String)| {
-                let words = shell_words::split(line)
+                let words = program::split_arguments(line)
                     .with_context(|| format!("cannot split --{option} `{line}`"))?;
                 let args = words.into_iter().map(OsString::from).collect();
                 let name = format!("{option}{} {line}", index + 1)

@@ -9,7 +9,8 @@ use binary::Binary;
 use layout::Format;
 use profile::{ExportFormat, Profile, Run};
 
-use super::baseline::{Baseline, Placed};
+use super::baseline::Baseline;
+use super::placed::Placed;
 use crate::{files, tools};
 
 pub(super) const NAME: &str = "bolt";

@@ -10,7 +10,7 @@ use crate::link::advice::BuildSystem;
 use crate::output;
 
 pub(super) fn present(experiment: &Experiment, layouts: &[Layout]) -> Result<()> {
-    let (program, out) = (&experiment.program, &experiment.settings.out);
+    let (program, out) = (&experiment.program, &experiment.out.root);
     let report = report::Report::load(std::slice::from_ref(out))?;
     write_pages(&report, out)?;
     output::report(&report, experiment.settings.json)?;

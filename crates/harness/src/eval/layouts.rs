@@ -12,24 +12,23 @@ use layout::{Format, Needs, Strategy};
 use profile::Run;
 use serde::{Deserialize, Serialize};
 
-use super::baseline::{Baseline, Placed};
-use super::bolt::{self, Bolt};
+use super::baseline::Baseline;
+use super::bolt;
+use super::contenders::{self, Contender};
 use super::peers::{self, Peer};
-use super::profiles::{Profiles, Training};
+use super::placed::Placed;
+use super::profiles::Profiles;
 use super::{Experiment, checks};
 use crate::program::file_stem_for;
 use crate::progress::Progress;
-use crate::{files, output, tools};
+use crate::{files, output};
 
 /// The same bytes as `input` in another file, to show how much of a difference is luck.
 const COPY: &str = "input-copy";
 
-/// Of the listed functions that have a section to themselves. The slack is for equally named
-/// statics, and for aliases that lld's own orderings do not follow.
+/// Of the listed functions that have a section to themselves. The slack is for
+/// aliases that lld's own orderings do not follow.
 const LEAST_APPLIED: f64 = 0.8;
-
-/// The ends of `joint`'s trade-off: a layout's name and its start-up weight.
-const JOINT_VARIANTS: [(&str, f64); 2] = [("joint@0", 0.0), ("joint@1", 1.0)];
 
 #[derive(Clone)]
 pub(super) struct Layout {
@@ -62,52 +61,13 @@ pub(super) struct Linked {
     pub order_ms: Option<f64>,
 }
 
-#[derive(Clone, Copy)]
-enum Contender<'a> {
-    Ours(Strategy),
-    /// `joint`, under this name, with this start-up weight.
-    Variant(&'a str, f64),
-    Peer(Peer),
-    Bolt(&'a Bolt),
-    /// The default strategy, under this name, from the profiles of an older build.
-    Stale(&'a str, &'a Training),
-}
-
-impl<'a> Contender<'a> {
-    fn name(self) -> &'a str {
-        match self {
-            Self::Ours(strategy) => strategy.name(),
-            Self::Stale(name, _) | Self::Variant(name, _) => name,
-            Self::Bolt(_) => bolt::NAME,
-            Self::Peer(peer) => peer.name(),
-        }
-    }
-
-    fn needs(self) -> Needs {
-        match self {
-            Self::Ours(strategy) => strategy.needs(),
-            Self::Peer(peer) => peer.needs(),
-            // Without calls, every weight gives the same order.
-            Self::Variant(..) | Self::Bolt(_) => Needs::Calls,
-            Self::Stale(..) => Strategy::default().needs(),
-        }
-    }
-
-    fn is_slow(self) -> bool {
-        matches!(
-            self,
-            Self::Ours(Strategy::BpCompress) | Self::Peer(Peer::BpCompress)
-        )
-    }
-}
-
 /// The baseline comes first.
 pub(super) fn link_all(
     experiment: &Experiment,
     baseline: &Baseline,
     profiles: &Profiles,
 ) -> Result<Vec<Layout>> {
-    let contenders = possible_contenders(experiment, profiles);
+    let contenders = contenders::possible(experiment, profiles);
     let progress = Progress::start("Ordering and linking", contenders.len());
 
     let mut layouts = vec![
@@ -140,59 +100,6 @@ pub(super) fn link_all(
         }
     }
     Ok(layouts)
-}
-
-fn possible_contenders<'a>(
-    experiment: &'a Experiment,
-    profiles: &'a Profiles,
-) -> Vec<Contender<'a>> {
-    let ours = Strategy::ALL
-        .iter()
-        .filter(|&&strategy| strategy != Strategy::Input);
-    let variants = JOINT_VARIANTS.iter().filter(|_| !experiment.settings.quick);
-    let mut contenders: Vec<_> = ours
-        .copied()
-        .map(Contender::Ours)
-        .chain(variants.map(|&(name, weight)| Contender::Variant(name, weight)))
-        .chain(Peer::ALL.map(Contender::Peer))
-        .chain(experiment.settings.bolt.iter().map(Contender::Bolt))
-        .collect();
-    contenders.extend(
-        profiles
-            .stale
-            .iter()
-            .map(|(name, training)| Contender::Stale(name, training)),
-    );
-    let mut leave_out = |why: &str, is_impossible: &dyn Fn(Contender) -> bool| {
-        let names: Vec<_> = contenders
-            .extract_if(.., |c| is_impossible(*c))
-            .map(Contender::name)
-            .collect();
-        if !names.is_empty() {
-            experiment.lacks(&names, why);
-        }
-    };
-    leave_out("--quick leaves out the compression orders", &|c| {
-        experiment.settings.quick && c.is_slow()
-    });
-    if let Some(why) = &profiles.no_calls {
-        leave_out(&format!("there are no call counts: {why}"), &|c| {
-            c.needs() == Needs::Calls
-        });
-    }
-    let has_calls = !profile::merged_calls(&profiles.training.runs).is_empty();
-    leave_out("no function called another in training", &|c| {
-        !has_calls && c.needs() == Needs::Calls
-    });
-    let help = tools::printed_by(&experiment.lld, &["--help"]).unwrap_or_default();
-    leave_out(
-        &format!(
-            "this lld is too old to have that ordering; {}",
-            tools::LLD_REMEDY
-        ),
-        &|c| matches!(c, Contender::Peer(peer) if !peer.is_offered_in(&help)),
-    );
-    contenders
 }
 
 fn copy_of_baseline(experiment: &Experiment, baseline: &Baseline) -> Result<Layout> {
@@ -274,10 +181,9 @@ fn link_one(
     })?;
     placed.mirror_neighbours()?;
 
-    let orders = settings.out.join("orders");
-    files::create_folder(&orders)?;
+    let orders = experiment.out.root.join("orders");
     let order_file = orders.join(format!("{}.order", file_stem_for(&name.replace('@', "-"))));
-    files::write_whole(&order_file, fs::read(kept_order)?)?;
+    experiment.out.write(&order_file, &fs::read(kept_order)?)?;
     Ok(Layout {
         name: name.to_owned(),
         placed,
@@ -327,23 +233,29 @@ fn link_peer(
     Ok((linked, text, peers::ordering_time(&time_trace)))
 }
 
-/// The share of the order that the binary shows, if nothing but shared sections explains the rest.
+/// The share of the order that `verify` finds, if nothing but shared sections explains the rest.
+///
+/// `verify` has to guess which functions share a section, and here the link has told. Among the
+/// others, each listed function must directly follow the one listed before it.
 fn prove_applied(baseline: &Baseline, linked: &Binary, order: &[String]) -> Result<f64> {
-    let verification = layout::verify(linked, order);
-    let can_move = |name: &&String| !baseline.sharing.functions.contains(*name);
-    let movable = order.iter().filter(can_move).count();
-    let missed: Vec<_> = verification
-        .misses
-        .iter()
-        .filter(|miss| can_move(&&miss.name))
+    let can_move = |name: &str| {
+        matches!(linked.named(name), [_]) && !baseline.sharing.functions.contains(name)
+    };
+    let movable: Vec<_> = linked
+        .ids()
+        .filter(|&id| can_move(&linked.function(id).name))
         .collect();
+    let rank = |name: &String| movable.binary_search(linked.named(name).first()?).ok();
+    let ranks: Vec<_> = order.iter().filter_map(rank).collect();
+    let steps = ranks.len().saturating_sub(1);
+    let followed = ranks
+        .array_windows()
+        .filter(|&&[before, after]| after == before + 1)
+        .count();
     ensure!(
-        (movable - missed.len().min(movable)) as f64 >= LEAST_APPLIED * movable as f64,
-        "the linker placed only {:.1}% of the order (`{}`: {}); if the link has a linker script, \
-         let one pattern such as *(.text .text.*) take all the code",
-        verification.share() * 100.0,
-        missed[0].name,
-        missed[0].reason,
+        followed as f64 >= LEAST_APPLIED * steps as f64,
+        "the linker followed only {followed} of the order's {steps} steps; if the link has a linker \
+         script, let one pattern such as *(.text .text.*) take all the code",
     );
-    Ok(verification.share())
+    Ok(layout::verify(linked, order).share())
 }

@@ -4,21 +4,25 @@
 //! |---|---|
 //! | build, and link the baseline | [`baseline`] |
 //! | record each workload | [`profiles`] |
-//! | order, link and read back each layout | [`layouts`], [`peers`], [`bolt`] |
+//! | order, link and read back each layout | [`contenders`], [`layouts`], [`placed`], [`peers`], [`bolt`] |
 //! | compare each layout's behaviour with the baseline's | [`checks`] |
 //! | compute and simulate what needs no clock | [`models`] |
 //! | measure | [`timing`] |
 //! | report, and name the order to use | [`conclusion`] |
 //!
 //! [`steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
+//! [`output_folder`] keeps what a rerun replaces.
 
 mod baseline;
 mod bolt;
 mod checks;
 mod conclusion;
+mod contenders;
 mod layouts;
 mod models;
+mod output_folder;
 mod peers;
+mod placed;
 mod profiles;
 mod results;
 mod steps;
@@ -36,6 +40,7 @@ use crate::program::{self, Program, Workload};
 use crate::progress::Progress;
 use crate::{files, machine, output, tools, valgrind};
 pub(crate) use bolt::Bolt;
+use output_folder::OutputFolder;
 use results::Results;
 use steps::Steps;
 
@@ -61,6 +66,7 @@ pub(crate) struct Settings {
 struct Experiment {
     program: Program,
     settings: Settings,
+    out: OutputFolder,
     lld: PathBuf,
     /// Valgrind's version, or why it is not used.
     valgrind: Result<String, String>,
@@ -73,7 +79,8 @@ struct Experiment {
 pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
     let mut experiment = Experiment::begin(program, settings)?;
     let baseline = baseline::prepare(&experiment)?;
-    experiment.digest_workloads()?;
+    experiment.digest_workloads(&baseline.placed.original)?;
+    checks::compare_with_build(&experiment, &baseline)?;
     let profiles = profiles::record(&experiment, &baseline)?;
     let layouts = layouts::link_all(&experiment, &baseline, &profiles)?;
     checks::compare_behaviour(&experiment, &layouts)?;
@@ -87,11 +94,9 @@ pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
 }
 
 impl Experiment {
-    fn begin(program: Program, mut settings: Settings) -> Result<Self> {
+    fn begin(program: Program, settings: Settings) -> Result<Self> {
         let lld = tools::lld()?;
-        files::create_folder(&settings.out)?;
-        settings.out = settings.out.canonicalize()?;
-        files::check_output(&settings.out.join(results::ROWS), [])?;
+        let out = OutputFolder::open(&settings.out)?;
         let valgrind = match settings.valgrind {
             true => valgrind::find()
                 .map(|path| tools::version(path).unwrap_or_default())
@@ -131,6 +136,7 @@ impl Experiment {
         Ok(Self {
             program,
             settings,
+            out,
             lld,
             valgrind,
             steps,
@@ -140,13 +146,14 @@ impl Experiment {
     }
 
     /// After the build, which may make the files that workloads read.
-    fn digest_workloads(&mut self) -> Result<()> {
+    fn digest_workloads(&mut self, binary: &Path) -> Result<()> {
         let cache = files::cache_folder()?;
-        let ours: [&Path; 2] = [&self.settings.out, &cache];
+        let ours: [&Path; 2] = [&self.out.root, &cache];
+        let libraries = program::digest_libraries(binary);
         let digest = |workload: &Workload| {
             (
                 workload.name.clone(),
-                program::digest_inputs(workload, &ours),
+                files::digest((program::digest_inputs(workload, &ours), &libraries)),
             )
         };
         self.workload_inputs = self.program.workloads().map(digest).collect();

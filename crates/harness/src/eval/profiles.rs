@@ -84,24 +84,26 @@ pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Pro
         (Role::Train, &program.train, &training),
         (Role::Test, &program.test, &tests),
     ] {
-        let folder = folder_of(&experiment.settings.out, role);
+        let folder = folder_of(&experiment.out.root, role);
         files::create_folder(&folder)?;
-        // A workload that has gone must not go on training `--stale` or `order *.profile`.
-        saved_profiles(&folder)?
-            .iter()
-            .try_for_each(fs::remove_file)?;
+        let mut leftovers = saved_profiles(&folder)?;
         for (workload, run) in workloads.iter().zip(runs) {
             let profile = Profile::new(binary, std::slice::from_ref(run));
             let path = folder
                 .join(file_stem_for(&workload.name))
                 .with_extension(EXTENSION);
-            files::write_whole(&path, profile.to_bytes())?;
+            experiment.out.write(&path, &profile.to_bytes())?;
+            leftovers.retain(|leftover| *leftover != path);
             recorded.push(Recorded {
                 workload: workload.name.clone(),
                 role,
                 profile,
             });
         }
+        // A workload that has gone must not go on training `--stale` or `order *.profile`.
+        leftovers
+            .iter()
+            .try_for_each(|path| experiment.out.set_aside(path))?;
     }
     Ok(Profiles {
         recorded,
@@ -171,7 +173,7 @@ fn trace(breakpoints: &Breakpoints, baseline: &Baseline, workload: &Workload) ->
     })?;
     ensure!(
         !trace.is_empty(),
-        "workload `{}` never ran the binary under test; its driver must use $LAYOUTLAB_BINARY",
+        "workload `{}` entered no function of the binary under test; a driver must run $LAYOUTLAB_BINARY, and `skip` must leave some",
         workload.name
     );
     Ok(Run {

@@ -1,8 +1,6 @@
 //! `results.csv` and `run.json` of the output folder, continued across reruns.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -27,7 +25,7 @@ pub(super) struct Results<'a> {
 impl<'a> Results<'a> {
     /// Rows of the same binaries, workloads and machine are kept. Any others move to `earlier/`.
     pub(super) fn open(experiment: &'a Experiment, layouts: &[Layout]) -> Result<Self> {
-        let out = &experiment.settings.out;
+        let out = &experiment.out.root;
         let binaries: Vec<_> = layouts
             .iter()
             .map(|layout| (&layout.name, &layout.linked.digest))
@@ -81,7 +79,9 @@ impl<'a> Results<'a> {
                 );
                 present.extend(rows.iter().map(key_of));
             }
-            _ => set_aside(out)?,
+            _ => [ROWS, INFO, "report.md", "report.html"]
+                .iter()
+                .try_for_each(|name| experiment.out.set_aside(&out.join(name)))?,
         }
         files::write_whole(&out.join(INFO), info.to_bytes())?;
         Ok(Self {
@@ -140,7 +140,7 @@ impl<'a> Results<'a> {
 
     pub(super) fn save_info(&self) -> Result<()> {
         files::write_whole(
-            &self.experiment.settings.out.join(INFO),
+            &self.experiment.out.root.join(INFO),
             self.experiment.info().to_bytes(),
         )
     }
@@ -154,26 +154,4 @@ fn key_of(row: &Row) -> Key {
         row.metric.clone(),
         row.source,
     )
-}
-
-fn set_aside(out: &Path) -> Result<()> {
-    if !out.join(ROWS).exists() && !out.join(INFO).exists() {
-        return Ok(());
-    }
-    let mut folders = (1u32..).map(|number| out.join(format!("earlier/{number}")));
-    let folder = folders
-        .find(|folder| !folder.exists())
-        .context("too many earlier results")?;
-    files::create_folder(&folder)?;
-    for name in [ROWS, INFO, "report.md", "report.html"] {
-        if out.join(name).exists() {
-            fs::rename(out.join(name), folder.join(name))
-                .with_context(|| format!("cannot move {name} to {}", folder.display()))?;
-        }
-    }
-    output::note(format!(
-        "earlier results were moved to {}",
-        folder.display()
-    ));
-    Ok(())
 }

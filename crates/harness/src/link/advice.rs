@@ -52,14 +52,10 @@ impl BuildSystem {
         }
     }
 
-    pub(crate) fn use_lld(self) -> String {
+    pub(crate) fn use_lld(self, binary: &Path) -> String {
         let mut flags = vec!["-fuse-ld=lld".to_owned()];
-        if self != Self::Cargo {
-            flags.extend(
-                tools::folder_to_find_lld().map(|folder| format!("-B{}", folder.display())),
-            );
-        }
-        let link = self.adding_link_flags(&flags, "TARGET");
+        flags.extend(self.finding_lld());
+        let link = self.adding_link_flags(&flags, binary);
         match self {
             Self::Cargo => link,
             _ => format!(
@@ -84,14 +80,21 @@ impl BuildSystem {
 
     /// An instruction, and under it the line that links `binary` in the order at `order_file`.
     pub(crate) fn use_order(self, order_file: &Path, binary: &Path) -> String {
-        let flags = [
+        let mut flags = vec![
             Format::Lld.link_flag(order_file),
             "-Wl,--no-warn-symbol-ordering".to_owned(),
         ];
-        self.adding_link_flags(&flags, &files::file_name(binary))
+        flags.extend(self.finding_lld());
+        self.adding_link_flags(&flags, binary)
     }
 
-    fn adding_link_flags(self, flags: &[String], target: &str) -> String {
+    /// Our builds get lld's folder on their `PATH`. The user's own need it from a flag.
+    fn finding_lld(self) -> Option<String> {
+        let folder = tools::folder_to_find_lld().filter(|_| self != Self::Cargo)?;
+        Some(format!("-B{}", folder.display()))
+    }
+
+    fn adding_link_flags(self, flags: &[String], binary: &Path) -> String {
         let (place, line) = match self {
             Self::Cargo => {
                 let list: toml::Value = flags
@@ -105,6 +108,11 @@ impl BuildSystem {
                 )
             }
             Self::Cmake => {
+                let name = files::file_name(binary);
+                let library = name
+                    .strip_prefix("lib")
+                    .and_then(|name| name.split_once(".so"));
+                let target = cmake_quoted(library.map_or(&name, |(target, _)| target));
                 let words: Vec<_> = flags.iter().map(|flag| cmake_quoted(flag)).collect();
                 (
                     "to CMakeLists.txt",

@@ -5,18 +5,20 @@
 //! it appears, while lld goes on writing it. Afterwards the archives are replayed,
 //! likeliest first, until one gives the functions of the binary that was built.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use binary::Binary;
+use serde::{Deserialize, Serialize};
 
+use super::SectionSharing;
 use super::advice::BuildSystem;
+use super::hidden::Hidden;
+use super::likeness::{self, Match};
 use super::replay::{ARCHIVE_ROOT, Link};
 use crate::program::Program;
 use crate::{files, tools};
@@ -24,22 +26,29 @@ use crate::{files, tools};
 /// Shorter than any link, so that two in a row never share an archive.
 const WATCH_INTERVAL: Duration = Duration::from_millis(1);
 
-/// Another release of lld may fold or discard a few functions differently.
-const LEAST_SHARED_FUNCTIONS: f64 = 0.95;
+/// The link of a built binary.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Capture {
+    pub binary_digest: String,
+    /// Two builds may give the same binary and still differ in this.
+    pub sharing: SectionSharing,
+}
 
-/// Leaves the link unpacked in `folder`, and returns it with the built binary's digest.
+/// Leaves the link unpacked in `folder`.
 pub(crate) fn build_and_capture(
     program: &Program,
     folder: &Path,
     lld: &Path,
-) -> Result<(Link, String)> {
+) -> Result<(Link, Capture)> {
     let binary = program.folder.join(&program.build.binary);
-    let digest_path = folder.join("binary.digest");
-    let is_captured =
-        |digest: &str| fs::read_to_string(&digest_path).is_ok_and(|kept| kept == digest);
+    let receipt = folder.join("capture.json");
+    let kept = |digest: &str| {
+        let capture: Capture = serde_json::from_slice(&fs::read(&receipt).ok()?).ok()?;
+        (capture.binary_digest == digest).then_some(capture)
+    };
 
     // A build that is up to date links nothing, unless its binary has gone.
-    let must_relink = files::digest_file(&binary).is_ok_and(|digest| !is_captured(&digest));
+    let must_relink = files::digest_file(&binary).is_ok_and(|digest| kept(&digest).is_none());
     let hidden = if must_relink {
         Hidden::hide(&binary)?
     } else {
@@ -57,13 +66,24 @@ pub(crate) fn build_and_capture(
     }
     drop(hidden);
 
-    let digest = files::digest_file(&binary)?;
-    if !is_captured(&digest) {
-        unpack_the_link_of(program, &binary, archives, folder, lld)?;
-        files::write_whole(&digest_path, &digest)?;
-    }
+    let binary_digest = files::digest_file(&binary)?;
+    let was_linked_again = archives
+        .iter()
+        .any(|archive| names_output(archive, &binary));
+    let capture = match kept(&binary_digest) {
+        Some(capture) if !was_linked_again => capture,
+        _ => {
+            let sharing = unpack_the_link_of(program, &binary, archives, folder, lld)?;
+            let capture = Capture {
+                binary_digest,
+                sharing,
+            };
+            files::write_whole(&receipt, serde_json::to_vec(&capture)?)?;
+            capture
+        }
+    };
     fs::remove_dir_all(&catch)?;
-    Ok((Link::at(folder, lld), digest))
+    Ok((Link::at(folder, lld), capture))
 }
 
 /// Returns the archives of the build's links, oldest first.
@@ -107,7 +127,7 @@ fn unpack_the_link_of(
     mut archives: Vec<PathBuf>,
     folder: &Path,
     lld: &Path,
-) -> Result<()> {
+) -> Result<SectionSharing> {
     let system = BuildSystem::of(program);
     let built = Binary::open(binary).map_err(|error| match error {
         binary::Error::Stripped { .. } => anyhow::anyhow!(
@@ -117,7 +137,7 @@ fn unpack_the_link_of(
         ),
         other => other.into(),
     })?;
-    if !was_linked_by_lld(binary)?
+    if !likeness::was_linked_by_lld(&built)
         && archives
             .iter()
             .all(|archive| !names_output(archive, binary))
@@ -125,26 +145,40 @@ fn unpack_the_link_of(
         bail!(
             "{} was not linked by lld, the only linker whose link can be captured and reordered; {}",
             binary.display(),
-            system.use_lld()
+            system.use_lld(binary)
         );
     }
     archives.reverse();
-    archives.sort_by_cached_key(|archive| !names_output(archive, binary));
+    let (named, others): (Vec<_>, Vec<_>) = archives
+        .iter()
+        .partition(|archive| names_output(archive, binary));
+    // Of several links with the right name, such as two configurations, an exact match goes first.
+    let rivals = if named.len() > 1 { &named[..] } else { &[] };
+    let attempts = [
+        (rivals, Match::Bytes),
+        (&named, Match::MostFunctions),
+        (&others, Match::Functions),
+    ];
+    let (output, map) = (folder.join("replayed"), folder.join("map"));
+    let options = [
+        format!("--Map={}", map.display()),
+        "--no-demangle".to_owned(),
+    ];
     let mut first_failure = None;
-    for archive in &archives {
-        let least = if names_output(archive, binary) {
-            LEAST_SHARED_FUNCTIONS
-        } else {
-            1.0
-        };
-        let output = folder.join("replayed");
-        let replayed = Link::unpack(archive, folder, lld)
-            .and_then(|link| link.replay(&[], &output))
-            .and_then(|()| Ok(shared_functions(&built, &Binary::open(&output)?)));
-        match replayed {
-            Ok(share) if share >= least => return Ok(fs::remove_file(output)?),
-            Ok(_) => {}
-            Err(error) => drop(first_failure.get_or_insert(error)),
+    for (archives, wanted) in attempts {
+        for archive in archives {
+            let replayed = Link::unpack(archive, folder, lld)
+                .and_then(|link| link.replay(&options, &output))
+                .and_then(|()| Ok(Binary::open(&output)?));
+            match replayed {
+                Ok(replayed) if wanted.holds(&built, &replayed) => {
+                    let sharing = SectionSharing::read(&map, &replayed)?;
+                    [output, map].iter().try_for_each(fs::remove_file)?;
+                    return Ok(sharing);
+                }
+                Ok(_) => {}
+                Err(error) => drop(first_failure.get_or_insert(error)),
+            }
         }
     }
     Err(first_failure.unwrap_or_else(|| {
@@ -155,16 +189,6 @@ fn unpack_the_link_of(
             binary.display()
         )
     }))
-}
-
-/// lld signs its output in the `.comment` section.
-fn was_linked_by_lld(binary: &Path) -> Result<bool> {
-    use object::{Object, ObjectSection};
-    let file = object::ReadCache::new(File::open(binary)?);
-    let comment = object::File::parse(&file)?
-        .section_by_name(".comment")
-        .and_then(|section| section.data().ok());
-    Ok(comment.is_some_and(|text| bstr::ByteSlice::contains_str(text, "LLD")))
 }
 
 /// Whether the archived link's output has the binary's name, as Cargo spells it too.
@@ -191,67 +215,4 @@ fn names_output(archive: &Path, binary: &Path) -> bool {
             let output = output.trim_matches('"');
             output == name || output.starts_with(&hashed)
         })
-}
-
-fn shared_functions(built: &Binary, replayed: &Binary) -> f64 {
-    fn functions(binary: &Binary) -> HashSet<(&str, Option<u64>)> {
-        binary
-            .functions()
-            .iter()
-            .map(|f| (f.name.as_str(), f.sized.then_some(f.size)))
-            .collect()
-    }
-    let (built, replayed) = (functions(built), functions(replayed));
-    built.intersection(&replayed).count() as f64 / built.len().max(replayed.len()) as f64
-}
-
-/// Files moved out of a build's sight. Each comes back unless the build has replaced it.
-#[derive(Default)]
-struct Hidden(Vec<(PathBuf, PathBuf)>);
-
-impl Hidden {
-    fn hide(binary: &Path) -> Result<Self> {
-        let binary = binary.canonicalize()?;
-        let inode = binary.metadata()?.ino();
-        // Cargo links a program in `deps/`, or an example beside itself, and makes a hard link to that.
-        let folders = [binary.with_file_name(""), binary.with_file_name("deps")];
-        let entries = folders
-            .iter()
-            .filter_map(|folder| fs::read_dir(folder).ok())
-            .flatten()
-            .flatten();
-        let twins: Vec<_> = entries
-            .filter(|entry| entry.metadata().is_ok_and(|file| file.ino() == inode))
-            .collect();
-        let mut hidden = Self::default();
-        for path in twins.iter().map(fs::DirEntry::path) {
-            let aside = path.with_file_name(format!(".{}.layoutlab", files::file_name(&path)));
-            fs::rename(&path, &aside).with_context(|| {
-                format!(
-                    "cannot move {} aside to have it linked again",
-                    path.display()
-                )
-            })?;
-            hidden.0.push((path, aside));
-        }
-        Ok(hidden)
-    }
-}
-
-impl Drop for Hidden {
-    fn drop(&mut self) {
-        for (path, aside) in &self.0 {
-            let settled = if path.exists() {
-                fs::remove_file(aside)
-            } else {
-                fs::rename(aside, path)
-            };
-            if let Err(error) = settled {
-                crate::output::note(format!(
-                    "the old binary is still at {}: {error}",
-                    aside.display()
-                ));
-            }
-        }
-    }
 }

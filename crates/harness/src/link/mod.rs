@@ -2,6 +2,8 @@
 
 pub(crate) mod advice;
 mod capture;
+mod hidden;
+mod likeness;
 mod replay;
 mod sections;
 

@@ -52,10 +52,7 @@ impl Link {
             })?;
         let link = Self::at(folder, lld);
         let arguments = fs::read(link.root.join("response.txt"))?;
-        files::write_whole(
-            &link.root.join(ARGUMENTS),
-            without_dropped_options(&arguments),
-        )?;
+        files::write_whole(&link.root.join(ARGUMENTS), for_replay(&arguments))?;
         Ok(link)
     }
 
@@ -84,19 +81,27 @@ impl Link {
 }
 
 /// lld writes each option, with its value, on a line of its own.
-fn without_dropped_options(arguments: &[u8]) -> Vec<u8> {
-    let is_dropped = |line: &[u8]| {
-        let option = line.strip_prefix(b"--").or_else(|| line.strip_prefix(b"-"));
-        option.is_some_and(|option| {
-            DROPPED_OPTIONS
-                .iter()
-                .any(|name| option.starts_with(name.as_bytes()))
-        })
-    };
-    arguments
-        .split_inclusive(|&byte| byte == b'\n')
-        .filter(|line| !is_dropped(line))
-        .flatten()
-        .copied()
-        .collect()
+fn for_replay(arguments: &[u8]) -> Vec<u8> {
+    let mut kept = Vec::new();
+    for line in arguments.split_inclusive(|&byte| byte == b'\n') {
+        let option = line
+            .strip_prefix(b"--")
+            .or_else(|| line.strip_prefix(b"-"))
+            .unwrap_or_default();
+        if DROPPED_OPTIONS
+            .iter()
+            .any(|name| option.starts_with(name.as_bytes()))
+        {
+            continue;
+        }
+        // lld cuts the slash off a run-time search path as if it were an input's, but it goes into the binary.
+        let search_path = option
+            .strip_prefix(b"rpath ")
+            .map(|path| path.strip_prefix(b"\"").unwrap_or(path));
+        match search_path.filter(|path| !path.starts_with(b"/") && !path.starts_with(b"$")) {
+            Some(path) => kept.extend([&line[..line.len() - path.len()], b"/", path].concat()),
+            None => kept.extend(line),
+        }
+    }
+    kept
 }

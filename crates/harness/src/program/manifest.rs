@@ -216,7 +216,7 @@ impl WorkloadTable {
         let args = match self.args {
             None => Vec::new(),
             Some(Words::List(words)) => words,
-            Some(Words::Line(line)) => shell_words::split(&line)
+            Some(Words::Line(line)) => super::split_arguments(&line)
                 .with_context(|| format!("cannot split the `args` of workload `{}`", self.name))?,
         };
         Ok(Workload {

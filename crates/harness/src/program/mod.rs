@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub(crate) use sources::fetch_sources;
 pub(crate) use workload::{DEFAULT_TIMEOUT_SECONDS, Streams, Workload};
-pub(crate) use workload_inputs::digest_inputs;
+pub(crate) use workload_inputs::{digest_inputs, digest_libraries};
 
 use crate::tools;
 
@@ -70,6 +70,20 @@ impl Program {
     pub(crate) fn workloads(&self) -> impl Iterator<Item = &Workload> {
         self.train.iter().chain(&self.test).chain(&self.checks)
     }
+}
+
+/// Splits a line into arguments as a shell would, but refuses what only a real shell could do.
+pub(crate) fn split_arguments(line: &str) -> anyhow::Result<Vec<String>> {
+    let words = shell_words::split(line)?;
+    let is_operator = |word: &&String| ["<", ">", ">>", "2>", "|", "&&"].contains(&word.as_str());
+    let is_unquoted = |word: &&String| line.split_whitespace().any(|typed| typed == *word);
+    if let Some(operator) = words.iter().filter(is_operator).find(is_unquoted) {
+        anyhow::bail!(
+            "no shell runs these arguments; quote `{operator}` if the program should get it, or use \
+             `stdin` or `driver` in a manifest"
+        );
+    }
+    Ok(words)
 }
 
 /// A name made fit to be part of a file's name.

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 use super::Workload;
-use crate::files;
+use crate::{files, tools};
 
 /// A folder with more entries than this is taken to have changed.
 const MOST_ENTRIES: usize = 200_000;
@@ -39,6 +39,17 @@ pub(crate) fn digest_inputs(workload: &Workload, ours: &[&Path]) -> String {
     } = workload;
     files::digest((
         name, folder, args, driver, setup, stdin, env, status, outputs, contents,
+    ))
+}
+
+/// Changes when one of the shared libraries that `binary` loads at its start does.
+pub(crate) fn digest_libraries(binary: &Path) -> String {
+    let listing = tools::printed_by("ldd", &[&binary.to_string_lossy()]).unwrap_or_default();
+    let paths = listing
+        .lines()
+        .filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
+    files::digest(Vec::from_iter(
+        paths.map(|path| files::digest_file(Path::new(path)).ok()),
     ))
 }
 

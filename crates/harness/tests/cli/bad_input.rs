@@ -80,7 +80,15 @@ fn builds_that_fail_or_make_nothing_leave_the_binary_there() {
         "layoutlab eval --build true --binary app --run 8",
         &["did not make", "--binary"],
     );
-    sandbox.run("./app");
+    sandbox.refuses(
+        "layoutlab eval --build 'echo > app; false' --binary app --run 8",
+        &["exit status: 1"],
+    );
+    sandbox.refuses(
+        "layoutlab eval --build true --binary app --run '< app.c'",
+        &["no shell", "`stdin`"],
+    );
+    assert_eq!(sandbox.run("./app 256"), "258\n");
     sandbox.refuses(
         "layoutlab eval no-such-program",
         &["no-such-program", "clang-bootstrap"],

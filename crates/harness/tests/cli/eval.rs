@@ -179,6 +179,32 @@ fn a_change_of_behaviour_stops_the_run_but_varying_output_does_not() {
 }
 
 #[test]
+fn a_check_must_use_the_binary_and_a_users_profile_is_never_deleted() {
+    let sandbox = Sandbox::with_app();
+    sandbox.write("out/profiles/train/mine.profile", "mine");
+    sandbox.write(
+        "layoutlab.toml",
+        &manifest("[[train]]\nname = 'a'\n[[check]]\nname = 'c'\ndriver = './app'\n"),
+    );
+    sandbox.refuses(EVAL, &["passes even without the binary"]);
+    assert_eq!(
+        sandbox.read("out/earlier/1/profiles/train/mine.profile"),
+        "mine"
+    );
+}
+
+#[test]
+fn an_order_that_the_link_ignores_stops_the_run() {
+    let sandbox = Sandbox::with_app();
+    sandbox.write("script", "SECTIONS { .text : { *(.text.f?) *(.text.f??) *(.text.f1??) *(.text*) } } INSERT AFTER .rodata;");
+    let build = format!("{LINK} -o app app.o -Wl,-T,script");
+    sandbox.refuses(
+        &format!("layoutlab eval --quick --no-valgrind --build '{build}' --binary app --run 8"),
+        &["followed only"],
+    );
+}
+
+#[test]
 fn output_files_are_compared_too() {
     let sandbox = Sandbox::with_app();
     let workload = "[[train]]\nname = 'a'\ndriver = '\"$LAYOUTLAB_BINARY\" layout > written'\noutputs = ['written']\n";
@@ -270,6 +296,7 @@ fn bolt_is_measured_but_gets_no_figure_that_would_mislead() {
             &["second code section"],
         );
     }
+    assert!(!sandbox.read("out/report.md").contains("**bolt:** no value"));
     assert!(info.footprints.iter().all(|map| map.strategy != "bolt"));
     let check = info.checks.iter().find(|check| check.strategy == "bolt");
     assert!(check.unwrap().applied.unwrap() > 0.9, "{check:?}");

@@ -2,8 +2,8 @@
 
 use crate::support::{Sandbox, app_source, assert_contains, mean, values};
 
-/// Has a space, a comma and a dollar sign, each of which means something to some build system.
-const OUT: &str = "my out,$x";
+/// Has a space, a comma and a hash sign, each of which means something to some build system.
+const OUT: &str = "my out,#x";
 
 struct Project {
     sandbox: Sandbox,
@@ -157,7 +157,11 @@ fn main() {
 fn a_static_program_and_a_shared_library() {
     let sandbox = Sandbox::with_app();
     let quickly = "--quick --no-valgrind --runs 1";
-    sandbox.run(&format!("layoutlab eval {quickly} --build 'cc -fuse-ld=lld -static -o app app.o' --binary app --run 8"));
+    sandbox.write(
+        "tiny.c",
+        "#include <stdio.h>\nint main(void) { printf(\"%f\", 1.5); }",
+    );
+    sandbox.run(&format!("layoutlab eval {quickly} --build 'cc -fuse-ld=lld -static -o app tiny.c' --binary app --run 8"));
     assert!(
         !values(
             &sandbox.rows("layoutlab-out/app-quick/results.csv"),
@@ -174,7 +178,7 @@ fn a_static_program_and_a_shared_library() {
     sandbox.write(
         "layoutlab.toml",
         r#"[build]
-command = "cc -O1 -ffunction-sections -fPIC -shared -fuse-ld=lld -Dmain=enter -o libapp.so app.c && cc -o host host.c -L. -lapp"
+command = "cc -O1 -ffunction-sections -fPIC -shared -fuse-ld=lld -Dmain=enter -o libapp.so.1 app.c && ln -sf libapp.so.1 libapp.so && cc -o host host.c -L. -lapp"
 binary = "libapp.so"
 [[train]]
 name = "host"
@@ -190,4 +194,38 @@ args = "16"
         mean(&values(&rows, "first-touch", "resident_code"))
             < mean(&values(&rows, "input", "resident_code"))
     );
+}
+
+#[test]
+fn a_program_with_its_own_versioned_library() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app.c", &app_source());
+    sandbox.write(
+        "host.c",
+        "int enter(int, char **);\nint main(int argc, char **argv) { return enter(argc, argv); }",
+    );
+    sandbox.run(
+        "mkdir -p lib a/b/c && cc -O1 -fPIC -shared -Dmain=enter -Wl,-soname,libapp.so.1 -o lib/libapp.so.1.2 app.c \
+         && ln -s libapp.so.1.2 lib/libapp.so.1",
+    );
+    let eval = |rpath| {
+        format!(
+            "layoutlab eval --quick --no-valgrind --runs 1 --binary a/b/c/host --run 8 \
+             --build 'cc -fuse-ld=lld -o a/b/c/host host.c lib/libapp.so.1 -Wl,-rpath,{rpath}'"
+        )
+    };
+    sandbox.run(&eval("\\$ORIGIN/../../../lib"));
+    sandbox.run(&eval("$PWD/lib"));
+    sandbox.run("echo 'int enter(void) { return 9; }' | cc -shared -xc - -o lib/libapp.so.1.2");
+    sandbox.refuses(&eval("$PWD/lib"), &["exit status: 9"]);
+}
+
+#[test]
+fn of_two_links_with_one_name_the_right_one_is_measured() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app.c", "int main(void) { return STATUS; }");
+    let build = "for n in 3 4; do mkdir -p $n; cc -DSTATUS=$n -fuse-ld=lld -o $n/app app.c; done";
+    for n in [3, 4] {
+        sandbox.run(&format!("layoutlab eval --quick --no-valgrind --runs 1 --build '{build}' --binary {n}/app --run '' --status {n}"));
+    }
 }

@@ -3,7 +3,7 @@
 //! The *chain* is those functions, and an *intruder* is any other that lies between two of them.
 //! An intruder means one of two things: the linker ignored the order, or it moved a section that
 //! holds several functions. The input order, which survives in the unwind table, tells which. A
-//! chain that covers most of the list and often runs against the input order is the linker's work,
+//! chain that is longer than luck gives and often runs against the input order is the linker's work,
 //! and then only the functions that brought intruders along are at fault. Any other chain counts
 //! only in its densest stretch, and only where it has no intruder on either side.
 
@@ -28,7 +28,9 @@ pub(super) fn judge(
         .iter()
         .filter(|functions| !functions.is_empty())
         .count();
-    let followed = chain.len() * 2 >= entries && runs_against_input(binary, chain);
+    // Two unrelated orders of n functions have about 2√n in sequence.
+    let is_beyond_luck = chain.len() * 2 >= entries || chain.len() >= 5 * entries.isqrt();
+    let followed = is_beyond_luck && runs_against_input(binary, chain);
     let intruders = Intruders::new(binary, candidates, followed);
     let mut faults = vec![Some(Reason::NotMoved); candidates.len()];
     if followed {

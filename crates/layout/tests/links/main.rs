@@ -3,6 +3,7 @@
 
 mod cost;
 mod formats;
+mod joint;
 mod project;
 mod reading;
 mod strategies;

@@ -68,7 +68,7 @@ fn every_strategy_gives_an_order_that_lld_applies_in_full() {
         assert_eq!(chosen, order(&binary, &runs, strategy));
         assert!(chosen.iter().all(|&id| binary.in_text(id)));
         let expected = match strategy.needs() {
-            _ if matches!(strategy, Strategy::Hot | Strategy::Joint) => 6,
+            _ if matches!(strategy, Strategy::Hot | Strategy::Joint) => 7,
             Needs::Nothing => 33,
             Needs::Traces => 5,
             Needs::Calls => 6,
@@ -132,6 +132,7 @@ fn weights_decide_between_runs() {
         Strategy::C3,
         Strategy::Cdsort,
         Strategy::BpStartup,
+        Strategy::Joint,
     ] {
         let starts_with_f0 = |weight| {
             let run = |weight, ends| Run {

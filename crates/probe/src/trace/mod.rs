@@ -56,6 +56,7 @@ pub(crate) fn record(
     Ok(Entries {
         order: sites.order,
         image_loaded: sites.loaded,
+        outlived: sites.outlived,
         status,
     })
 }

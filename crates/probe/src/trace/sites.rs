@@ -22,6 +22,7 @@ pub(super) struct Site {
 pub(super) struct Sites {
     pub image: FileId,
     pub loaded: bool,
+    pub(super) outlived: bool,
     pub order: Vec<usize>,
     by_offset: Vec<Site>,
 }
@@ -58,6 +59,7 @@ impl Sites {
         Ok(Self {
             image,
             loaded: false,
+            outlived: false,
             order: Vec::new(),
             by_offset,
         })

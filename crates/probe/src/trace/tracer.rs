@@ -240,6 +240,7 @@ impl<'a> Tracer<'a> {
             return tracee.resume(signal);
         }
         self.threads.remove(&tracee);
+        self.sites.outlived = true;
         tracee.detach(signal)
     }
 }

@@ -1,0 +1,56 @@
+//! The output folder. Whatever an evaluation replaces there moves to `earlier/N`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+
+use crate::{files, output};
+
+pub(super) struct OutputFolder {
+    pub root: PathBuf,
+    earlier: OnceLock<PathBuf>,
+}
+
+impl OutputFolder {
+    pub(super) fn open(root: &Path) -> Result<Self> {
+        files::create_folder(root)?;
+        files::check_output(&root.join(super::results::ROWS), [])?;
+        Ok(Self {
+            root: root.canonicalize()?,
+            earlier: OnceLock::new(),
+        })
+    }
+
+    /// `path` is inside the folder, and need not exist.
+    pub(super) fn set_aside(&self, path: &Path) -> Result<()> {
+        if !path.exists() {
+            return Ok(());
+        }
+        let earlier = self.earlier.get_or_init(|| {
+            let mut folders = (1u64..).map(|number| self.root.join(format!("earlier/{number}")));
+            let folder = folders
+                .find(|folder| !folder.exists())
+                .expect("the numbers do not end");
+            output::note(format!(
+                "what this run replaces moves to {}",
+                folder.display()
+            ));
+            folder
+        });
+        let kept = earlier.join(path.strip_prefix(&self.root)?);
+        files::create_folder(&kept.with_file_name(""))?;
+        fs::rename(path, &kept)
+            .with_context(|| format!("cannot move {} to {}", path.display(), kept.display()))
+    }
+
+    pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if fs::read(path).is_ok_and(|present| present == bytes) {
+            return Ok(());
+        }
+        self.set_aside(path)?;
+        files::create_folder(&path.with_file_name(""))?;
+        files::write_whole(path, bytes)
+    }
+}
