@@ -6,7 +6,7 @@ use nix::errno::Errno;
 use perf_event::Builder;
 use perf_event::events::{Cache, CacheId, CacheOp, CacheResult, Hardware, Software};
 
-/// An event that [`measure`](crate::measure) counts.
+/// An event that [`measure`](crate::measure()) counts.
 ///
 /// All but the task clock cover user mode alone, whoever runs us, since that is all an ordinary
 /// user may count. A fault that the kernel takes for the program, say in `read`, is left out.

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | how a program ends | [`run`] | a keeper process that leaves no descendant behind |
 //! | the order in which functions are first entered | [`trace_entries`] | one-shot breakpoints |
-//! | wall time, faults and misses | [`measure`] | `perf_event_open` |
+//! | wall time, faults and misses | [`measure()`] | `perf_event_open` |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
 //!
