@@ -9,7 +9,7 @@
 //! |---|---|---|
 //! | Is this a file we can use? | [`Binary::open`], [`Error`] | `elf.rs` |
 //! | Which functions does it hold? | [`Binary::functions`], [`Binary::named`] | `functions.rs`, `names.rs` |
-//! | Which function is this in another build? | [`stable_name`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
+//! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |

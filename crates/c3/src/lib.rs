@@ -27,7 +27,7 @@
 //! | item | its job |
 //! |---|---|
 //! | [`CallGraph`] | the input: sizes, calls and, optionally, call offsets and samples |
-//! | [`pettis_hansen`] | joins the chains that call each other most |
+//! | [`pettis_hansen()`] | joins the chains that call each other most |
 //! | [`c3()`] | appends each function to its main caller: lld's `hfsort` order |
 //! | [`cdsort()`] | joins chains by a model of cache and distance: lld's `cdsort` order |
 //! | [`check_order`], [`call_score`] | judge any order, sharing no code with the three methods |

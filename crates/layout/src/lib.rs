@@ -2,7 +2,7 @@
 //!
 //! | job | entry points | where |
 //! |---|---|---|
-//! | choose an order | [`order`], [`Strategy`] | `strategy.rs`, `order.rs`, `call_graph.rs` |
+//! | choose an order | [`order()`], [`Strategy`] | `strategy.rs`, `order.rs`, `call_graph.rs` |
 //! | keep together what runs together, for `hot` and `joint` | | `executed.rs`, `chains/` |
 //! | place the functions that never ran | | `unseen.rs` |
 //! | know which functions a linker cannot part | | `units.rs` |
