@@ -30,3 +30,10 @@ lint:
 # Benchmark the algorithms beside LLVM
 bench *args:
     cargo bench --locked -p bp -p c3 -p layout --bench '*' -- "$@"
+
+# Measure every data set, and the decay of old profiles, into reports/
+reports:
+    for name in clang-bootstrap lld ripgrep sqlite lua; do \
+        cargo run --release --locked -- eval $name --out reports/$name || exit; \
+    done
+    scripts/decay.sh reports
