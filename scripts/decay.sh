@@ -20,7 +20,7 @@ record_old() {
 }
 
 stale=()
-for release in 13.0.0 14.0.3 14.1.1 15.1.0; do record_old ripgrep "$release" "$release"; done
+for release in 13.0.0 14.1.1 15.1.0; do record_old ripgrep "$release" "$release"; done
 layoutlab eval ripgrep --quick --no-valgrind --runs 15 "${stale[@]}" --out "$out/decay-ripgrep"
 
 stale=()

@@ -22,6 +22,12 @@ pub struct Measurement {
 
 /// Runs `command` supervised, and measures it. Wall time works even where no counter does.
 pub fn measure(command: Command, timeout: Duration) -> Result<Measurement, Error> {
+    // A fork copies the page tables of freed memory too, which can take longer than the run.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: malloc_trim takes no pointer, and locks each arena itself.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
     measure_with(command, timeout, |_, builder| builder.build())
 }
 

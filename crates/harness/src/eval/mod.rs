@@ -87,6 +87,8 @@ pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
 
     let results = Results::open(&experiment, &layouts)?;
     models::score(&experiment, &layouts, &profiles, &results)?;
+    // Every measured run begins with a fork, which takes longer the more memory we hold.
+    drop((baseline, profiles));
     timing::measure(&experiment, &layouts, &results)?;
     models::simulate(&experiment, &layouts, &results)?;
     results.save_info()?;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use binary::{Binary, FuncId};
+use profile::Run;
 use report::{Footprint, Role};
 
 use super::layouts::Layout;
@@ -31,14 +32,11 @@ pub(super) fn score(
         let binary = Binary::open(&layout.placed.path)?;
         score_whole_binary(experiment, layout, &binary, measured_role, results)?;
         let mut footprints = Vec::new();
-        for recorded in &profiles.recorded {
-            let trace = recorded
-                .profile
-                .resolve(&binary)
-                .runs
-                .pop()
-                .unwrap_or_default()
-                .trace;
+        for (recorded, Run { trace, .. }) in profiles
+            .recorded
+            .iter()
+            .zip(profiles.traces.resolve(&binary).runs)
+        {
             let footprint = layout::footprint(&binary, &trace, FAULT_AROUND_BYTES);
             let at = results.place(recorded.role, &recorded.workload, layout, 0);
             results.add(

@@ -24,7 +24,6 @@ const TRACING_ALLOWANCE: std::time::Duration = std::time::Duration::from_secs(2)
 pub(super) struct Recorded {
     pub workload: String,
     pub role: Role,
-    pub profile: Profile,
 }
 
 /// All that an order may know: runs on the baseline's functions.
@@ -44,6 +43,8 @@ impl Training {
 
 pub(super) struct Profiles {
     pub recorded: Vec<Recorded>,
+    /// A run for each of `recorded`, without counts. As one profile, it is matched to a layout once.
+    pub traces: Profile,
     pub training: Training,
     /// The training runs of older builds, by the name of the layout that they will make.
     pub stale: BTreeMap<String, Training>,
@@ -97,7 +98,6 @@ pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Pro
             recorded.push(Recorded {
                 workload: workload.name.clone(),
                 role,
-                profile,
             });
         }
         // A workload that has gone must not go on training `--stale` or `order *.profile`.
@@ -105,7 +105,15 @@ pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Pro
             .iter()
             .try_for_each(|path| experiment.out.set_aside(path))?;
     }
+    let trace_of = |run: &Run| Run {
+        trace: run.trace.clone(),
+        ..Run::default()
+    };
     Ok(Profiles {
+        traces: Profile::new(
+            binary,
+            &Vec::from_iter(training.iter().chain(&tests).map(trace_of)),
+        ),
         recorded,
         training: Training::new(binary, training),
         stale,
