@@ -45,6 +45,18 @@ fn death_by_a_signal_is_passed_on_and_the_profile_is_saved() {
 }
 
 #[test]
+fn the_program_sees_its_own_cores() {
+    let sandbox = Sandbox::new();
+    let source = "#define _GNU_SOURCE\n#include <sched.h>\n#include <stdio.h>\n\
+                  int main(void) { cpu_set_t set; sched_getaffinity(0, sizeof set, &set); printf(\"%d\", CPU_COUNT(&set)); }";
+    sandbox.write("cores.c", source);
+    assert_eq!(
+        sandbox.run("cc -o cores cores.c && layoutlab record -o p -- ./cores"),
+        sandbox.run("./cores")
+    );
+}
+
+#[test]
 fn binary_names_the_image_behind_a_wrapper_and_skip_leaves_functions_out() {
     let sandbox = Sandbox::with_app();
     sandbox.write("launch", "#!/bin/sh\n./app \"$@\"\n");

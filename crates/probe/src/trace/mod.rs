@@ -18,6 +18,7 @@
 //! | `x86_64` | the trap instruction, registers and calling convention |
 
 mod job;
+mod one_core;
 mod sigtrap;
 mod sites;
 mod space;

@@ -12,6 +12,7 @@ use nix::errno::Errno;
 use nix::libc;
 
 use super::job::Suspension;
+use super::one_core::OneCore;
 use super::sigtrap::TRAP_BIT;
 use super::sites::Sites;
 use super::space::{EVERYWHERE, Space};
@@ -26,6 +27,7 @@ pub(super) struct Tracer<'a> {
     foreground: bool,
     threads: HashMap<Tracee, Thread>,
     suspension: Option<Suspension>,
+    one_core: Option<OneCore>,
     /// The first process has ended, and each thread is detached as soon as that is safe.
     leaving: bool,
 }
@@ -39,6 +41,7 @@ impl<'a> Tracer<'a> {
             foreground,
             threads: HashMap::new(),
             suspension: None,
+            one_core: None,
             leaving: false,
         }
     }
@@ -89,6 +92,12 @@ impl<'a> Tracer<'a> {
     }
 
     fn handle(&mut self, tracee: Tracee, event: Event) -> io::Result<()> {
+        let is_alone = self.threads.len() == 1 && tracee == self.first;
+        if !(is_alone && matches!(event, Event::Signal(libc::SIGTRAP))) {
+            self.one_core = None;
+        } else if self.one_core.is_none() {
+            self.one_core = OneCore::share_with(tracee.id());
+        }
         match event {
             Event::Ended(_) | Event::Exiting => return self.on_exit(tracee, event),
             Event::Exec => self.on_exec(tracee)?,
