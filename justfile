@@ -33,7 +33,8 @@ bench *args:
 
 # Measure every data set, and the decay of old profiles, into reports/
 reports:
-    for name in clang-bootstrap lld ripgrep sqlite lua; do \
+    cargo run --release --locked -- eval lld --quick --runs 15 --out reports/lld
+    for name in clang-bootstrap ripgrep sqlite lua; do \
         cargo run --release --locked -- eval $name --out reports/$name || exit; \
     done
     scripts/decay.sh reports

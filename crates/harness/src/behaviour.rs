@@ -167,7 +167,7 @@ impl Behaviour {
             {
                 let again = Self::observe(workload, candidate)?;
                 for (comparison, likeness) in comparisons.iter_mut().zip(self.likeness_to(&again)) {
-                    if likeness == Likeness::Identical {
+                    if likeness == Likeness::Identical && comparison.found == Likeness::SameLines {
                         comparison.allowed = comparison.allowed.max(Likeness::SameLines);
                     }
                 }
