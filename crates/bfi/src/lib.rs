@@ -1,0 +1,1 @@
+//! Block frequencies from branch probabilities.

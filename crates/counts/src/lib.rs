@@ -1,0 +1,1 @@
+//! Block and call counts of a binary from timer samples.

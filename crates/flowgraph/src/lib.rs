@@ -1,0 +1,1 @@
+//! A control-flow graph, as the inference crates take it.

@@ -1,0 +1,1 @@
+//! Consistent block and edge counts from noisy ones.

@@ -1,0 +1,1 @@
+//! LLVM's inline cost features of a call site.

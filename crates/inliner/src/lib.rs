@@ -1,0 +1,1 @@
+//! Inlining-for-size policies that drive a stock clang.
