@@ -68,7 +68,7 @@ impl Binary {
         targets.filter(|&target| target != id).collect()
     }
 
-    fn linked_fields(&self, id: FuncId) -> Vec<x86::LinkedField> {
+    pub(crate) fn linked_fields(&self, id: FuncId) -> Vec<x86::LinkedField> {
         x86::linked_fields(
             self.code(id),
             self.function(id).address,
@@ -78,7 +78,7 @@ impl Binary {
 
     /// Rust calls across crates through the global offset table. A slot's value is in the slot,
     /// in its relocation, or in both, as the linker pleases.
-    fn got_targets(&self) -> &HashMap<u64, FuncId> {
+    pub(crate) fn got_targets(&self) -> &HashMap<u64, FuncId> {
         self.got_targets.get_or_init(|| {
             let Some(got) = self.section_named(".got") else {
                 return HashMap::new();

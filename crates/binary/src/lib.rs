@@ -12,15 +12,17 @@
 //! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
+//! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! All that knows the instruction set is in `x86.rs`.
+//! All that knows the instruction set is in `x86/`.
 //!
 //! An *address* is the one the linker assigned, before the loader moves the image. A *file
 //! offset* counts bytes from the start of the file.
 
 mod binary;
 mod breakable;
+mod control_flow;
 mod debug_info;
 mod elf;
 mod error;
@@ -32,6 +34,7 @@ mod unwind;
 mod x86;
 
 pub use binary::Binary;
+pub use control_flow::{Block, CallSite, Callee, Cfg, ControlFlow, Instruction, Operation};
 pub use error::Error;
 pub use functions::{FuncId, Function};
 pub use stable_name::stable_name;

@@ -6,6 +6,8 @@ use gimli::{BaseAddresses, CieOrFde, EhFrame, LittleEndian, UnwindSection};
 
 use crate::{Binary, FuncId};
 
+type Frame<'a> = gimli::FrameDescriptionEntry<gimli::EndianSlice<'a, LittleEndian>>;
+
 /// Where a function stood in the linker's input.
 ///
 /// Linkers leave unwind entries in input order even when they move the code, but may gather them
@@ -30,28 +32,34 @@ impl Binary {
         self.input_places.get_or_init(|| self.read_input_places())[id.index()]
     }
 
-    /// Reading stops at the first damaged entry.
     fn read_input_places(&self) -> Vec<Option<InputPlace>> {
         let mut places = vec![None; self.functions().len()];
+        let mut group_sizes = HashMap::new();
+        self.for_each_frame(|id, frame| {
+            let group = frame.cie().offset() as u32;
+            let rank = group_sizes.entry(group).or_insert(0);
+            places[id.index()] = Some(InputPlace { group, rank: *rank });
+            *rank += 1;
+        });
+        places
+    }
+
+    /// Visits the entries that start at a function. Reading stops at the first damaged one.
+    pub(crate) fn for_each_frame(&self, mut visit: impl FnMut(FuncId, &Frame)) {
         let Some(section) = self.section_named(".eh_frame") else {
-            return places;
+            return;
         };
         let mut frames = EhFrame::new(self.bytes_of(section), LittleEndian);
         frames.set_address_size(8);
         let bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
-        let mut group_sizes = HashMap::new();
         let mut entries = frames.entries(&bases);
         while let Ok(Some(entry)) = entries.next() {
             if let CieOrFde::Fde(partial) = entry
                 && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
                 && let Some(id) = self.starting_at(frame.initial_address())
             {
-                let group = frame.cie().offset() as u32;
-                let rank = group_sizes.entry(group).or_insert(0);
-                places[id.index()] = Some(InputPlace { group, rank: *rank });
-                *rank += 1;
+                visit(id, &frame);
             }
         }
-        places
     }
 }

@@ -1,8 +1,12 @@
 //! All that this crate knows of x86-64 instructions.
 
+mod steps;
+
 use std::ops::Range;
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
+
+pub(crate) use steps::{REGISTERS, controls, steps, stub_slot};
 
 const TRAP: u8 = 0xcc;
 

@@ -1,0 +1,85 @@
+//! Recovers the control-flow graphs of compiled functions, without debug information.
+//!
+//! | step | file |
+//! |---|---|
+//! | decode a function and its `.cold` part | `body.rs`, `step.rs` |
+//! | follow control from the entry, and the addresses that registers hold | `walk.rs`, `values.rs` |
+//! | read jump tables | `tables.rs` |
+//! | name what a call leads to, and say whether it returns | `callees.rs`, `imports.rs` |
+//! | find where exceptions land | `landing_pads.rs` |
+//! | cut what was reached into blocks | `blocks.rs`, `cfg.rs` |
+
+mod blocks;
+mod body;
+mod callees;
+mod cfg;
+mod imports;
+mod landing_pads;
+pub(crate) mod step;
+mod tables;
+mod values;
+mod walk;
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+pub use cfg::{Block, CallSite, Callee, Cfg, Instruction, Operation};
+
+use self::body::Body;
+use self::imports::Import;
+use crate::{Binary, FuncId, elf};
+
+/// The facts about a whole program that the graphs of its functions depend on.
+pub struct ControlFlow<'a> {
+    binary: &'a Binary,
+    /// By slot of the global offset table.
+    imports: HashMap<u64, Import>,
+    /// Slots and the addresses that the loader puts in them, sorted.
+    relocated: Vec<(u64, u64)>,
+    /// Where the table of landing pads is, for each function that has one.
+    exception_tables: HashMap<FuncId, u64>,
+    may_return: Vec<OnceLock<bool>>,
+}
+
+impl Binary {
+    /// Prepares to recover control-flow graphs. Make one and share it.
+    pub fn control_flow(&self) -> ControlFlow<'_> {
+        let rela_dyn = self.section_named(".rela.dyn");
+        let rela_dyn = rela_dyn.map_or(&[][..], |section| self.bytes_of(section));
+        let mut relocated: Vec<_> = elf::relative_relocations(rela_dyn).collect();
+        relocated.sort_unstable();
+        ControlFlow {
+            binary: self,
+            imports: imports::read(self),
+            relocated,
+            exception_tables: landing_pads::tables(self),
+            may_return: vec![OnceLock::new(); self.functions().len()],
+        }
+    }
+
+    /// The file's bytes from an address to the end of its section.
+    fn bytes_from(&self, address: u64) -> Option<&[u8]> {
+        let section = self.sections.iter().find(|section| {
+            section.loaded && !section.bytes.is_empty() && section.addresses.contains(&address)
+        })?;
+        self.bytes_of(section)
+            .get((address - section.addresses.start) as usize..)
+    }
+}
+
+impl ControlFlow<'_> {
+    /// The graph of a function. For a `.cold` part, ask for that of its [`owner`](Self::owner).
+    pub fn of(&self, id: FuncId) -> Cfg {
+        let body = Body::decode(self, id);
+        blocks::cut(&body, &walk::from_entry(self, &body))
+    }
+}
+
+impl std::fmt::Debug for ControlFlow<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter
+            .debug_tuple("ControlFlow")
+            .field(self.binary)
+            .finish()
+    }
+}
