@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use crate::{Error, Mode};
+use nix::unistd::Pid;
+
+use crate::sampling::{Sampler, Trap};
+use crate::{Error, Mode, Samples};
 
 /// What [`trace_entries`] saw.
 #[derive(Clone, Debug)]
@@ -11,6 +14,9 @@ use crate::{Error, Mode};
 pub struct Entries {
     /// Indices into the offsets, in the order of first entry by any thread of any process.
     pub order: Vec<usize>,
+    /// For each of `order`, the file offset that the word on top of the stack pointed to, if that
+    /// was in the image's code. At the start of a function it is the return address.
+    pub return_offsets: Vec<Option<u64>>,
     /// Whether any process mapped the image as code. If none did, it is probably the wrong file.
     pub image_loaded: bool,
     /// Whether a daemon or a background job was let go, and ran on unrecorded.
@@ -30,11 +36,37 @@ pub fn trace_entries(
     file_offsets: &[u64],
     mode: Mode,
 ) -> Result<Entries, Error> {
+    let (entries, ..) = record(command, image, file_offsets, mode, |_| ())?;
+    Ok(entries)
+}
+
+/// [`trace_entries`] and [`sample`](crate::sample) in one run, without the samples that the
+/// breakpoints cause. If only sampling fails, the entries are still there.
+pub fn trace_and_sample(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    hertz: u32,
+    mode: Mode,
+) -> Result<(Entries, Result<Samples, Error>), Error> {
+    let attach = |program| Sampler::attach(program, image, hertz);
+    let (entries, traps, sampler) = record(command, image, file_offsets, mode, attach)?;
+    Ok((entries, sampler.and_then(|sampler| sampler.finish(&traps))))
+}
+
+/// `before_exec` is given the program while it is held.
+fn record<T: Send>(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    mode: Mode,
+    before_exec: impl FnOnce(Pid) -> T + Send,
+) -> Result<(Entries, Vec<Trap>, T), Error> {
     #[cfg(target_arch = "x86_64")]
-    return crate::trace::record(command, image, file_offsets, mode);
+    return crate::trace::record(command, image, file_offsets, mode, before_exec);
     #[cfg(not(target_arch = "x86_64"))]
     {
-        let _ = (command, image, file_offsets, mode);
+        let _ = (command, image, file_offsets, mode, before_exec);
         Err(Error::UnsupportedMachine)
     }
 }

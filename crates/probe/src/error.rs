@@ -31,6 +31,23 @@ pub enum Error {
         /// The cause and its remedy.
         reason: Denial,
     },
+    /// The kernel does not let us sample our own child.
+    #[error(
+        "sampling is denied; run `sudo sysctl kernel.perf_event_paranoid=2`, \
+         or start the container with `--cap-add=PERFMON`"
+    )]
+    SamplingDenied,
+    /// The kernel lacks `perf_event_open`, or something that we ask of it.
+    #[error(
+        "this kernel or sandbox cannot sample; use a Linux kernel built with CONFIG_PERF_EVENTS"
+    )]
+    SamplingUnsupported,
+    /// Buffers for samples count as locked memory.
+    #[error(
+        "no locked memory is left for samples; stop other profilers, \
+         or raise `ulimit -l` or kernel.perf_event_mlock_kb"
+    )]
+    NoLockedMemory,
     /// The file is, or may be, still in the page cache.
     #[error("cannot evict {} from the page cache: {reason}", path.display())]
     NotEvicted {

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::fs::{self, File};
 use std::io;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::Path;
 use std::ptr::NonNull;
 
@@ -33,6 +34,46 @@ pub(crate) fn identify(file: &File) -> io::Result<FileId> {
         })
         .map(|mapping| mapping.file)
         .ok_or_else(|| io::Error::other("/proc does not show our own mapping of it"))
+}
+
+/// Addresses that hold the image's code from `offset` on.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub addresses: Range<u64>,
+    pub offset: u64,
+}
+
+impl Region {
+    pub(crate) fn clipped(&self, to: &Range<u64>) -> Option<Self> {
+        let addresses = self.addresses.start.max(to.start)..self.addresses.end.min(to.end);
+        let skipped = addresses.start - self.addresses.start;
+        (!addresses.is_empty()).then(|| Self {
+            addresses,
+            offset: self.offset.wrapping_add(skipped),
+        })
+    }
+}
+
+/// Where the image's code lies in one process.
+#[derive(Clone, Default)]
+pub(crate) struct Regions(pub Vec<Region>);
+
+impl Regions {
+    pub(crate) fn file_offset(&self, address: u64) -> Option<u64> {
+        let region = self.0.iter().find(|r| r.addresses.contains(&address))?;
+        Some(region.offset.wrapping_add(address - region.addresses.start))
+    }
+
+    pub(crate) fn insert(&mut self, addresses: Range<u64>, offset: u64) {
+        self.forget(&addresses);
+        self.0.push(Region { addresses, offset });
+    }
+
+    pub(crate) fn forget(&mut self, gone: &Range<u64>) {
+        let sides = [0..gone.start, gone.end..u64::MAX];
+        let rest = (self.0.iter()).flat_map(|r| sides.iter().filter_map(|s| r.clipped(s)));
+        self.0 = rest.collect();
+    }
 }
 
 /// A mapping of a file that is never touched, and so brings no page in.

@@ -4,6 +4,8 @@
 //! |---|---|---|
 //! | how a program ends | [`run`] | a keeper process that leaves no descendant behind |
 //! | the order in which functions are first entered | [`trace_entries`] | one-shot breakpoints |
+//! | where the time goes | [`sample`] | `perf_event_open` |
+//! | both, in one run | [`trace_and_sample`] | |
 //! | wall time, faults and misses | [`measure()`] | `perf_event_open` |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
@@ -18,7 +20,7 @@
 // fork, ptrace, signal handlers and mincore have no safe wrappers that cover what is needed here.
 #![allow(unsafe_code)]
 // Much of the ptrace plumbing serves only the breakpoint tracer.
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports))]
 
 mod counter;
 mod entries;
@@ -30,16 +32,18 @@ mod page_cache;
 mod procfs;
 mod ptrace;
 mod resident;
+mod sampling;
 mod signals;
 #[cfg(target_arch = "x86_64")]
 mod trace;
 
 pub use counter::{Counter, Reading, check_counter};
-pub use entries::{Entries, trace_entries};
+pub use entries::{Entries, trace_and_sample, trace_entries};
 pub use error::{Denial, Error, Obstacle};
 pub use launch::{Mode, run};
 pub use measure::{Measurement, measure};
 pub use page_cache::{evict, read_ahead_bytes};
 pub use ptrace::check_ptrace;
 pub use resident::{Resident, resident_code};
+pub use sampling::{Event, Sampled, Samples, Stack, check_sampling, sample};
 pub use signals::{interrupted, stop_on_signals};

@@ -31,35 +31,42 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use nix::unistd::Pid;
+
+use crate::sampling::Trap;
 use crate::signals::{self, Caught};
 use crate::{Denial, Entries, Error, Mode, launch, ptrace};
 use sites::Sites;
 use tracer::Tracer;
 
-pub(crate) fn record(
+pub(crate) fn record<T: Send>(
     command: Command,
     image: &Path,
     file_offsets: &[u64],
     mode: Mode,
-) -> Result<Entries, Error> {
+    before_exec: impl FnOnce(Pid) -> T + Send,
+) -> Result<(Entries, Vec<Trap>, T), Error> {
     let mut sites = Sites::read(image, file_offsets)?;
     let foreground = mode == Mode::Foreground;
     let _caught = foreground.then(|| Caught::new(&signals::SUSPENDING));
-    let (status, ()) = launch::observe(command, mode, |held| {
+    let (status, attached) = launch::observe(command, mode, |held| {
+        let attached = before_exec(held.pid());
         let Some(first) = ptrace::attach(held)? else {
-            return Ok((None, ()));
+            return Ok((None, attached));
         };
         let status = Tracer::new(first, &mut sites, foreground)
             .run()
             .map_err(explain)?;
-        Ok((Some(status), ()))
+        Ok((Some(status), attached))
     })?;
-    Ok(Entries {
+    let entries = Entries {
         order: sites.order,
+        return_offsets: sites.return_offsets,
         image_loaded: sites.loaded,
         outlived: sites.outlived,
         status,
-    })
+    };
+    Ok((entries, sites.traps, attached))
 }
 
 fn explain(error: io::Error) -> Error {

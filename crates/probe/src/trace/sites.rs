@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use crate::procfs::FileId;
+use crate::sampling::{self, Trap};
 use crate::{Error, image};
 
 /// Code is read and written in pieces of at most this size: few calls, and little memory.
@@ -24,6 +25,8 @@ pub(super) struct Sites {
     pub loaded: bool,
     pub(super) outlived: bool,
     pub order: Vec<usize>,
+    pub return_offsets: Vec<Option<u64>>,
+    pub traps: Vec<Trap>,
     by_offset: Vec<Site>,
 }
 
@@ -61,6 +64,8 @@ impl Sites {
             loaded: false,
             outlived: false,
             order: Vec::new(),
+            return_offsets: Vec::new(),
+            traps: Vec::new(),
             by_offset,
         })
     }
@@ -83,7 +88,7 @@ impl Sites {
     }
 
     /// Notes an entry, unless another thread or process came first.
-    pub(super) fn enter(&mut self, offset: u64) {
+    pub(super) fn enter(&mut self, offset: u64, return_offset: Option<u64>) {
         let listed = self.within(offset..offset + 1);
         for site in self.by_offset[listed]
             .iter_mut()
@@ -91,6 +96,9 @@ impl Sites {
         {
             site.entered = true;
             self.order.push(site.index);
+            self.return_offsets.push(return_offset);
+            let time = sampling::now();
+            self.traps.push(Trap { offset, time });
         }
     }
 }

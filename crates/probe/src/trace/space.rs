@@ -12,35 +12,18 @@ use nix::libc;
 
 use super::sites::{Site, Sites, span};
 use super::x86_64::{SYSCALL, TRAP};
+use crate::image::{Region, Regions};
 use crate::procfs;
 use crate::ptrace::Tracee;
 
 pub(super) const EVERYWHERE: Range<u64> = 0..u64::MAX;
-
-/// Addresses that hold the image's code from `offset` on.
-#[derive(Clone)]
-pub(super) struct Region {
-    addresses: Range<u64>,
-    offset: u64,
-}
-
-impl Region {
-    fn clipped(&self, to: &Range<u64>) -> Option<Self> {
-        let addresses = self.addresses.start.max(to.start)..self.addresses.end.min(to.end);
-        let skipped = addresses.start - self.addresses.start;
-        (!addresses.is_empty()).then(|| Self {
-            addresses,
-            offset: self.offset + skipped,
-        })
-    }
-}
 
 /// Each method takes a stopped thread of the process, since its leader may be gone.
 #[derive(Default)]
 pub(super) struct Space {
     /// A region lasts until it is unmapped: code that is moved onto huge pages in place is no
     /// longer the file's, but still has our traps.
-    regions: Vec<Region>,
+    regions: Regions,
     memory: Option<File>,
     syscall_instruction: Option<u64>,
 }
@@ -84,20 +67,11 @@ impl Space {
     }
 
     pub(super) fn file_offset(&self, address: u64) -> Option<u64> {
-        let region = self
-            .regions
-            .iter()
-            .find(|region| region.addresses.contains(&address))?;
-        Some(region.offset + (address - region.addresses.start))
+        self.regions.file_offset(address)
     }
 
     pub(super) fn forget(&mut self, gone: &Range<u64>) {
-        let sides = [0..gone.start, gone.end..u64::MAX];
-        let rest = self
-            .regions
-            .iter()
-            .flat_map(|r| sides.iter().filter_map(|s| r.clipped(s)));
-        self.regions = rest.collect();
+        self.regions.forget(gone);
     }
 
     /// Looks for the image's code within `addresses`, notes where it lies, and returns that.
@@ -124,9 +98,8 @@ impl Space {
             })
             .collect();
         for region in &found {
-            self.forget(&region.addresses);
+            self.regions.insert(region.addresses.clone(), region.offset);
         }
-        self.regions.extend_from_slice(&found);
         Ok(found)
     }
 
@@ -154,7 +127,7 @@ impl Space {
     /// Takes every trap out. Other threads may run meanwhile: only the traps' bytes change.
     pub(super) fn clear(&mut self, tracee: Tracee, sites: &Sites) -> io::Result<()> {
         self.survey(tracee, sites, &EVERYWHERE)?;
-        for region in self.regions.clone() {
+        for region in self.regions.0.clone() {
             let restore = |site: &Site, byte| if byte == TRAP { site.original } else { byte };
             match patch(self.memory(tracee)?, &region, sites, restore) {
                 // Another thread has just unmapped it.

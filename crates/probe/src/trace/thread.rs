@@ -158,7 +158,7 @@ impl Thread {
         let (by_trap, by_processor) = (code == libc::SI_KERNEL, code > 0);
         let mut registers = Registers::of(self.tracee)?;
         if let Some(address) = registers.trap_address()
-            && self.take_breakpoint(address, by_trap, sites)?
+            && self.take_breakpoint(address, &registers, by_trap, sites)?
         {
             registers.jump(address);
             self.undo_forced_signal(registers)?;
@@ -175,7 +175,13 @@ impl Thread {
     }
 
     /// If the thread ran into a trap of ours at `address`, notes the entry and removes the trap.
-    fn take_breakpoint(&self, address: u64, by_trap: bool, sites: &mut Sites) -> io::Result<bool> {
+    fn take_breakpoint(
+        &self,
+        address: u64,
+        registers: &Registers,
+        by_trap: bool,
+        sites: &mut Sites,
+    ) -> io::Result<bool> {
         let space = &mut self.process.borrow_mut().space;
         if by_trap && space.file_offset(address).is_none() {
             // The code may have been moved, or mapped by a process that shares this memory.
@@ -197,10 +203,11 @@ impl Thread {
                 return Ok(false);
             }
         }
-        sites.enter(offset);
         if original != TRAP {
             memory.write_all_at(&[original], address)?;
         }
+        let top = space.read_words(self.tracee, registers.stack_pointer());
+        sites.enter(offset, top.ok().and_then(|[word]| space.file_offset(word)));
         Ok(original != TRAP)
     }
 

@@ -35,6 +35,11 @@ impl Registers {
         (self.0.orig_rax == NO_SYSCALL).then(|| self.0.rip.wrapping_sub(1))
     }
 
+    /// At the start of a function, it points to the return address.
+    pub(super) fn stack_pointer(&self) -> u64 {
+        self.0.rsp
+    }
+
     pub(super) fn jump(&mut self, address: u64) {
         self.0.rip = address;
     }

@@ -25,6 +25,7 @@ pub(crate) fn directory() -> Option<PathBuf> {
 /// The host for `test`, started by `launcher`, a scenario of the signals fixture, if there is one.
 fn host(test: &str, launcher: Option<&str>, directory: &Path) -> Command {
     LazyLock::force(&PROCESSES);
+    LazyLock::force(&BUSY);
     let mut command = Command::new("env");
     if let Some(scenario) = launcher {
         command.arg(&SIGNALS.path).arg(scenario);
@@ -140,6 +141,8 @@ fn a_container_gets_a_reason_and_wall_time() {
                     "{error}"
                 );
             }
+            let sampled = probe::sample(touch(), &SIGNALS.path, 1000, Mode::Foreground);
+            assert!(matches!(sampled, Err(Error::SamplingDenied)));
             assert!(!directory.join("ran").exists());
             let run = probe::measure(touch(), TIMEOUT).unwrap();
             assert!(run.status.success() && !run.wall.is_zero());
@@ -148,6 +151,42 @@ fn a_container_gets_a_reason_and_wall_time() {
                     .iter()
                     .all(|&(_, reading)| reading == Reading::Denied)
             );
+        },
+    );
+}
+
+#[test]
+fn samples_that_find_no_room_are_counted() {
+    hosted(
+        "samples_that_find_no_room_are_counted",
+        "runs",
+        |directory| {
+            let command = BUSY.command("overflows", directory);
+            if let Some(run) =
+                unless_denied(probe::sample(command, &BUSY.path, 20_000, Mode::Foreground))
+            {
+                assert!(run.samples.lost > 0 && !run.samples.hits.is_empty());
+            }
+        },
+    );
+}
+
+#[test]
+fn buffers_shrink_to_the_memory_that_may_be_locked() {
+    hosted(
+        "buffers_shrink_to_the_memory_that_may_be_locked",
+        "locks_little",
+        |directory| {
+            match probe::sample(
+                BUSY.command("spins", directory),
+                &BUSY.path,
+                1000,
+                SUPERVISED,
+            ) {
+                // The allowance is the user's, so other tests may have taken all of it.
+                Err(Error::NoLockedMemory) => {}
+                run => assert!(unless_denied(run).is_none_or(|run| !run.samples.hits.is_empty())),
+            }
         },
     );
 }

@@ -5,5 +5,6 @@ mod entries;
 mod eviction;
 mod host;
 mod measuring;
+mod sampling;
 mod signals;
 mod support;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
-use probe::Mode;
+use probe::{Counter, Error, Mode, Reading};
 use tempfile::TempDir;
 
 /// Long enough for a loaded machine. No test that passes waits this long.
@@ -18,6 +18,7 @@ pub(crate) static PROCESSES: LazyLock<Fixture> =
     LazyLock::new(|| Fixture::build("processes", &["-pie"]));
 pub(crate) static SIGNALS: LazyLock<Fixture> =
     LazyLock::new(|| Fixture::build("signals", &["-pie"]));
+pub(crate) static BUSY: LazyLock<Fixture> = LazyLock::new(|| Fixture::build("busy", &["-pie"]));
 pub(crate) static LIBRARY: LazyLock<Fixture> =
     LazyLock::new(|| Fixture::build("library", &["-shared"]));
 
@@ -82,6 +83,16 @@ impl Fixture {
         command
     }
 
+    /// The last function that starts at or before `offset`.
+    pub(crate) fn name_at(&self, offset: u64) -> &str {
+        let before = self
+            .offsets
+            .iter()
+            .zip(&self.names)
+            .filter(|(start, _)| **start <= offset);
+        before.max().map_or("", |(_, name)| name)
+    }
+
     /// Breaks on every function, and returns the `f_` ones that were entered, without that prefix.
     pub(crate) fn trace(&self, command: Command, mode: Mode) -> (ExitStatus, String) {
         let entries = probe::trace_entries(command, &self.path, &self.offsets, mode).unwrap();
@@ -107,6 +118,15 @@ impl Fixture {
         });
         assert_eq!(supervised, foreground);
         supervised
+    }
+}
+
+/// `None` on a machine that cannot even count, where sampling must fail for that reason.
+pub(crate) fn unless_denied<T>(result: Result<T, Error>) -> Option<T> {
+    match (probe::check_counter(Counter::TaskClock), result) {
+        (Reading::Denied, Err(Error::SamplingDenied))
+        | (Reading::Unsupported, Err(Error::SamplingUnsupported)) => None,
+        (_, result) => Some(result.unwrap()),
     }
 }
 

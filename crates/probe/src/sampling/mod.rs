@@ -1,0 +1,97 @@
+//! Where a program spends its time in user mode, by `perf_event_open`.
+//!
+//! | module | its job |
+//! |---|---|
+//! | `rings` | the event, and the kernel's buffer for it on each CPU |
+//! | `sampler` | a thread that empties the buffers while the program runs |
+//! | `tally` | follows mappings, forks and execs, and so turns addresses into file offsets |
+
+mod rings;
+mod sampler;
+mod tally;
+
+use std::fmt;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use crate::{Error, Mode, launch};
+pub(crate) use sampler::{Sampler, now};
+pub(crate) use tally::Trap;
+
+/// What passes between two samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// CPU cycles, from a hardware counter.
+    Cycles,
+    /// Nanoseconds on a CPU, from a timer. Every machine has it.
+    CpuClock,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cycles => "cycles",
+            Self::CpuClock => "cpu-clock",
+        })
+    }
+}
+
+/// The samples of one run, over all its threads and processes. Offsets are into the image's file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Samples {
+    /// What was sampled.
+    pub event: Event,
+    /// The cycles or nanoseconds that a sample stands for.
+    pub period: u64,
+    /// Each offset that was hit and how often, by rising offset.
+    pub hits: Vec<(u64, u64)>,
+    /// The stacks of all samples or, in a long run, of every second, fourth and so on.
+    pub stacks: Vec<Stack>,
+    /// Samples in other programs and libraries.
+    pub elsewhere: u64,
+    /// Records that the kernel dropped because a buffer was full.
+    pub lost: u64,
+    /// How often the kernel paused sampling because it took too much time.
+    pub throttled: u64,
+}
+
+/// What the top of a sample's stack held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stack {
+    /// The offset that was hit.
+    pub hit: u64,
+    /// Each word that points into the image's code: its distance in bytes from the stack pointer,
+    /// and the offset. Return addresses are among them, and so are stale ones and function pointers.
+    pub words: Vec<(u32, u64)>,
+}
+
+/// What [`sample`] saw.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sampled {
+    /// How the first process ended.
+    pub status: ExitStatus,
+    /// Until then.
+    pub samples: Samples,
+}
+
+/// Runs `command`, and samples each of its threads about `hertz` times in a second of CPU time.
+///
+/// The image may be the program itself, one that a descendant runs, or a shared library. A rate
+/// above what the kernel allows is lowered, as [`Samples::period`] then shows.
+pub fn sample(command: Command, image: &Path, hertz: u32, mode: Mode) -> Result<Sampled, Error> {
+    let (status, sampler) = launch::observe(command, mode, |held| {
+        let sampler = Sampler::attach(held.pid(), image, hertz)?;
+        held.release().map(|()| (None, sampler))
+    })?;
+    let samples = sampler.finish(&[])?;
+    Ok(Sampled { status, samples })
+}
+
+/// Tries sampling on this thread, and tells which event [`sample`] would use.
+pub fn check_sampling() -> Result<Event, Error> {
+    rings::Rings::open(nix::unistd::gettid(), 1).map(|rings| rings.event)
+}

@@ -1,0 +1,147 @@
+//! The sampling event, and the kernel's ring buffer for it on each CPU.
+//!
+//! An event that children inherit can be mapped only if it is bound to one CPU.
+
+use std::path::Path;
+use std::{fs, io};
+
+use nix::errno::Errno;
+use nix::unistd::{Pid, SysconfVar, sysconf};
+use perf_event::data::{Mmap2, Record};
+use perf_event::events::{Hardware, Software};
+use perf_event::{Builder, Clock, SampleFlag};
+
+use super::Event;
+use crate::{Counter, Error, Reading, check_counter, image};
+
+/// Enough for the innermost few frames of most stacks.
+const STACK_BYTES: u32 = 1024;
+/// For each CPU. Anyone may lock 512 KiB, and more within `ulimit -l`.
+const LARGEST_RING_BYTES: usize = 4 << 20;
+const SMALLEST_RING_BYTES: usize = 16 << 10;
+const ALL_RINGS_BYTES: usize = 128 << 20;
+/// Turns a rate into a fixed period. The kernel's own frequency mode starts each thread with a
+/// burst of samples, and gives them unequal weights.
+const NOMINAL_CYCLES_PER_SECOND: u64 = 3_000_000_000;
+/// The kernel's timer goes no faster.
+const MAX_HERTZ: u32 = 100_000;
+
+pub(super) struct Rings {
+    pub event: Event,
+    pub period: u64,
+    pub per_cpu: Vec<perf_event::Sampler>,
+}
+
+impl Rings {
+    /// Sampling starts when `program` calls `exec`.
+    pub(super) fn open(program: Pid, hertz: u32) -> Result<Self, Error> {
+        let hertz = hertz.min(allowed_hertz()).max(1);
+        // Some hypervisors offer a counter that stands still, and a hybrid CPU has it on some cores.
+        if matches!(check_counter(Counter::Cycles), Reading::Exact(1..))
+            && let Ok(rings) = Self::of_event(Event::Cycles, program, hertz)
+        {
+            return Ok(rings);
+        }
+        Self::of_event(Event::CpuClock, program, hertz)
+    }
+
+    fn of_event(event: Event, program: Pid, hertz: u32) -> Result<Self, Error> {
+        let (mut builder, per_second) = match event {
+            Event::Cycles => (
+                Builder::new(Hardware::CPU_CYCLES),
+                NOMINAL_CYCLES_PER_SECOND,
+            ),
+            Event::CpuClock => (Builder::new(Software::CPU_CLOCK), 1_000_000_000),
+        };
+        let period = per_second / u64::from(hertz);
+        builder
+            .observe_pid(program.as_raw())
+            .inherit(true)
+            .enable_on_exec(true)
+            .exclude_kernel(true)
+            .exclude_hv(true)
+            .sample_period(period)
+            .sample(SampleFlag::IP | SampleFlag::TID | SampleFlag::TIME | SampleFlag::STACK_USER)
+            .sample_stack_user(STACK_BYTES)
+            .clockid(Clock::MONOTONIC)
+            .sample_id_all(true)
+            .mmap(true)
+            .mmap2(true)
+            .comm(true)
+            .comm_exec(true)
+            .task(true);
+        let cpus = sysconf(SysconfVar::_NPROCESSORS_CONF)
+            .map_err(Error::system("count the CPUs"))?
+            .map_or(1, |cpus| cpus.max(1) as usize);
+        let mut bytes = LARGEST_RING_BYTES.min(ALL_RINGS_BYTES / cpus.next_power_of_two());
+        loop {
+            builder.wakeup_watermark(bytes / 4);
+            let counters = (0..cpus).map(|cpu| builder.one_cpu(cpu).build().map_err(refusal));
+            let counters: Vec<_> = counters.collect::<Result<_, _>>()?;
+            match counters.into_iter().map(|c| c.sampled(bytes)).collect() {
+                Ok(per_cpu) => {
+                    return Ok(Self {
+                        event,
+                        period,
+                        per_cpu,
+                    });
+                }
+                Err(_) if bytes > SMALLEST_RING_BYTES => bytes /= 2,
+                Err(error) => return Err(no_buffer(error)),
+            }
+        }
+    }
+}
+
+/// The kernel lowers its limit when interrupts are slow, and pauses an event that reaches it.
+/// Half of it leaves room for a CPU that is faster than the nominal one.
+fn allowed_hertz() -> u32 {
+    let limit = fs::read_to_string("/proc/sys/kernel/perf_event_max_sample_rate");
+    let limit = limit.ok().and_then(|text| text.trim().parse().ok());
+    (limit.unwrap_or(MAX_HERTZ) / 2).min(MAX_HERTZ)
+}
+
+fn refusal(error: io::Error) -> Error {
+    match Reading::from_refusal(error) {
+        Ok(Reading::Denied) => Error::SamplingDenied,
+        Ok(_) => Error::SamplingUnsupported,
+        Err(error) => Error::system("open a sampling event")(error),
+    }
+}
+
+fn no_buffer(error: io::Error) -> Error {
+    match error.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::EPERM) => Error::NoLockedMemory,
+        _ => Error::system("map a buffer for samples")(error),
+    }
+}
+
+/// A file, as the kernel's records of mappings identify it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct MappedFile(Option<u32>, Option<u32>, Option<u64>);
+
+impl MappedFile {
+    pub(super) fn of(mapping: &Mmap2) -> Self {
+        Self(mapping.maj(), mapping.min(), mapping.ino())
+    }
+
+    /// On overlayfs this may differ both from `stat` and from `/proc`, so we map the file and look.
+    pub(super) fn identify(path: &Path) -> Result<Self, Error> {
+        let file = image::open_regular(path).map_err(Error::file(path))?;
+        let mut builder = Builder::new(Software::DUMMY);
+        builder.mmap_data(true).mmap2(true).enabled(true);
+        let counter = builder.build().map_err(refusal)?;
+        let mut ring = counter.sampled(SMALLEST_RING_BYTES).map_err(no_buffer)?;
+        let view =
+            image::View::of(&file, std::num::NonZeroUsize::MIN).map_err(Error::file(path))?;
+        let start = view.start.addr().get() as u64;
+        while let Some(record) = ring.next_record() {
+            if let Ok(Record::Mmap2(mapping)) = record.parse_record()
+                && (mapping.addr..mapping.addr + mapping.len).contains(&start)
+            {
+                return Ok(Self::of(&mapping));
+            }
+        }
+        Err(Error::SamplingUnsupported)
+    }
+}

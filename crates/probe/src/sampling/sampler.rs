@@ -1,0 +1,163 @@
+//! A thread that empties the ring buffers while the program runs.
+//!
+//! A process may map its code on one CPU and run it on another, so the records of all buffers are
+//! merged by time before they are tallied.
+
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::thread::{self, JoinHandle};
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::unistd::Pid;
+use perf_event::data::Record;
+
+use super::Samples;
+use super::rings::{MappedFile, Rings};
+use super::tally::{Happening, Tally, Trap};
+use crate::Error;
+
+/// A record is in its buffer this long after its time stamp, even if the CPU is a virtual one
+/// that was paused in between.
+const SETTLING_NANOSECONDS: u64 = 100_000_000;
+const PERF_RECORD_MISC_COMM_EXEC: u16 = 1 << 13;
+
+pub(crate) struct Sampler {
+    stop: Stop,
+    reader: JoinHandle<io::Result<(Rings, Tally)>>,
+}
+
+/// Ends the thread when dropped. Closing the pipe would not: forked children hold copies.
+struct Stop(PipeWriter);
+
+impl Drop for Stop {
+    fn drop(&mut self) {
+        // This fails only if the thread has ended already.
+        let _ = self.0.write_all(&[1]);
+    }
+}
+
+impl Sampler {
+    /// `program` has yet to call `exec`.
+    pub(crate) fn attach(program: Pid, image: &Path, hertz: u32) -> Result<Self, Error> {
+        let image = MappedFile::identify(image)?;
+        let rings = Rings::open(program, hertz)?;
+        let (stopped, stop) = io::pipe().map_err(Error::system("create a pipe"))?;
+        let reader = thread::Builder::new()
+            .name("sampler".into())
+            .spawn(move || read_until(&stopped, rings, image))
+            .map_err(Error::system("start a thread"))?;
+        Ok(Self {
+            stop: Stop(stop),
+            reader,
+        })
+    }
+
+    /// Leaves out the samples that `traps` caused.
+    pub(crate) fn finish(self, traps: &[Trap]) -> Result<Samples, Error> {
+        drop(self.stop);
+        let (rings, tally) = (self.reader.join())
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .map_err(Error::system("read the samples"))?;
+        Ok(tally.finish(rings.event, rings.period, traps))
+    }
+}
+
+/// Nanoseconds on the clock that stamps the samples.
+pub(crate) fn now() -> u64 {
+    let mut time = libc::timespec::default();
+    // SAFETY: the pointer is to a `timespec`. This clock always exists.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+fn read_until(
+    stopped: &PipeReader,
+    mut rings: Rings,
+    image: MappedFile,
+) -> io::Result<(Rings, Tally)> {
+    let descriptors = rings.per_cpu.iter().map(AsRawFd::as_raw_fd);
+    let watch = |fd| libc::pollfd {
+        fd,
+        events: libc::POLLIN,
+        revents: 0,
+    };
+    let mut watched = Vec::from_iter(
+        [stopped.as_raw_fd()]
+            .into_iter()
+            .chain(descriptors)
+            .map(watch),
+    );
+    let (mut tally, mut pending) = (Tally::default(), Vec::new());
+    loop {
+        // SAFETY: the pointer and the length describe `watched`.
+        match Errno::result(unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, -1) }) {
+            Err(Errno::EINTR) => continue,
+            polled => polled?,
+        };
+        let is_last = watched[0].revents != 0;
+        watched.retain(|ring| ring.revents & libc::POLLHUP == 0);
+        let mut newest = 0;
+        let began = now();
+        for ring in &mut rings.per_cpu {
+            while let Some(record) = ring.next_record() {
+                let Some((time, happening)) = decode(&record, image)? else {
+                    continue;
+                };
+                newest = newest.max(time);
+                pending.push((time, happening));
+                // A daemon may fill the buffer for ever.
+                if is_last && time > began + SETTLING_NANOSECONDS {
+                    break;
+                }
+            }
+        }
+        pending.sort_by_key(|&(time, _)| time);
+        let settled = newest.min(began).saturating_sub(SETTLING_NANOSECONDS);
+        let due = pending.partition_point(|&(time, _)| is_last || time < settled);
+        for (time, happening) in pending.drain(..due) {
+            tally.note(time, happening);
+        }
+        if is_last {
+            return Ok((rings, tally));
+        }
+    }
+}
+
+fn decode(raw: &perf_event::Record, image: MappedFile) -> io::Result<Option<(u64, Happening)>> {
+    let happening = match raw.parse_record().map_err(io::Error::other)? {
+        Record::Sample(sample) => {
+            let happening = Happening::Sample {
+                process: sample.pid().unwrap_or(0),
+                address: sample.ip().unwrap_or(0),
+                stack: sample.stack_user().unwrap_or_default().to_vec(),
+            };
+            return Ok(sample.time().map(|time| (time, happening)));
+        }
+        Record::Mmap2(mapping) => Happening::Mapped {
+            process: mapping.pid,
+            addresses: mapping.addr..mapping.addr.saturating_add(mapping.len),
+            offset: (MappedFile::of(&mapping) == image).then_some(mapping.pgoff),
+        },
+        Record::Comm(name) if raw.misc() & PERF_RECORD_MISC_COMM_EXEC != 0 => {
+            Happening::Exec { process: name.pid }
+        }
+        Record::Fork(task) => Happening::Spawned {
+            parent: task.ppid,
+            process: task.pid,
+            thread: task.tid,
+        },
+        Record::Exit(task) => Happening::Exited {
+            process: task.pid,
+            thread: task.tid,
+        },
+        Record::Lost(lost) => Happening::Lost(lost.lost),
+        Record::LostSamples(lost) => Happening::Lost(lost.lost),
+        Record::Throttle(_) => Happening::Throttled,
+        _ => return Ok(None),
+    };
+    // With our choice of fields, the time is the last word of every record but a sample.
+    let time = raw.to_contiguous().last_chunk().copied();
+    Ok(time.map(|time| (u64::from_ne_bytes(time), happening)))
+}
