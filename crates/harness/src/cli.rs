@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, eval, export, import, measure, order, record, report, score, verify,
+    doctor, eval, export, import, measure, order, record, report, score, table, verify,
 };
 use crate::output;
 
@@ -41,6 +41,7 @@ enum Command {
     Score(score::Args),
     Measure(measure::Args),
     Report(report::Args),
+    Table(table::Args),
     Import(import::Args),
     Export(export::Args),
     /// Print a shell's completion script
@@ -62,6 +63,7 @@ impl Cli {
             Command::Score(args) => score::run(args)?,
             Command::Measure(args) => measure::run(args)?,
             Command::Report(args) => report::run(args)?,
+            Command::Table(args) => table::run(args)?,
             Command::Import(args) => import::run(args)?,
             Command::Export(args) => export::run(args)?,
             Command::Completions { shell } => {

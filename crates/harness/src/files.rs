@@ -107,6 +107,15 @@ pub(crate) fn cache_folder() -> Result<PathBuf> {
     Ok(folder.canonicalize()?)
 }
 
+/// The folder for results that were given no other place.
+pub(crate) fn default_output() -> Result<&'static Path> {
+    let root = Path::new("layoutlab-out");
+    create_folder(root)?;
+    // Keeps the results out of `git status`, and out of workloads that search the project.
+    write_whole(&root.join(".gitignore"), "*\n")?;
+    Ok(root)
+}
+
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name()
         .unwrap_or(path.as_os_str())

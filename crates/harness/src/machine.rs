@@ -1,8 +1,43 @@
-//! What this machine is, for `run.json`.
+//! This machine and this run, for `run.json`.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
-use report::Machine;
+use report::{Machine, RunInfo};
+
+use crate::tools;
+
+/// What every run records: the command, the machine, the date, and the current folder's commit.
+pub(crate) fn this_run() -> RunInfo {
+    let args = std::env::args_os()
+        .skip(1)
+        .map(|arg| arg.to_string_lossy().into_owned());
+    let (commit, commit_date) = commit().unwrap_or_default();
+    RunInfo {
+        command: shell_words::join(std::iter::once("layoutlab".to_owned()).chain(args)),
+        machine: describe(),
+        kernel: kernel(),
+        commit,
+        commit_date,
+        date: date(SystemTime::now()),
+        tools: [("layoutlab".into(), env!("CARGO_PKG_VERSION").into())].into(),
+        ..RunInfo::default()
+    }
+}
+
+fn commit() -> Option<(String, String)> {
+    let line = tools::printed_by(
+        "git",
+        &["log", "-1", "--no-show-signature", "--format=%H %ct"],
+    )?;
+    let (id, seconds) = line.trim().split_once(' ')?;
+    let since_epoch = Duration::from_secs(seconds.parse::<u32>().ok()?.into());
+    Some((id.into(), date(SystemTime::UNIX_EPOCH + since_epoch)))
+}
+
+fn date(time: SystemTime) -> String {
+    humantime::format_rfc3339_seconds(time).to_string()
+}
 
 pub(crate) fn describe() -> Machine {
     let memory_kib = field("/proc/meminfo", "MemTotal", ':')

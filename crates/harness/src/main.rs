@@ -6,8 +6,9 @@
 //! | [`program`] | what to evaluate: manifests, built-in data sets, workloads |
 //! | [`link`] | catching a build's final link and replaying it in another order |
 //! | [`eval`] | the whole experiment, one file a phase |
+//! | [`tables`] | the published experiments, one file a table |
 //! | [`recording`], [`valgrind`], [`measuring`], [`behaviour`] | the ways of observing a run |
-//! | [`files`], [`machine`], [`output`], [`progress`], [`tools`] | what they all use |
+//! | [`files`], [`machine`], [`output`], [`progress`], [`steps`], [`tools`] | what they all use |
 
 mod behaviour;
 mod cli;
@@ -21,6 +22,8 @@ mod output;
 mod program;
 mod progress;
 mod recording;
+mod steps;
+mod tables;
 mod tools;
 mod valgrind;
 

@@ -43,7 +43,18 @@ pub(crate) fn report(report: &report::Report, as_json: bool) -> Result<()> {
     if as_json {
         return data(report.json());
     }
-    data(report.terminal(io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()))
+    data(report.terminal(wants_colour()))
+}
+
+pub(crate) fn page(page: &report::Page, as_json: bool) -> Result<()> {
+    if as_json {
+        return data(page.json());
+    }
+    data(page.terminal(wants_colour()))
+}
+
+fn wants_colour() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()
 }
 
 pub(crate) fn message(text: impl Display) {

@@ -87,7 +87,7 @@ impl Folder {
         })
     }
 
-    fn read(path: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         if path.is_file() {
             return Err(Error::file(
                 path,

@@ -10,6 +10,7 @@
 //! | `metric` | what each metric is called, and how much of it matters |
 //! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
 //! | `document` | what a report says: its sentences and tables, in no particular format |
+//! | `page` | the [`Page`] of one experiment: grids and charts that its author declares |
 //! | `render` | that document for a terminal, as Markdown and as HTML |
 //! | `charts` | the page's charts (plotters) |
 //!
@@ -37,7 +38,9 @@ mod document;
 mod error;
 mod files;
 mod folders;
+mod index;
 mod metric;
+mod page;
 mod render;
 mod report;
 
@@ -46,4 +49,7 @@ pub use files::read::read_rows;
 pub use files::row::{Role, Row, Source};
 pub use files::run_info::{Check, Footprint, Machine, RunInfo};
 pub use files::write::RowWriter;
+pub use index::Index;
+pub use page::quantity::show;
+pub use page::{By, Grid, Page, Points, Published, Results, Selection, Summary};
 pub use report::{Pick, Report};

@@ -22,7 +22,7 @@ const NEARLY_FULL_BYTES: u64 = 16 << 20;
 #[command(after_help = format!("\
 Examples:
   layoutlab eval clang-bootstrap --quick
-  layoutlab eval layoutlab.toml --out results
+  layoutlab eval layoutlab.toml --only joint,lld-bp-startup --out results
   layoutlab eval --build 'cargo build --release' --binary target/release/rg \\
       --run '--version' --run 'foo src' --test '-i bar .'
 
@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Take fewer workloads and runs, and leave out the compression orders and joint's variants
     #[arg(long)]
     quick: bool,
+    /// Try only these layouts, beside `input` and its copy
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    only: Vec<String>,
     /// Where results, orders and profiles go [default: layoutlab-out/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -110,6 +113,11 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let settings = Settings {
         out: out.clone(),
         quick: args.quick,
+        only: args
+            .only
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect(),
         runs: args
             .runs
             .unwrap_or(if args.quick { QUICK_RUNS } else { FULL_RUNS }),
@@ -138,10 +146,7 @@ fn find(name: &Path) -> Result<Program> {
 }
 
 fn default_folder(program: &str, quick: bool) -> Result<PathBuf> {
-    let root = Path::new("layoutlab-out");
-    files::create_folder(root)?;
-    // Keeps the results out of `git status`, and out of workloads that search the project.
-    files::write_whole(&root.join(".gitignore"), "*\n")?;
+    let root = files::default_output()?;
     Ok(root.join(program::file_stem_for(program) + if quick { "-quick" } else { "" }))
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod order;
 pub(crate) mod record;
 pub(crate) mod report;
 pub(crate) mod score;
+pub(crate) mod table;
 pub(crate) mod verify;
 
 use std::path::Path;

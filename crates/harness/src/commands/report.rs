@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use report::Report;
 
-use crate::{files, output};
+use crate::{files, output, tables};
 
 /// Print the results of evaluations, and write them as report.md and report.html
 #[derive(clap::Args)]
@@ -26,6 +26,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
+    if let [only] = &args.folders[..]
+        && let Some(page) = tables::page_of(only)?
+    {
+        tables::write_page(&page, args.out.as_ref().unwrap_or(only))?;
+        return output::page(&page, args.json);
+    }
     let report = Report::load(&args.folders)?;
     let out = match (args.out, &args.folders[..]) {
         (Some(out), _) => out,

@@ -26,18 +26,7 @@ pub(super) struct Baseline {
 
 pub(super) fn prepare(experiment: &Experiment) -> Result<Baseline> {
     let program = &experiment.program;
-    if let Some(tool) = program
-        .build
-        .requires
-        .iter()
-        .find(|tool| which::which(tool).is_err())
-    {
-        bail!(
-            "{} needs {tool}, which is not on the PATH; install it (in layoutlab's own checkout, \
-             scripts/setup does)",
-            program.name
-        );
-    }
+    program.check_tools()?;
     probe::check_ptrace()?;
     program::fetch_sources(program)?;
 

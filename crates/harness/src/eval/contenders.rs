@@ -1,11 +1,13 @@
 //! The ways of ordering that an evaluation tries.
 
+use anyhow::{Result, bail};
 use layout::{Needs, Strategy};
 
-use super::Experiment;
 use super::bolt::{self, Bolt};
+use super::layouts::COPY;
 use super::peers::Peer;
-use super::profiles::{Profiles, Training};
+use super::profiles::{Profiles, Training, stale_name};
+use super::{Experiment, Settings};
 use crate::tools;
 
 /// The ends of `joint`'s trade-off: a layout's name and its start-up weight.
@@ -50,28 +52,48 @@ impl<'a> Contender<'a> {
     }
 }
 
+/// All but those of `--stale`.
+fn fresh(settings: &Settings) -> impl Iterator<Item = Contender<'_>> {
+    let ours = Strategy::ALL.iter().copied();
+    ours.filter(|&strategy| strategy != Strategy::Input)
+        .map(Contender::Ours)
+        .chain(JOINT_VARIANTS.map(|(name, weight)| Contender::Variant(name, weight)))
+        .chain(Peer::ALL.map(Contender::Peer))
+        .chain(settings.bolt.iter().map(Contender::Bolt))
+}
+
+/// Refuses a mistyped `--only` before anything is built.
+pub(super) fn check_names(settings: &Settings) -> Result<()> {
+    let always = [Strategy::Input.name(), COPY].into_iter();
+    let names = always.chain(fresh(settings).map(Contender::name));
+    let stale = settings.stale.iter().map(|folder| stale_name(folder));
+    let names: Vec<_> = names.map(str::to_owned).chain(stale).collect();
+    let is_known = |asked: &str| names.iter().any(|name| name.eq_ignore_ascii_case(asked));
+    match settings.only.iter().find(|asked| !is_known(asked)) {
+        Some(asked) if asked == bolt::NAME => bail!("--only {asked} needs --bolt"),
+        Some(asked) => bail!("--only: `{asked}` is none of {}", names.join(", ")),
+        None => Ok(()),
+    }
+}
+
 /// Says why each of the others is left out.
 pub(super) fn possible<'a>(
     experiment: &'a Experiment,
     profiles: &'a Profiles,
 ) -> Vec<Contender<'a>> {
-    let ours = Strategy::ALL
-        .iter()
-        .filter(|&&strategy| strategy != Strategy::Input);
-    let variants = JOINT_VARIANTS.iter().filter(|_| !experiment.settings.quick);
-    let mut contenders: Vec<_> = ours
-        .copied()
-        .map(Contender::Ours)
-        .chain(variants.map(|&(name, weight)| Contender::Variant(name, weight)))
-        .chain(Peer::ALL.map(Contender::Peer))
-        .chain(experiment.settings.bolt.iter().map(Contender::Bolt))
-        .collect();
+    let Settings { only, quick, .. } = &experiment.settings;
+    let is_quick = *quick && only.is_empty();
+    let mut contenders: Vec<_> = fresh(&experiment.settings).collect();
     contenders.extend(
         profiles
             .stale
             .iter()
             .map(|(name, training)| Contender::Stale(name, training)),
     );
+    contenders.retain(|c| match &only[..] {
+        [] => !(is_quick && matches!(c, Contender::Variant(..))),
+        only => only.iter().any(|name| name.eq_ignore_ascii_case(c.name())),
+    });
     let mut leave_out = |why: &str, is_impossible: &dyn Fn(Contender) -> bool| {
         let names: Vec<_> = contenders
             .extract_if(.., |c| is_impossible(*c))
@@ -82,7 +104,7 @@ pub(super) fn possible<'a>(
         }
     };
     leave_out("--quick leaves out the compression orders", &|c| {
-        experiment.settings.quick && c.is_slow()
+        is_quick && c.is_slow()
     });
     if let Some(why) = &profiles.no_calls {
         leave_out(&format!("there are no call counts: {why}"), &|c| {

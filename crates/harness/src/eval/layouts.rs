@@ -24,7 +24,7 @@ use crate::progress::Progress;
 use crate::{files, output};
 
 /// The same bytes as `input` in another file, to show how much of a difference is luck.
-const COPY: &str = "input-copy";
+pub(super) const COPY: &str = "input-copy";
 
 /// Of the listed functions that have a section to themselves. The slack is for
 /// aliases that lld's own orderings do not follow.

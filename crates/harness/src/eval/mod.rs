@@ -10,7 +10,7 @@
 //! | measure | [`timing`] |
 //! | report, and name the order to use | [`conclusion`] |
 //!
-//! [`steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
+//! [`Steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
 //! [`output_folder`] keeps what a rerun replaces.
 
 mod baseline;
@@ -25,7 +25,6 @@ mod peers;
 mod placed;
 mod profiles;
 mod results;
-mod steps;
 mod timing;
 
 use std::collections::BTreeMap;
@@ -38,11 +37,11 @@ use report::{Role, RunInfo};
 
 use crate::program::{self, Program, Workload};
 use crate::progress::Progress;
+use crate::steps::Steps;
 use crate::{files, machine, output, tools, valgrind};
 pub(crate) use bolt::Bolt;
 use output_folder::OutputFolder;
 use results::Results;
-use steps::Steps;
 
 /// Each job may hold a linker or a valgrind, of a gigabyte or two.
 const MOST_PARALLEL_JOBS: usize = 4;
@@ -50,6 +49,8 @@ const MOST_PARALLEL_JOBS: usize = 4;
 pub(crate) struct Settings {
     pub out: PathBuf,
     pub quick: bool,
+    /// The layouts to try. If empty, all.
+    pub only: Vec<String>,
     pub runs: u32,
     pub seed: u64,
     pub fresh: bool,
@@ -77,6 +78,7 @@ struct Experiment {
 }
 
 pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
+    contenders::check_names(&settings)?;
     let mut experiment = Experiment::begin(program, settings)?;
     let baseline = baseline::prepare(&experiment)?;
     experiment.digest_workloads(&baseline.placed.original)?;
@@ -107,19 +109,15 @@ impl Experiment {
         };
         let mut info = RunInfo {
             program: program.name.clone(),
-            command: invocation(),
-            machine: machine::describe(),
-            kernel: machine::kernel(),
+            sources: program.build.sources.clone(),
             seeds: [
                 ("orders".to_owned(), settings.seed),
                 ("interleaving".to_owned(), settings.seed),
             ]
             .into(),
             notes: program.description.iter().cloned().collect(),
-            ..RunInfo::default()
+            ..machine::this_run()
         };
-        info.tools
-            .insert("layoutlab".into(), env!("CARGO_PKG_VERSION").into());
         info.tools
             .extend(tools::version(&lld).map(|version| ("lld".into(), version)));
         info.tools.extend(
@@ -134,7 +132,13 @@ impl Experiment {
                 .iter()
                 .map(|tool| (bolt::NAME.into(), tool.version.clone())),
         );
-        let steps = Steps::open(&program, settings.fresh)?;
+        let binary = program.folder.join(&program.build.binary);
+        let stem = program::file_stem_for(&program.name);
+        let steps = Steps::open(
+            &format!("{stem}-{}", files::digest(&binary)),
+            &format!("evaluating {}", binary.display()),
+            settings.fresh,
+        )?;
         Ok(Self {
             program,
             settings,
@@ -219,11 +223,4 @@ impl Experiment {
         };
         pool.install(|| jobs.par_iter().with_max_len(1).map(job).collect())
     }
-}
-
-fn invocation() -> String {
-    let args = std::env::args_os()
-        .skip(1)
-        .map(|arg| arg.to_string_lossy().into_owned());
-    shell_words::join(std::iter::once("layoutlab".to_owned()).chain(args))
 }

@@ -140,6 +140,11 @@ fn saved_profiles(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(profiles)
 }
 
+/// The layout that the profiles in an older output folder make.
+pub(super) fn stale_name(out: &Path) -> String {
+    format!("from-{}", files::file_name(out))
+}
+
 fn read_stale(experiment: &Experiment, binary: &Binary) -> Result<BTreeMap<String, Training>> {
     let mut stale = BTreeMap::new();
     for out in &experiment.settings.stale {
@@ -159,7 +164,7 @@ fn read_stale(experiment: &Experiment, binary: &Binary) -> Result<BTreeMap<Strin
             "the profiles in {} name no function of this program",
             out.display()
         );
-        let name = format!("from-{}", files::file_name(out));
+        let name = stale_name(out);
         let percent = matched as f64 * 100.0 / total as f64;
         experiment.note(format!("{name} orders from older profiles; {percent:.1}% of their code was found in this build."));
         let is_new = stale.insert(name, Training::new(binary, runs)).is_none();

@@ -8,8 +8,8 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use anyhow::{Result, bail};
 use binary::Binary;
@@ -89,17 +89,8 @@ pub(crate) fn build_and_capture(
 /// Returns the archives of the build's links, oldest first.
 fn build(program: &Program, catch: &Path) -> Result<Vec<PathBuf>> {
     let fresh = catch.join(ARCHIVE_ROOT).with_extension("tar");
-    let mut command = tools::shell(&program.build.command);
-    command
-        .current_dir(&program.folder)
-        .env("LLD_REPRODUCE", &fresh);
-    if let Some(folder) = tools::folder_to_find_lld() {
-        let path = env::var_os("PATH").unwrap_or_default();
-        command.env(
-            "PATH",
-            env::join_paths(env::split_paths(&path).chain([folder]))?,
-        );
-    }
+    let mut command = program.build_command()?;
+    command.env("LLD_REPRODUCE", &fresh);
     let what = format!("the build `{}`", program.build.command);
     thread::scope(|scope| {
         let build = scope.spawn(|| tools::run(command, &what, program.build.timeout));

@@ -38,6 +38,17 @@ pub(crate) fn unpack(name: &str) -> Result<Option<Program>> {
     program_in(dataset, &programs).map(Some)
 }
 
+/// Changes whenever a file of the built-in data set does.
+pub(crate) fn digest(name: &str) -> String {
+    let mut contents = Vec::new();
+    let mut pending = Vec::from_iter(DATASETS.get_dir(name));
+    while let Some(folder) = pending.pop() {
+        pending.extend(folder.dirs());
+        contents.extend(folder.files().map(|file| (file.path(), file.contents())));
+    }
+    files::digest(contents)
+}
+
 fn program_in(dataset: &Dir, programs: &Path) -> Result<Program> {
     let text = dataset
         .get_file(dataset.path().join(manifest::FILE_NAME))

@@ -7,8 +7,12 @@ mod workload;
 mod workload_inputs;
 
 use std::collections::BTreeMap;
+use std::env;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
+
+use anyhow::{Result, bail};
 
 pub(crate) use sources::fetch_sources;
 pub(crate) use workload::{DEFAULT_TIMEOUT_SECONDS, Streams, Workload};
@@ -58,6 +62,34 @@ impl Build {
 }
 
 impl Program {
+    pub(crate) fn check_tools(&self) -> Result<()> {
+        if let Some(tool) = self
+            .build
+            .requires
+            .iter()
+            .find(|tool| which::which(tool).is_err())
+        {
+            bail!(
+                "{} needs {tool}, which is not on the PATH; install it (in layoutlab's own checkout, \
+             scripts/setup does)",
+                self.name
+            );
+        }
+        Ok(())
+    }
+
+    /// The build, with an lld on its `PATH`.
+    pub(crate) fn build_command(&self) -> Result<Command> {
+        let mut command = tools::shell(&self.build.command);
+        command.current_dir(&self.folder);
+        if let Some(folder) = tools::folder_to_find_lld() {
+            let path = env::var_os("PATH").unwrap_or_default();
+            let folders = env::split_paths(&path).chain([folder]);
+            command.env("PATH", env::join_paths(folders)?);
+        }
+        Ok(command)
+    }
+
     /// Keeps the workloads marked `quick`, in each list that marks any.
     pub(crate) fn keep_quick_workloads(&mut self) {
         for list in [&mut self.train, &mut self.test, &mut self.checks] {

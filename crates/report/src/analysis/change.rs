@@ -117,7 +117,7 @@ impl Scale {
 }
 
 /// The geometric mean, or the arithmetic one where a zero would swallow the rest.
-pub(super) fn typical(values: &[f64]) -> Option<f64> {
+pub(crate) fn typical(values: &[f64]) -> Option<f64> {
     match values {
         [] => None,
         [only] => Some(*only),

@@ -125,3 +125,42 @@ fn for_each_sample(
     }
     Ok(())
 }
+
+/// One row for each measurement, in the order of their first runs, with the median of all its runs.
+pub(crate) fn medians(rows: &[Row]) -> Result<Vec<Row>, Error> {
+    let text = |of: fn(&Row) -> &str| rows.iter().map(of).collect::<Vec<_>>();
+    let query = || -> PolarsResult<Vec<Row>> {
+        let medians = df!(
+            "at" => (0..rows.len() as u32).collect::<Vec<_>>(),
+            "program" => text(|row| &row.program),
+            "workload" => text(|row| &row.workload),
+            "role" => text(|row| row.role.name()),
+            "strategy" => text(|row| &row.strategy),
+            "metric" => text(|row| &row.metric),
+            "source" => text(|row| row.source.name()),
+            "value" => rows.iter().map(|row| row.value).collect::<Vec<_>>(),
+        )?
+        .lazy()
+        .group_by_stable(
+            [
+                "program", "workload", "role", "strategy", "metric", "source",
+            ]
+            .map(col),
+        )
+        .agg([col("at").min(), col("value").median()])
+        .collect()?;
+        let (first, median) = (
+            medians.column("at")?.u32()?,
+            medians.column("value")?.f64()?,
+        );
+        let row = |at| {
+            Some(Row {
+                run: 0,
+                value: median.get(at),
+                ..rows[first.get(at)? as usize].clone()
+            })
+        };
+        Ok((0..medians.height()).filter_map(row).collect())
+    };
+    query().map_err(|cause| Error::Library(cause.to_string()))
+}

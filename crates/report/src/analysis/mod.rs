@@ -5,7 +5,7 @@
 pub(crate) mod advice;
 pub(crate) mod change;
 mod estimate;
-mod frame;
+pub(crate) mod frame;
 pub(crate) mod rivals;
 pub(crate) mod series;
 pub(crate) mod study;

@@ -48,12 +48,21 @@ pub(super) fn label(canvas: &Canvas, text: &str, at: (i32, i32), anchor: HPos) -
     ))
 }
 
-/// A long name keeps its end, which is where paths differ.
+/// Generous for a sans-serif face, since the reader's browser picks the font.
+pub(super) fn text_width(text: &str) -> i32 {
+    text.chars().count() as i32 * 7
+}
+
 pub(super) fn short(name: &str) -> String {
+    shortened(name, NAME_CHARS)
+}
+
+/// A long name keeps its end, which is where paths differ.
+pub(super) fn shortened(name: &str, most: usize) -> String {
     match name.chars().count() {
-        count if count <= NAME_CHARS => name.into(),
+        count if count <= most => name.into(),
         count => std::iter::once('…')
-            .chain(name.chars().skip(count + 1 - NAME_CHARS))
+            .chain(name.chars().skip(count + 1 - most))
             .collect(),
     }
 }

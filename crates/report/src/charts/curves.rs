@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, GRID, INK, NAME_WIDTH, font, label, line, short};
-use super::palette::{colour, is_dashed};
+use super::palette::{Pen, colour};
 use crate::{Error, Footprint};
 
 const WIDTH: i32 = 580;
@@ -53,29 +53,18 @@ pub(super) fn draw(footprints: &[&Footprint]) -> Result<String, Error> {
                 .map(|&(entries, pages)| chart.backend_coord(&(entries.into(), pages.into())));
             let path: Vec<(i32, i32)> = curve.collect();
             ends.extend(path.last().map(|&end| (end, footprint.strategy.as_str())));
-            stroke(canvas, path, &footprint.strategy)?;
+            Pen::fixed(&footprint.strategy).stroke(canvas, path)?;
         }
         ends.sort_by_key(|&((_, y), _)| y);
         let heights = spread(ends.iter().map(|&((_, y), _)| y).collect(), plot_bottom);
         let name_x = WIDTH - NAME_WIDTH;
         for ((end, strategy), y) in ends.into_iter().zip(heights) {
             line(canvas, end, (name_x - 22, y), colour(strategy).mix(0.45))?;
-            stroke(canvas, vec![(name_x - 22, y), (name_x - 4, y)], strategy)?;
+            Pen::fixed(strategy).stroke(canvas, vec![(name_x - 22, y), (name_x - 4, y)])?;
             label(canvas, &short(strategy), (name_x, y), HPos::Left)?;
         }
         Ok(())
     })
-}
-
-fn stroke(canvas: &canvas::Canvas, path: Vec<(i32, i32)>, strategy: &str) -> canvas::Drawn {
-    let style = colour(strategy).stroke_width(2);
-    if is_dashed(strategy) {
-        canvas.draw(&plotters::element::DashedPathElement::new(
-            path, 7, 4, style,
-        ))
-    } else {
-        canvas.draw(&PathElement::new(path, style))
-    }
 }
 
 /// Moves labels, sorted from the top, apart: down where they touch, then up from `bottom`.

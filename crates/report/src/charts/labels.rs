@@ -1,10 +1,10 @@
 //! Finds room for the names of crowded points.
 
+use super::canvas::text_width;
+
 pub(super) type Pixel = (i32, i32);
 
 const HEIGHT: i32 = 15;
-/// Generous for a sans-serif face, since the reader's browser picks the font.
-const CHARACTER_WIDTH: i32 = 7;
 /// Around a point's centre.
 const CLEARANCE: i32 = 7;
 const STEP: usize = 4;
@@ -72,7 +72,7 @@ pub(super) fn place(
     let place_one = |(point, name): &(Pixel, String)| {
         let leader = |area: &Area| (*point, area.end_towards(*point));
         let length = |area: &Area| distance(*point, area.end_towards(*point));
-        let mut candidates = areas_in(frame, name.chars().count() as i32 * CHARACTER_WIDTH + 4);
+        let mut candidates = areas_in(frame, text_width(name) + 4);
         candidates.sort_by_cached_key(length);
         let mut best: Option<(i32, Area)> = None;
         for area in candidates {

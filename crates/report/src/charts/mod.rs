@@ -1,12 +1,16 @@
 //! The page's charts, drawn by plotters as SVG.
 
+mod bars;
 mod canvas;
 mod curves;
 mod front;
 mod labels;
 mod map;
 mod palette;
+mod plane;
+mod plot;
 mod ratios;
+mod scale;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,8 +19,11 @@ use crate::analysis::study::Study;
 use crate::document::{amount, name_of};
 use crate::{Error, Footprint, Role};
 use front::Front;
+pub(crate) use palette::Palette;
+pub(crate) use plot::{Plot, Shape};
 
 pub(crate) enum Chart<'a> {
+    Plot(Plot<'a>),
     Front(Front<'a>),
     Ratios(&'a Study, &'a Series),
     /// One workload's footprints; never empty.
@@ -133,6 +140,7 @@ impl Chart<'_> {
     /// Its class in the page's style sheet.
     pub(crate) fn kind(&self) -> &'static str {
         match self {
+            Self::Plot(_) => "plot",
             Self::Front(_) => "front",
             Self::Ratios(..) => "ratios",
             Self::Curves(_) => "curves",
@@ -149,6 +157,7 @@ impl Chart<'_> {
             }
         };
         match self {
+            Self::Plot(plot) => plot.caption.into(),
             Self::Front(Front {
                 startup, misses, ..
             }) => format!(
@@ -177,8 +186,17 @@ impl Chart<'_> {
         }
     }
 
+    /// Where Markdown finds it. An evaluation's many charts are in its HTML page only.
+    pub(crate) fn file_name(&self) -> Option<String> {
+        match self {
+            Self::Plot(plot) => Some(format!("chart-{}.svg", plot.number)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn svg(&self) -> Result<String, Error> {
         match self {
+            Self::Plot(plot) => plot.draw(),
             Self::Front(front) => front.draw(),
             Self::Ratios(study, series) => ratios::draw(study, series),
             Self::Curves(footprints) => curves::draw(footprints),

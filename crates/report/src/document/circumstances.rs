@@ -58,20 +58,38 @@ pub(super) fn write(study: &Study, detail: Detail, blocks: &mut Vec<Block>) {
                 .collect(),
         ));
     }
+    blocks.extend(lists(sections));
+}
+
+/// The same for a page that has no study behind it.
+pub(crate) fn of_run(run: &RunInfo) -> Vec<Block<'_>> {
+    let missing = (run.missing.iter()).map(|(what, why)| (format!("{what}:"), why.clone()));
+    let notes = run.notes.iter().map(|note| (String::new(), note.clone()));
+    lists(vec![
+        ("Missing", missing.collect()),
+        ("Notes", notes.collect()),
+        ("How it was measured", setting(run)),
+    ])
+}
+
+fn lists<'a>(sections: Vec<(&str, Items)>) -> Vec<Block<'a>> {
+    let mut blocks = Vec::new();
     for (heading, mut items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
         let mut seen = BTreeSet::new();
         items.retain(|item| seen.insert(item.clone()));
         blocks.extend([Block::Heading(heading.into()), Block::List(items)]);
     }
+    blocks
 }
 
-fn machine(run: &RunInfo) -> String {
+pub(crate) fn machine(run: &RunInfo) -> String {
     let memory = amount(run.machine.memory_bytes as f64, "bytes");
     let read_ahead = run
         .read_ahead_bytes
-        .map_or("unknown".into(), |bytes| amount(bytes as f64, "bytes"));
+        .map(|bytes| format!(", read-ahead {}", amount(bytes as f64, "bytes")))
+        .unwrap_or_default();
     format!(
-        "{}, {} cores, {memory}, {}, kernel {}, read-ahead {read_ahead}",
+        "{}, {} cores, {memory}, {}, kernel {}{read_ahead}",
         run.machine.cpu, run.machine.cores, run.machine.os, run.kernel
     )
 }
@@ -90,6 +108,8 @@ fn setting(run: &RunInfo) -> Items {
     [
         ("Machine:", machine(run)),
         ("Command:", run.command.clone()),
+        ("Commit:", run.commit.clone()),
+        ("Date:", run.date.clone()),
         ("Tools:", tools.join("; ")),
         ("Seeds:", seeds.join(", ")),
         ("Digest of the inputs:", run.inputs.clone()),

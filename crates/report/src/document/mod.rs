@@ -1,7 +1,7 @@
 //! What a report says, as plain text in blocks. Only `render` knows markup, so escaping is in one
 //! place for each format.
 
-mod circumstances;
+pub(crate) mod circumstances;
 mod figures;
 mod sentences;
 mod tables;
@@ -27,9 +27,13 @@ pub(crate) enum Block<'a> {
     Title(String),
     Heading(String),
     Text(String),
+    /// A paragraph that stands out.
+    Caption(String),
     /// Each item has a lead-in, which may be empty.
     List(Vec<(String, String)>),
     Table(Table),
+    /// A table of phrases rather than figures.
+    Prose(Table),
     Charts(Vec<Chart<'a>>),
     /// Closed until the reader opens it.
     Folded(String, Vec<Block<'a>>),
@@ -46,8 +50,18 @@ pub(crate) struct Cell {
     pub(crate) verdict: Option<Verdict>,
 }
 
+impl Table {
+    pub(crate) fn plain(header: &[&str], rows: Vec<Vec<Cell>>) -> Self {
+        let header = header.iter().map(|&name| (name.into(), String::new()));
+        Self {
+            header: header.collect(),
+            rows,
+        }
+    }
+}
+
 impl Cell {
-    fn plain(text: impl Into<String>) -> Self {
+    pub(crate) fn plain(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             verdict: None,

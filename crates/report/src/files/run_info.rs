@@ -20,6 +20,24 @@ pub struct RunInfo {
     pub program: String,
     /// The command that made the results.
     pub command: String,
+    /// The table that the rows belong to; empty for an evaluation.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub table: String,
+    /// The git commit that was checked out where the command ran; empty outside a repository.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub commit: String,
+    /// When that commit was made, as `2026-01-31T12:00:00Z`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub commit_date: String,
+    /// When the run began, in the same form.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub date: String,
+    /// The version of each package of sources that was fetched.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, String>,
+    /// The metrics of which more is better. Of any other, less is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub higher_is_better: Vec<String>,
     /// A digest of what the results depend on.
     pub inputs: String,
     /// Where it ran.

@@ -37,6 +37,8 @@ fn block(block: &Block) -> Result<String, Error> {
         Block::Title(text) => format!("<h1>{}</h1>\n", escape(text)),
         Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
         Block::Text(text) => format!("<p>{}</p>\n", escape(text)),
+        Block::Caption(text) => format!("<p><b>{}</b></p>\n", escape(text)),
+        Block::Prose(content) => format!("<div class=\"prose\">{}</div>\n", table(content)),
         Block::List(items) => {
             let items: String = items
                 .iter()

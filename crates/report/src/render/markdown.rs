@@ -2,6 +2,7 @@
 
 use super::{html, visible};
 use crate::analysis::change::Verdict;
+use crate::charts::Chart;
 use crate::document::{Block, Cell, Table};
 
 pub(crate) fn markdown(blocks: &[Block]) -> String {
@@ -15,14 +16,24 @@ fn block(block: &Block) -> Option<String> {
         Block::Heading(text) => format!("## {}\n", escape(text)),
         Block::Text(text) => format!("{}\n", escape_opening(text)),
         Block::List(items) => items.iter().map(|(lead, text)| item(lead, text)).collect(),
-        Block::Table(content) => table(content),
+        Block::Caption(text) => format!("**{}**\n", escape(text.trim())),
+        Block::Table(content) => table(content, "--:|"),
+        Block::Prose(content) => table(content, ":--|"),
         Block::Folded(summary, inner) => format!(
             "<details><summary>{}</summary>\n\n{}\n</details>\n",
             html::escape(summary),
             markdown(inner)
         ),
-        Block::Charts(_) => return None,
+        Block::Charts(charts) => {
+            let images: Vec<String> = charts.iter().map(image).collect::<Option<_>>()?;
+            images.join("\n")
+        }
     })
+}
+
+fn image(chart: &Chart) -> Option<String> {
+    let caption = escape(chart.caption().trim());
+    Some(format!("*{caption}*\n\n![chart]({})\n", chart.file_name()?))
 }
 
 fn item(lead: &str, text: &str) -> String {
@@ -33,7 +44,7 @@ fn item(lead: &str, text: &str) -> String {
     }
 }
 
-fn table(table: &Table) -> String {
+fn table(table: &Table, alignment: &str) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let heading = |(name, source): &(String, String)| {
         if source.is_empty() {
@@ -43,7 +54,7 @@ fn table(table: &Table) -> String {
         }
     };
     let mut text = line(table.header.iter().map(heading).collect());
-    text += &format!("|:--|{}\n", "--:|".repeat(table.header.len() - 1));
+    text += &format!("|:--|{}\n", alignment.repeat(table.header.len() - 1));
     text.extend(
         table
             .rows
@@ -62,7 +73,7 @@ fn cell(cell: &Cell) -> String {
     format!("{emphasis}{}{emphasis}", escape(&cell.text))
 }
 
-fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for c in visible(text).chars() {
         // With `[` escaped, `]` and `!` mean nothing.

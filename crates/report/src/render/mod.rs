@@ -5,7 +5,7 @@ mod markdown;
 mod terminal;
 
 pub(crate) use html::html;
-pub(crate) use markdown::markdown;
+pub(crate) use markdown::{escape as escape_markdown, markdown};
 pub(crate) use terminal::terminal;
 
 /// Spells out the characters that would move the cursor, break a row or reverse the text.

@@ -23,16 +23,38 @@ pub(crate) fn terminal(blocks: &[Block], colour: bool) -> String {
             Block::Title(text) | Block::Heading(text) => {
                 format!("\n{}\n", paint(&visible(text), Some(BOLD)))
             }
-            Block::Text(text) => format!("\n{}\n", wrap(&visible(text), "", "")),
+            Block::Text(text) | Block::Caption(text) => {
+                format!("\n{}\n", wrap(&visible(text), "", ""))
+            }
             Block::List(items) => items
                 .iter()
                 .map(|(lead, text)| wrap(&visible(&format!("{lead} {text}")), "  ", "    ") + "\n")
                 .collect(),
             Block::Table(table) => panels(table, &paint).join("\n"),
+            Block::Prose(table) => phrases(table),
             Block::Charts(_) | Block::Folded(..) => continue,
         };
     }
     out.trim_start_matches('\n').to_owned()
+}
+
+/// A line for each cell, since phrases do not fit side by side.
+fn phrases(table: &Table) -> String {
+    let mut text = String::new();
+    for row in &table.rows {
+        for (at, (cell, (name, _))) in row.iter().zip(&table.header).enumerate() {
+            if !cell.text.is_empty() {
+                let indent = if at == 0 { "  " } else { "    " };
+                text += &wrap(
+                    &visible(&format!("{name}: {}", cell.text)),
+                    indent,
+                    "      ",
+                );
+                text.push('\n');
+            }
+        }
+    }
+    text
 }
 
 fn wrap(text: &str, first_indent: &str, indent: &str) -> String {

@@ -12,11 +12,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
-use crate::program::{Program, file_stem_for};
 
 const RECEIPT: &str = "finished.json";
 
-pub(super) struct Steps {
+pub(crate) struct Steps {
     root: PathBuf,
     /// A digest of this executable's size and date: another layoutlab may order or record differently.
     pub own_code: String,
@@ -30,22 +29,14 @@ struct Receipt<T> {
 }
 
 impl Steps {
-    pub(super) fn open(program: &Program, fresh: bool) -> Result<Self> {
-        let binary = program.folder.join(&program.build.binary);
-        let name = format!(
-            "{}-{}",
-            file_stem_for(&program.name),
-            files::digest(&binary)
-        );
+    /// `name` tells this set of steps from others, and `task` says what its holder is doing.
+    pub(crate) fn open(name: &str, task: &str, fresh: bool) -> Result<Self> {
         let root = files::cache_folder()?.join("steps").join(name);
         files::create_folder(&root)?;
         let lock = File::create(root.with_extension("lock"))
             .with_context(|| format!("cannot write in {}", root.display()))?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            bail!(
-                "another layoutlab is evaluating {}; wait until it ends",
-                binary.display()
-            );
+            bail!("another layoutlab is {task}; wait until it ends");
         }
         if fresh {
             files::reset_folder(&root)?;
@@ -61,12 +52,12 @@ impl Steps {
 
     /// Folders of one kind have names of one length, so that every layout runs with the
     /// same stack addresses.
-    pub(super) fn folder(&self, kind: &str, name: impl Hash) -> PathBuf {
+    pub(crate) fn folder(&self, kind: &str, name: impl Hash) -> PathBuf {
         self.root.join(format!("{kind}-{}", files::digest(name)))
     }
 
     /// The step's kept result, or else the result of doing `work` in its emptied folder.
-    pub(super) fn once<T: Serialize + DeserializeOwned>(
+    pub(crate) fn once<T: Serialize + DeserializeOwned>(
         &self,
         folder: &Path,
         inputs: impl Hash,

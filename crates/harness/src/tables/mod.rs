@@ -1,0 +1,114 @@
+//! The published experiments, one file a table.
+//!
+//! To add one, write `NAME.rs` with a `TABLE` and list it in [`TABLES`]. Its `measure` does the work
+//! in a [`Lab`]'s resumable steps and adds the rows; its `page` declares a [`Page`] from the rows
+//! alone, so that `layoutlab report` can draw it again.
+//!
+//! | file | job |
+//! |---|---|
+//! | [`lab`] | what a table measures with: steps, rows, notes |
+//! | [`built`], [`oracles`] | a built data set; LLVM's own algorithm as a program |
+//! | [`index`] | the `README.md` over all folders |
+
+// Until the first tables use all of the lab.
+#![allow(dead_code, unused_imports)]
+
+mod built;
+pub(crate) mod index;
+mod lab;
+mod oracles;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use report::{Page, Results, RunInfo};
+
+use crate::{files, output};
+use built::Built;
+use lab::{Lab, Metric};
+
+/// In the order in which `all` makes them.
+#[rustfmt::skip]
+pub(crate) const TABLES: &[Table] = &[
+];
+
+/// The tables that link against LLVM.
+const NEED_LLVM: [&str; 2] = ["inline-features", "inlining"];
+
+pub(crate) struct Table {
+    pub name: &'static str,
+    /// The experiment in a line, for the help and the index.
+    pub summary: &'static str,
+    measure: fn(&Lab) -> Result<()>,
+    page: fn(&Results) -> Result<Page>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub quick: bool,
+    pub fresh: bool,
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Table> {
+    let is_named = |other: &str| other.eq_ignore_ascii_case(name);
+    if let Some(table) = TABLES.iter().find(|table| is_named(table.name)) {
+        return Ok(table);
+    }
+    if NEED_LLVM.into_iter().any(is_named) {
+        bail!(
+            "the table {name} needs LLVM 22's libraries; install layoutlab with `--features llvm`"
+        );
+    }
+    let names: Vec<_> = TABLES.iter().map(|table| table.name).collect();
+    bail!(
+        "there is no table {name:?}; choose from {}",
+        names.join(", ")
+    )
+}
+
+/// The tables that this build lacks.
+pub(crate) fn left_out() -> impl Iterator<Item = &'static str> {
+    NEED_LLVM.into_iter().filter(|name| find(name).is_err())
+}
+
+impl Table {
+    /// Measures into `folder`, whose earlier table stands until the new one is whole.
+    pub(crate) fn make(&self, folder: &Path, settings: Settings) -> Result<Page> {
+        let lab = Lab::open(self.name, folder, settings)?;
+        (self.measure)(&lab)?;
+        lab.save()?;
+        let page = (self.page)(&Results::load(folder)?)?;
+        write_page(&page, folder)?;
+        Ok(page)
+    }
+}
+
+/// The page of the table in `folder`, or `None` if that is no table's folder.
+pub(crate) fn page_of(folder: &Path) -> Result<Option<Page>> {
+    match RunInfo::read(&folder.join(lab::INFO)) {
+        Ok(info) if !info.table.is_empty() => {
+            (find(&info.table)?.page)(&Results::load(folder)?).map(Some)
+        }
+        // Whoever reads it as an evaluation says what is wrong.
+        _ => Ok(None),
+    }
+}
+
+pub(crate) fn write_page(page: &Page, folder: &Path) -> Result<()> {
+    files::create_folder(folder)?;
+    let pages = page.files()?;
+    for (name, text) in &pages {
+        files::write_whole(&folder.join(name), text)?;
+    }
+    let charts = pages.iter().filter(|(name, _)| name.ends_with(".svg"));
+    let outdated = (charts.count() + 1..).map(|number| folder.join(format!("chart-{number}.svg")));
+    for chart in outdated.take_while(|chart| chart.exists()) {
+        fs::remove_file(&chart).with_context(|| format!("cannot remove {}", chart.display()))?;
+    }
+    output::message(format!(
+        "Wrote report.md and report.html in {}",
+        folder.display()
+    ));
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! The small C++ programs of `scripts/oracles`, which call LLVM's own algorithms.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+
+use crate::progress::Progress;
+use crate::{files, tools};
+
+pub(super) const CONFIG: &str = "llvm-config-22";
+
+static ORACLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/oracles");
+
+/// Compiles one into the cache, unless it is there.
+pub(super) fn build(name: &str) -> Result<PathBuf> {
+    let source = (ORACLES.get_file(format!("{name}.cpp")))
+        .with_context(|| format!("there is no oracle {name}"))?;
+    let flags = tools::printed_by(CONFIG, &["--cxxflags", "--ldflags", "--libs"])
+        .with_context(|| format!("{CONFIG} failed; install LLVM 22 (Debian: llvm-22-dev)"))?;
+    let inputs = files::digest((source.contents(), &flags, tools::version(CONFIG)));
+    let folder = files::cache_folder()?.join("oracles");
+    let oracle = folder.join(format!("{name}-{inputs}"));
+    if oracle.exists() {
+        return Ok(oracle);
+    }
+    let _progress = Progress::start(format!("Compiling the oracle {name}"), 1);
+    files::create_folder(&folder)?;
+    // Built aside and renamed, so that nobody runs half a file.
+    let aside = tempfile::tempdir_in(&folder)?;
+    files::write_whole(&aside.path().join(source.path()), source.contents())?;
+    let mut compile = Command::new("clang++-22");
+    compile
+        .current_dir(&aside)
+        .args(["-O2", "-o", name])
+        .arg(source.path())
+        .args(flags.split_whitespace());
+    let what = format!("compiling the oracle {name} with clang++-22");
+    tools::run(compile, &what, tools::GENEROUS_TIMEOUT)?;
+    fs::rename(aside.path().join(name), &oracle)?;
+    Ok(oracle)
+}
