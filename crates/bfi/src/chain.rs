@@ -8,6 +8,31 @@ use crate::ENDLESS_TRIPS;
 use crate::error::{Error, validate};
 use crate::wide::Wide;
 
+/// The probability of each edge: its share of the weights out of its block, or an equal share
+/// if they are all 0.
+pub fn probabilities(graph: &Graph, weights: &[f64]) -> Result<Vec<f64>, Error> {
+    Ok(shares(graph, weights)?
+        .into_iter()
+        .map(Wide::to_f64)
+        .collect())
+}
+
+fn shares(graph: &Graph, weights: &[f64]) -> Result<Vec<Wide>, Error> {
+    validate(graph, weights)?;
+    let mut shares = vec![Wide::ZERO; graph.edges()];
+    for edges in (0..graph.blocks()).map(|block| graph.out_edges(block)) {
+        let total: Wide = edges.clone().map(|edge| Wide::new(weights[edge])).sum();
+        for edge in edges.clone() {
+            shares[edge] = if total.is_zero() {
+                Wide::new(1.0 / edges.len() as f64)
+            } else {
+                Wide::new(weights[edge]) / total
+            };
+        }
+    }
+    Ok(shares)
+}
+
 pub(crate) struct Chain<'a> {
     /// The same blocks, with only the edges that can be taken.
     pub(crate) graph: Cow<'a, Graph>,
@@ -20,23 +45,15 @@ pub(crate) struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     pub(crate) fn new(graph: &'a Graph, weights: &[f64]) -> Result<Self, Error> {
-        validate(graph, weights)?;
-        let mut probability = vec![Wide::ZERO; graph.edges()];
-        let mut ending = vec![Wide::ZERO; graph.blocks()];
-        for (block, ending) in ending.iter_mut().enumerate() {
-            let edges = graph.out_edges(block);
-            if edges.len() == 0 {
-                *ending = Wide::ONE;
+        let mut probability = shares(graph, weights)?;
+        let ending = |block| {
+            if graph.is_exit(block) {
+                Wide::ONE
+            } else {
+                Wide::ZERO
             }
-            let total: Wide = edges.clone().map(|edge| Wide::new(weights[edge])).sum();
-            for edge in edges.clone() {
-                probability[edge] = if total.is_zero() {
-                    Wide::new(1.0 / edges.len() as f64)
-                } else {
-                    Wide::new(weights[edge]) / total
-                };
-            }
-        }
+        };
+        let ending = (0..graph.blocks()).map(ending).collect();
         let mut graph = Cow::Borrowed(graph);
         if probability.contains(&Wide::ZERO) {
             let taken = (0..graph.edges()).filter(|&edge| !probability[edge].is_zero());

@@ -22,6 +22,7 @@
 //! | [`frequencies`] | solves the equations directly, to a relative error of at most 1e-9 |
 //! | [`iterate`] | LLVM's iterative inference, which here says whether it converged |
 //! | [`static_weights`] | guesses weights from loops and cold ends, when there is no profile |
+//! | [`probabilities`] | turns weights into probabilities, as the solvers do |
 //! | [`check()`] | judges any frequencies, sharing no code with the solvers |
 //! | `exact_frequencies` | the answer in rational arithmetic, with the cargo feature `exact` |
 //!
@@ -40,6 +41,7 @@ mod iterative;
 mod loops;
 mod wide;
 
+pub use chain::probabilities;
 pub use check::{CheckError, check};
 pub use direct::frequencies;
 pub use error::Error;
