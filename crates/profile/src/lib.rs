@@ -11,6 +11,7 @@
 //! | the same function in another build | [`Profile::resolve`] | `matching/` |
 //! | source files and vtables, as hints for that | | `image/` |
 //! | files of LLVM, lld, BOLT and callgrind | [`import`], [`import_callgrind`], [`export`] | `formats/` |
+//! | exact counts of blocks and jumps | [`import_executions`] | `formats/callgrind/` |
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -33,6 +34,9 @@ mod profile;
 mod run;
 
 pub use error::Error;
-pub use formats::{ExportFormat, ImportFormat, Imported, export, import, import_callgrind};
+pub use formats::{
+    Executions, ExportFormat, ImportFormat, Imported, export, import, import_callgrind,
+    import_executions,
+};
 pub use profile::{Profile, Resolved};
 pub use run::{Call, Counts, Evidence, Run, merged_calls};

@@ -14,7 +14,7 @@ use std::str::FromStr;
 
 use binary::Binary;
 
-pub use self::callgrind::import_callgrind;
+pub use self::callgrind::{Executions, import_callgrind, import_executions};
 use self::lines::Lines;
 use self::names::Names;
 use crate::file::{Index, StoredRun};

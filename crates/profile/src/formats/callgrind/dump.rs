@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use binary::{Binary, FuncId};
 
+use super::Executions;
 use crate::Error;
 use crate::formats::Lines;
 
@@ -24,6 +25,8 @@ pub(super) struct Dump {
     pub costs: Vec<(usize, Option<FuncId>, u64)>,
     /// Calls into the object, from anywhere.
     pub calls: Vec<(Site, Site, u64)>,
+    /// Present if the reader was asked for them.
+    pub executions: Option<Executions>,
 }
 
 /// A function as callgrind names it.
@@ -54,8 +57,13 @@ pub(super) fn read(
     lines: &mut Lines,
     binary: &Binary,
     is_the_object: &dyn Fn(&str) -> bool,
+    executions: Option<Executions>,
 ) -> Result<Dump, Error> {
     let mut parser = Parser {
+        dump: Dump {
+            executions,
+            ..Dump::default()
+        },
         position_columns: 1,
         ..Parser::default()
     };
@@ -91,7 +99,8 @@ enum Pending {
     #[default]
     Cost,
     Call(Site, u64),
-    Jump,
+    /// With its target and how often it was taken, if those are wanted.
+    Jump(Option<(u64, u64)>),
 }
 
 #[derive(Default)]
@@ -143,7 +152,11 @@ impl Parser {
                     .call(value)
                     .ok_or("`calls=COUNT TARGET` after `cfn=`")?
             }
-            "jump" | "jcnd" => self.pending = Pending::Jump,
+            "jump" | "jcnd" if self.dump.executions.is_some() => {
+                let jump = self.jump(value).ok_or("a jump's count and target")?;
+                self.pending = Pending::Jump(Some(jump));
+            }
+            "jump" | "jcnd" => self.pending = Pending::Jump(None),
             _ => self.header_line(key, value)?,
         }
         Ok(())
@@ -222,6 +235,13 @@ impl Parser {
         Some(Pending::Call(self.site(self.callee?, address), count))
     }
 
+    /// `TAKEN TARGET`, or for a conditional jump `TAKEN/EXECUTED TARGET`.
+    fn jump(&self, value: &str) -> Option<(u64, u64)> {
+        let mut words = value.split_ascii_whitespace();
+        let taken = number(words.next()?.split('/').next()?)?;
+        Some((self.position(words.next()?)?, taken))
+    }
+
     fn cost_line(&mut self, line: &str, binary: &Binary) -> Parsed {
         let event = self
             .instruction_event
@@ -232,9 +252,19 @@ impl Parser {
             .next()
             .and_then(|word| self.position(word))
             .ok_or("a position")?;
+        let is_located = self.has_addresses && self.home == Home::TheObject;
+        let executions = self.dump.executions.as_mut().filter(|_| is_located);
         match std::mem::take(&mut self.pending) {
-            Pending::Jump => {}
+            Pending::Jump(jump) => {
+                if let Some((executions, (target, taken))) = executions.zip(jump) {
+                    executions.add_transfer(address, Some(target), taken);
+                }
+            }
             Pending::Call(callee, count) => {
+                if let Some(executions) = executions {
+                    let is_inside = self.dump.symbols[callee.symbol].home == Home::TheObject;
+                    executions.add_transfer(address, callee.address.filter(|_| is_inside), count);
+                }
                 if self.dump.symbols[callee.symbol].home != Home::Another && count > 0 {
                     self.dump
                         .calls
@@ -248,6 +278,9 @@ impl Parser {
                     .nth(self.position_columns - 1 + event)
                     .map_or(Some(0), number);
                 let cost = cost.ok_or("a whole number as the cost")?;
+                if let Some(executions) = executions.filter(|_| cost > 0) {
+                    executions.add_instruction(address, cost);
+                }
                 if self.home != Home::Another && cost > 0 {
                     self.add_cost(symbol, cost, binary);
                 }

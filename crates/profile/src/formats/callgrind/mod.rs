@@ -4,6 +4,7 @@
 //! and they agree with its names, and otherwise by name.
 
 mod dump;
+mod executions;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use binary::{Binary, FuncId};
 
 use self::dump::{Dump, Home, Site, Symbol};
+pub use self::executions::Executions;
 use super::demangled::Demangled;
 use super::names::Tally;
 use super::{ImportFormat, Lines, Names};
@@ -22,13 +24,43 @@ use crate::{Error, Evidence, Run};
 /// `object` is the path from which valgrind loaded `binary`, or a copy with the same addresses.
 /// Empty files, which killed processes leave, are passed over.
 pub fn import_callgrind(paths: &[PathBuf], binary: &Binary, object: &Path) -> Result<Run, Error> {
+    let dumps = read_all(paths, binary, object, None)?;
+    Ok(combine(&dumps, &mut Names::new(binary)))
+}
+
+/// As [`import_callgrind`], for each instruction and jump. Callgrind must have run with
+/// `--dump-instr=yes --collect-jumps=yes --skip-plt=no`.
+pub fn import_executions(
+    paths: &[PathBuf],
+    binary: &Binary,
+    object: &Path,
+) -> Result<Executions, Error> {
+    let mut sum = Executions::default();
+    let dumps = read_all(paths, binary, object, Some(Executions::default()))?;
+    for executions in dumps.into_iter().filter_map(|dump| dump.executions) {
+        sum.add(&executions);
+    }
+    Ok(sum)
+}
+
+fn read_all(
+    paths: &[PathBuf],
+    binary: &Binary,
+    object: &Path,
+    executions: Option<Executions>,
+) -> Result<Vec<Dump>, Error> {
     let real_path = object.canonicalize().unwrap_or_else(|_| object.into());
     let is_the_object = |path: &str| Path::new(path) == object || Path::new(path) == real_path;
     let mut dumps = Vec::new();
     for path in paths {
         match Lines::open(path, ImportFormat::Callgrind) {
             Err(Error::Empty { .. }) => {}
-            lines => dumps.push(dump::read(&mut lines?, binary, &is_the_object)?),
+            lines => dumps.push(dump::read(
+                &mut lines?,
+                binary,
+                &is_the_object,
+                executions.clone(),
+            )?),
         }
     }
     dumps.retain(|dump| dump.has_object);
@@ -38,7 +70,7 @@ pub fn import_callgrind(paths: &[PathBuf], binary: &Binary, object: &Path) -> Re
         });
     }
     dumps.sort_by_key(|dump| (dump.process, dump.part));
-    Ok(combine(&dumps, &mut Names::new(binary)))
+    Ok(dumps)
 }
 
 /// A user's file may come from another folder or machine, so its object is known by file name.
@@ -46,16 +78,14 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
     let binary = names.binary;
     let real_path = binary.path().canonicalize().unwrap_or_default();
     let file_names = [binary.path().file_name(), real_path.file_name()];
-    let mut dump = dump::read(&mut lines, binary, &|path| {
-        file_names.contains(&Path::new(path).file_name())
-    })?;
+    let is_the_binary = |path: &str| file_names.contains(&Path::new(path).file_name());
+    let mut dump = dump::read(&mut lines, binary, &is_the_binary, None)?;
     if !dump.has_object && lines.path().is_file() {
         // The binary may be a renamed copy of the program.
         let program = PathBuf::from(&dump.program);
         let mut lines = Lines::open(lines.path(), ImportFormat::Callgrind)?;
-        dump = dump::read(&mut lines, binary, &|path| {
-            Path::new(path).file_name() == program.file_name()
-        })?;
+        let is_the_program = |path: &str| Path::new(path).file_name() == program.file_name();
+        dump = dump::read(&mut lines, binary, &is_the_program, None)?;
     }
     Ok(if dump.has_object {
         combine(&[dump], names)

@@ -1,0 +1,123 @@
+//! Exact executions of instructions and jumps, and what they mean for a control-flow graph.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use binary::{Binary, Cfg, FuncId, Operation};
+
+/// How often each instruction of one binary ran, and each of its jumps was taken.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Executions {
+    instructions: HashMap<u64, u64>,
+    /// Calls are among them: callgrind takes a jump to a `.cold` part for one.
+    transfers: HashMap<(u64, u64), u64>,
+    /// By source alone, and to other files too.
+    departures: HashMap<u64, u64>,
+}
+
+impl Executions {
+    pub(super) fn add_instruction(&mut self, address: u64, count: u64) {
+        raise(&mut self.instructions, address, count);
+    }
+
+    /// `to` is `None` outside the binary.
+    pub(super) fn add_transfer(&mut self, from: u64, to: Option<u64>, count: u64) {
+        raise(&mut self.departures, from, count);
+        if let Some(to) = to {
+            raise(&mut self.transfers, (from, to), count);
+        }
+    }
+
+    /// Adds another run of the same binary.
+    pub fn add(&mut self, other: &Self) {
+        for (&address, &count) in &other.instructions {
+            raise(&mut self.instructions, address, count);
+        }
+        for (&ends, &count) in &other.transfers {
+            raise(&mut self.transfers, ends, count);
+        }
+        for (&from, &count) in &other.departures {
+            raise(&mut self.departures, from, count);
+        }
+    }
+
+    /// Each address that ran, with how often, in no order.
+    pub fn instructions(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.instructions.iter().map(|(&at, &count)| (at, count))
+    }
+
+    /// The source, target and count of each jump or call within the binary, in no order.
+    pub fn transfers(&self) -> impl Iterator<Item = (u64, u64, u64)> {
+        (self.transfers.iter()).map(|(&(from, to), &count)| (from, to, count))
+    }
+
+    /// The functions in which something ran, by rising id.
+    pub fn functions(&self, binary: &Binary) -> Vec<FuncId> {
+        let mut ids: Vec<_> = (self.instructions.keys())
+            .filter_map(|&address| binary.containing(address))
+            .collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// How often each block was entered.
+    pub fn of_blocks(&self, cfg: &Cfg) -> Vec<u64> {
+        let mut counts: Vec<_> = (0..cfg.blocks.len())
+            .map(|block| {
+                // Each round of a string instruction counts as an execution.
+                let mut instructions = cfg.instructions_of(block).iter();
+                let first = instructions.find(|one| one.operation != Operation::Repeat);
+                first.map_or(0, |first| self.at(first.address))
+            })
+            .collect();
+        for (&(_, target), count) in cfg.edges.iter().zip(self.of_edges(cfg)) {
+            let instructions = cfg.instructions_of(target);
+            if (instructions.iter()).all(|one| one.operation == Operation::Repeat) {
+                counts[target] = counts[target].saturating_add(count);
+            }
+        }
+        counts
+    }
+
+    /// How often each edge was followed. Callgrind does not tell which call an exception came
+    /// from, so edges to landing pads get 0, and the call is taken to have returned.
+    pub fn of_edges(&self, cfg: &Cfg) -> Vec<u64> {
+        let mut counts = Vec::with_capacity(cfg.edges.len());
+        for edges in cfg.edges.chunk_by(|a, b| a.0 == b.0) {
+            let source = cfg.instructions_of(edges[0].0);
+            let counted = source
+                .iter()
+                .rfind(|one| one.operation != Operation::Repeat);
+            let total = counted.map_or(0, |one| self.at(one.address));
+            let last = source[source.len() - 1];
+            let departed = self.departures.get(&last.address).copied().unwrap_or(0);
+            let returns = !cfg.blocks[edges[0].0].is_dead_end;
+            counts.extend(edges.iter().map(|&(_, target)| {
+                let target = cfg.blocks[target].address;
+                let is_next = target == last.end();
+                match last.operation {
+                    Operation::Call | Operation::IndirectCall if !(is_next && returns) => 0,
+                    Operation::IndirectJump => {
+                        let taken = self.transfers.get(&(last.address, target));
+                        taken.copied().unwrap_or(0)
+                    }
+                    Operation::Branch if edges.len() == 1 => total,
+                    Operation::Branch if is_next => total.saturating_sub(departed),
+                    Operation::Branch => departed,
+                    _ => total,
+                }
+            }));
+        }
+        counts
+    }
+
+    fn at(&self, address: u64) -> u64 {
+        self.instructions.get(&address).copied().unwrap_or(0)
+    }
+}
+
+fn raise<Key: Eq + Hash>(counts: &mut HashMap<Key, u64>, key: Key, by: u64) {
+    let count = counts.entry(key).or_default();
+    *count = count.saturating_add(by);
+}
