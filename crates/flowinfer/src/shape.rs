@@ -1,0 +1,56 @@
+//! Facts about the graph alone, which several steps need.
+
+use crate::Graph;
+
+pub(crate) struct Shape {
+    /// The blocks that the entry reaches, such that only back edges lead backwards.
+    pub(crate) order: Vec<usize>,
+    position: Vec<usize>,
+    /// For each block, whether a run may end there: at an exit, or in a loop with no way out.
+    pub(crate) may_end: Vec<bool>,
+}
+
+const UNREACHABLE: usize = usize::MAX;
+
+impl Shape {
+    pub(crate) fn of(graph: &Graph) -> Self {
+        let mut order = graph.reverse_post_order();
+        order.drain(..order.iter().take_while(|&&block| block != 0).count());
+        let mut position = vec![UNREACHABLE; graph.blocks()];
+        for (index, &block) in order.iter().enumerate() {
+            position[block] = index;
+        }
+
+        let mut may_end: Vec<bool> = (0..graph.blocks()).map(|b| graph.is_exit(b)).collect();
+        // Every loop without a way out has a block from which only back edges lead.
+        let turns_back = |&block: &usize| {
+            !may_end[block]
+                && graph
+                    .successors(block)
+                    .all(|to| position[to] <= position[block])
+        };
+        if order.iter().any(turns_back) {
+            let components = graph.components();
+            for (index, blocks) in components.iter().enumerate() {
+                let mut targets = blocks.iter().flat_map(|&block| graph.successors(block));
+                if targets.all(|target| components.of(target) == index) {
+                    blocks.iter().for_each(|&block| may_end[block] = true);
+                }
+            }
+        }
+        Self {
+            order,
+            position,
+            may_end,
+        }
+    }
+
+    pub(crate) fn is_reachable(&self, block: usize) -> bool {
+        self.position[block] != UNREACHABLE
+    }
+
+    /// Every cycle has one. `source` must be reachable.
+    pub(crate) fn is_back_edge(&self, source: usize, target: usize) -> bool {
+        self.position[target] <= self.position[source]
+    }
+}
