@@ -31,6 +31,7 @@
 //! | [`c3()`] | appends each function to its main caller: lld's `hfsort` order |
 //! | [`cdsort()`] | joins chains by a model of cache and distance: lld's `cdsort` order |
 //! | [`check_order`], [`call_score`] | judge any order, sharing no code with the three methods |
+//! | [`ext_tsp`] | orders the blocks inside one function, and scores such an order |
 //!
 //! An order lists only functions that the profile mentions; a linker puts the others
 //! after them. Ties go to what appears first in the calls, as in lld, so the sequence of
@@ -41,6 +42,7 @@
 
 mod cdsort;
 mod check;
+pub mod ext_tsp;
 mod graph;
 mod hfsort;
 mod numbering;

@@ -3,6 +3,7 @@
 // Each test file uses a different part.
 #![allow(dead_code)]
 
+pub(crate) mod functions;
 pub(crate) mod graphs;
 pub(crate) mod lld;
 pub(crate) mod oracle;
