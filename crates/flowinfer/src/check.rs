@@ -1,6 +1,6 @@
 //! Judges any flow, by the definitions and with none of the solver's code.
 
-use crate::{Flow, Graph, Piece, Problem};
+use crate::{Counted, Flow, Graph, Piece, Problem};
 
 /// What is wrong with a flow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,12 +67,15 @@ pub fn check_reachability(graph: &Graph, flow: &Flow) -> Result<(), Violation> {
     }
 }
 
-/// The tolls paid, plus what each block's count costs beyond that block's best count.
+/// The sum of what each count of a conserved flow costs beyond the best count for its place.
 pub fn objective(problem: &Problem, flow: &Flow) -> Result<u128, Violation> {
-    check_size(problem.graph, flow)?;
+    check_conservation(problem.graph, flow)?;
+    let blocks = (0..).map(Counted::Block).zip(&flow.blocks);
+    let edges = (0..).map(Counted::Edge).zip(&flow.edges);
+    let calls = calls(problem.graph, flow);
     let mut sum = 0;
-    for (block, &count) in flow.blocks.iter().enumerate() {
-        let pieces = problem.cost(block);
+    for (of, &count) in blocks.chain(edges).chain([(Counted::Calls, &calls)]) {
+        let pieces = problem.cost(of);
         for (index, piece) in pieces.iter().enumerate() {
             let end = pieces.get(index + 1).map_or(u64::MAX, |next| next.from);
             let within = count.clamp(piece.from, end);
@@ -84,10 +87,7 @@ pub fn objective(problem: &Problem, flow: &Flow) -> Result<u128, Violation> {
             sum += u128::from(paid_for) * u128::from(piece.slope.unsigned_abs());
         }
     }
-    let tolls = flow.edges.iter().zip(&problem.tolls);
-    Ok(tolls.fold(sum, |sum, (&count, &toll)| {
-        sum + u128::from(count) * u128::from(toll)
-    }))
+    Ok(sum)
 }
 
 /// The flow is conserved, and no other conserved flow on the blocks that the entry reaches has a
@@ -97,7 +97,7 @@ pub fn objective(problem: &Problem, flow: &Flow) -> Result<u128, Violation> {
 pub fn check_optimality(problem: &Problem, flow: &Flow) -> Result<(), Violation> {
     let graph = problem.graph;
     check_conservation(graph, flow)?;
-    let calls = flow.blocks[0] - total(flow, graph.in_edges(0)) as u64;
+    let calls = calls(graph, flow);
     let least = problem.least_entry;
     if calls < least {
         return Err(Violation::TooFewCalls { calls, least });
@@ -105,13 +105,13 @@ pub fn check_optimality(problem: &Problem, flow: &Flow) -> Result<(), Violation>
 
     // Every way to change one count by one, with its cost.
     let mut moves: Vec<(usize, usize, i128)> = Vec::new();
-    let mut allow = |from, to, count: u64, slope_at: &dyn Fn(u64) -> i128| {
-        moves.extend((count < u64::MAX).then(|| (from, to, slope_at(count))));
-        moves.extend((count > 0).then(|| (to, from, -slope_at(count - 1))));
+    let mut allow = |from, to, count: u64, least: u64, cost: &[Piece]| {
+        moves.extend((count < u64::MAX).then(|| (from, to, slope(cost, count))));
+        moves.extend((count > least).then(|| (to, from, -slope(cost, count - 1))));
     };
     let (top, bottom) = (|block| 2 * block, |block| 2 * block + 1);
     let outside = 2 * graph.blocks();
-    allow(outside, top(0), calls - least, &|_| 0);
+    allow(outside, top(0), calls, least, problem.cost(Counted::Calls));
     let (may_end, reached) = (may_end(graph), reached(graph, |_| true));
     for (block, &count) in flow.blocks.iter().enumerate() {
         if !reached[block] {
@@ -120,21 +120,26 @@ pub fn check_optimality(problem: &Problem, flow: &Flow) -> Result<(), Violation>
             }
             continue;
         }
-        allow(top(block), bottom(block), count, &|count| {
-            slope(problem.cost(block), count)
-        });
+        allow(
+            top(block),
+            bottom(block),
+            count,
+            0,
+            problem.cost(Counted::Block(block)),
+        );
         for edge in graph.out_edges(block) {
-            let toll = problem.tolls[edge].into();
+            let cost = problem.cost(Counted::Edge(edge));
             allow(
                 bottom(block),
                 top(graph.target(edge)),
                 flow.edges[edge],
-                &|_| toll,
+                0,
+                cost,
             );
         }
         if may_end[block] {
             let ended = count - total(flow, graph.out_edges(block)) as u64;
-            allow(bottom(block), outside, ended, &|_| 0);
+            allow(bottom(block), outside, ended, 0, &[]);
         }
     }
 
@@ -164,6 +169,11 @@ fn check_size(graph: &Graph, flow: &Flow) -> Result<(), Violation> {
 
 fn total(flow: &Flow, edges: impl Iterator<Item = usize>) -> u128 {
     edges.map(|edge| u128::from(flow.edges[edge])).sum()
+}
+
+/// Of a conserved flow.
+fn calls(graph: &Graph, flow: &Flow) -> u64 {
+    flow.blocks[0] - total(flow, graph.in_edges(0)) as u64
 }
 
 /// The cost of going from `count` to one more.

@@ -1,5 +1,7 @@
 //! What can be wrong with the input.
 
+use crate::Counted;
+
 /// Why there are no counts.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -16,12 +18,12 @@ pub enum Error {
     #[error("there is no edge {edge}: the graph has {edges}, numbered from 0")]
     NoSuchEdge { edge: usize, edges: usize },
     #[error(
-        "piece {piece} of block {block}'s cost is out of place; \
+        "piece {piece} of the cost of {of} is out of place; \
          pieces start at count 0, and neither their counts nor their slopes may fall"
     )]
-    NotConvex { block: usize, piece: usize },
-    #[error("block {block}'s cost falls for ever; end it with a slope of 0 or more")]
-    Unbounded { block: usize },
+    NotConvex { of: Counted, piece: usize },
+    #[error("the cost of {of} falls for ever; end it with a slope of 0 or more")]
+    Unbounded { of: Counted },
     #[error("block {block}'s count does not fit 64 bits; scale the samples down")]
     Overflow { block: usize },
 }

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::shape::Shape;
-use crate::{Error, Flow, Graph, Problem};
+use crate::{Counted, Error, Flow, Graph, Piece, Problem};
 
 pub(crate) fn join_components(
     problem: &Problem,
@@ -97,10 +97,8 @@ impl Ways {
         // The cost of one more run comes first, and then the number of edges that had no flow.
         let length = |edge: usize| {
             let target = graph.target(edge);
-            let pieces = problem.cost(target);
-            let begun = pieces.partition_point(|piece| piece.from <= flow.blocks[target]);
-            let slope = pieces[..begun].last().map_or(0, |piece| piece.slope.max(0));
-            let cost = u128::from(slope.unsigned_abs()) + u128::from(problem.tolls[edge]);
+            let cost = price(problem.cost(Counted::Edge(edge)), flow.edges[edge])
+                + price(problem.cost(Counted::Block(target)), flow.blocks[target]);
             (cost << 32) + u128::from(flow.edges[edge] == 0)
         };
         let origins = shape.order.iter().filter(|&&block| match toward {
@@ -165,4 +163,10 @@ impl Ways {
         }
         Ok(())
     }
+}
+
+/// What one run more than `count` adds to a cost, if anything.
+fn price(pieces: &[Piece], count: u64) -> u128 {
+    let begun = &pieces[..pieces.partition_point(|piece| piece.from <= count)];
+    begun.last().map_or(0, |piece| piece.slope.max(0) as u128)
 }

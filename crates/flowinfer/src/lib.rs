@@ -43,6 +43,7 @@
 mod check;
 mod costs;
 mod error;
+mod even;
 mod groups;
 mod join;
 mod network;
@@ -55,7 +56,7 @@ pub use check::{Violation, check_conservation, check_optimality, check_reachabil
 pub use costs::Costs;
 pub use error::Error;
 pub use flowgraph::Graph;
-pub use problem::{Piece, Problem};
+pub use problem::{Counted, Piece, Problem};
 
 use network::Network;
 use shape::Shape;
@@ -119,7 +120,10 @@ pub fn infer(graph: &Graph, samples: &[Option<u64>], config: &Config) -> Result<
 pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
     let shape = Shape::of(problem.graph);
     let network = Network::new(problem, &shape);
-    let optimum = simplex::minimise(&network.arcs);
+    let mut optimum = simplex::minimise(&network.arcs, std::iter::repeat(0));
+    if config.even_distribution {
+        even::distribute(&network, &mut optimum);
+    }
     let mut flow = network.counts(&optimum.flows);
     if config.join_components {
         join::join_components(problem, &shape, &mut flow)?;

@@ -6,7 +6,7 @@
 
 use crate::shape::Shape;
 use crate::simplex::{Arcs, Cost};
-use crate::{Flow, Problem};
+use crate::{Counted, Flow, Piece, Problem};
 
 const OUTSIDE: usize = 0;
 const NONE: usize = usize::MAX;
@@ -76,22 +76,19 @@ impl Network {
                     Step::Call => {
                         slope += 1 - OVERRIDING;
                         bends.push((problem.least_entry, OVERRIDING));
+                        bends.extend(bends_of(problem.cost(Counted::Calls)));
                         (join[0], Step::Block(0))
                     }
                     Step::Block(block) => {
                         network.arc_of_block[block] = arc;
-                        let mut before = 0;
-                        for piece in problem.cost(block) {
-                            bends.push((piece.from, (Cost::from(piece.slope) - before) * UNIT));
-                            before = piece.slope.into();
-                        }
+                        bends.extend(bends_of(problem.cost(Counted::Block(block))));
                         let edge = graph.out_edges(block).next();
                         (fork[block], edge.map_or(Step::End(block), Step::Edge))
                     }
                     Step::Edge(edge) => {
                         network.arc_of_edge[edge] = arc;
                         let target = graph.target(edge);
-                        slope += Cost::from(problem.tolls[edge]) * UNIT;
+                        bends.extend(bends_of(problem.cost(Counted::Edge(edge))));
                         slope += Cost::from(shape.is_back_edge(graph.source(edge), target));
                         (join[target], Step::Block(target))
                     }
@@ -121,4 +118,12 @@ impl Network {
             edges: self.arc_of_edge.iter().map(count).collect(),
         }
     }
+}
+
+fn bends_of(pieces: &[Piece]) -> impl Iterator<Item = (u64, Cost)> {
+    let mut before = 0;
+    pieces.iter().filter_map(move |piece| {
+        let rise = Cost::from(piece.slope) - std::mem::replace(&mut before, piece.slope.into());
+        (rise != 0).then_some((piece.from, rise * UNIT))
+    })
 }

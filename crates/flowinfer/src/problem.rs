@@ -1,13 +1,35 @@
-//! The input in full: what each count of each block costs, and what is known of the edges.
+//! The input in full: what each count costs, and the branch weights.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::{Costs, Error, Graph};
 
 /// LLVM's price for one run along an unlikely edge.
-const UNLIKELY_TOLL: u32 = 1 << 30;
+const UNLIKELY: i32 = 1 << 30;
 
-/// One straight stretch of a block's cost, which lasts until the next begins.
+/// Something that has a count, and so may have a cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counted {
+    /// The runs of a block.
+    Block(usize),
+    /// The runs along an edge.
+    Edge(usize),
+    /// The calls of the function: the entry's count, less what its incoming edges carry.
+    Calls,
+}
+
+impl fmt::Display for Counted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Block(block) => write!(f, "block {block}"),
+            Self::Edge(edge) => write!(f, "edge {edge}"),
+            Self::Calls => write!(f, "the calls"),
+        }
+    }
+}
+
+/// One straight stretch of a cost, which lasts until the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {
     /// The count at which the stretch begins.
@@ -16,7 +38,7 @@ pub struct Piece {
     pub slope: i32,
 }
 
-/// A graph with a convex cost for each block, for callers who model their own noise.
+/// A graph with a convex cost for each block and edge, for callers who model their own noise.
 ///
 /// ```
 /// use flowinfer::{Config, Graph, Piece, Problem};
@@ -34,10 +56,10 @@ pub struct Piece {
 pub struct Problem<'g> {
     pub(crate) graph: &'g Graph,
     pieces: Vec<Piece>,
+    /// Of the blocks, the edges and the calls.
     costs: Vec<Range<usize>>,
     /// Scaled so that the heaviest edge out of each block has 1.
     pub(crate) weights: Vec<f64>,
-    pub(crate) tolls: Vec<u32>,
     pub(crate) least_entry: u64,
 }
 
@@ -47,9 +69,8 @@ impl<'g> Problem<'g> {
         Self {
             graph,
             pieces: Vec::with_capacity(2 * graph.blocks()),
-            costs: vec![0..0; graph.blocks()],
+            costs: vec![0..0; graph.blocks() + graph.edges() + 1],
             weights: vec![1.0; graph.edges()],
-            tolls: vec![0; graph.edges()],
             least_entry: 0,
         }
     }
@@ -87,30 +108,25 @@ impl<'g> Problem<'g> {
         if block >= blocks {
             return Err(Error::NoSuchBlock { block, blocks });
         }
-        let start = self.pieces.len();
-        for (index, piece) in pieces.into_iter().enumerate() {
-            match self.pieces[start..].last_mut() {
-                None if piece.from == 0 => self.pieces.push(piece),
-                Some(last) if piece.from == last.from && piece.slope >= last.slope => *last = piece,
-                Some(last) if piece.from > last.from && piece.slope >= last.slope => {
-                    self.pieces.push(piece);
-                }
-                _ => {
-                    return Err(Error::NotConvex {
-                        block,
-                        piece: index,
-                    });
-                }
-            }
+        self.replace_cost(Counted::Block(block), pieces)
+    }
+
+    /// Replaces an edge's cost, by the rules of [`set_cost`](Self::set_cost). One piece is a toll.
+    pub fn set_edge_cost(
+        &mut self,
+        edge: usize,
+        pieces: impl IntoIterator<Item = Piece>,
+    ) -> Result<(), Error> {
+        let edges = self.graph.edges();
+        if edge >= edges {
+            return Err(Error::NoSuchEdge { edge, edges });
         }
-        if self.pieces[start..]
-            .last()
-            .is_some_and(|last| last.slope < 0)
-        {
-            return Err(Error::Unbounded { block });
-        }
-        self.costs[block] = start..self.pieces.len();
-        Ok(())
+        self.replace_cost(Counted::Edge(edge), pieces)
+    }
+
+    /// Replaces the cost of the [calls](Counted::Calls), by the rules of [`set_cost`](Self::set_cost).
+    pub fn set_call_cost(&mut self, pieces: impl IntoIterator<Item = Piece>) -> Result<(), Error> {
+        self.replace_cost(Counted::Calls, pieces)
     }
 
     /// Sets the branch weights: one for each edge, relative to the others out of its block.
@@ -137,18 +153,16 @@ impl<'g> Problem<'g> {
         Ok(())
     }
 
-    /// Charges `toll` for each run along `edge`, in the unit of [`Piece::slope`].
-    /// Unlike an unlikely edge, one with a modest toll yields to enough samples.
-    pub fn set_toll(&mut self, edge: usize, toll: u32) -> Result<(), Error> {
-        let edges = self.graph.edges();
-        let slot = self.tolls.get_mut(edge);
-        *slot.ok_or(Error::NoSuchEdge { edge, edges })? = toll;
-        Ok(())
-    }
-
-    /// Gives `edge` LLVM's toll for an unlikely jump, 2<sup>30</sup>.
+    /// Makes LLVM's price for an unlikely jump the edge's cost: 2<sup>30</sup> for each run.
+    /// That overrides any samples; a modest [cost](Self::set_edge_cost) yields to them.
     pub fn set_unlikely(&mut self, edge: usize) -> Result<(), Error> {
-        self.set_toll(edge, UNLIKELY_TOLL)
+        self.set_edge_cost(
+            edge,
+            [Piece {
+                from: 0,
+                slope: UNLIKELY,
+            }],
+        )
     }
 
     /// Demands that the function was called at least `calls` times, whatever that costs.
@@ -156,11 +170,44 @@ impl<'g> Problem<'g> {
         self.least_entry = calls;
     }
 
-    pub(crate) fn cost(&self, block: usize) -> &[Piece] {
-        &self.pieces[self.costs[block].clone()]
+    /// Empty if and only if every count is free.
+    pub(crate) fn cost(&self, of: Counted) -> &[Piece] {
+        &self.pieces[self.costs[self.slot(of)].clone()]
     }
 
-    pub(crate) fn is_unknown(&self, block: usize) -> bool {
-        self.cost(block).iter().all(|piece| piece.slope == 0)
+    fn slot(&self, of: Counted) -> usize {
+        match of {
+            Counted::Block(block) => block,
+            Counted::Edge(edge) => self.graph.blocks() + edge,
+            Counted::Calls => self.costs.len() - 1,
+        }
+    }
+
+    fn replace_cost(
+        &mut self,
+        of: Counted,
+        pieces: impl IntoIterator<Item = Piece>,
+    ) -> Result<(), Error> {
+        let start = self.pieces.len();
+        for (index, piece) in pieces.into_iter().enumerate() {
+            match self.pieces[start..].last_mut() {
+                None if piece.from == 0 => self.pieces.push(piece),
+                Some(last) if piece.from == last.from && piece.slope >= last.slope => *last = piece,
+                Some(last) if piece.from > last.from && piece.slope >= last.slope => {
+                    self.pieces.push(piece);
+                }
+                _ => return Err(Error::NotConvex { of, piece: index }),
+            }
+        }
+        let added = &self.pieces[start..];
+        if added.last().is_some_and(|last| last.slope < 0) {
+            return Err(Error::Unbounded { of });
+        }
+        if added.iter().all(|piece| piece.slope == 0) {
+            self.pieces.truncate(start);
+        }
+        let slot = self.slot(of);
+        self.costs[slot] = start..self.pieces.len();
+        Ok(())
     }
 }

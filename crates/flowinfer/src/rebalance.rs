@@ -7,24 +7,25 @@
 //! forwards deals the flow, so regions may overlap and nest at no extra cost.
 
 use crate::shape::Shape;
-use crate::{Flow, Problem};
+use crate::{Counted, Flow, Problem};
 
 const OUTSIDE: usize = usize::MAX;
 
 pub(crate) fn rebalance_unknown(problem: &Problem, shape: &Shape, flow: &mut Flow) {
     let graph = problem.graph;
+    let is_unknown = |block| problem.cost(Counted::Block(block)).is_empty();
     // `None` for a block that is to stay cold: it is known and has no flow, or leads only to such.
     let mut sinks: Vec<Option<usize>> = (0..graph.blocks())
-        .map(|block| (flow.blocks[block] > 0 || problem.is_unknown(block)).then_some(block))
+        .map(|block| (flow.blocks[block] > 0 || is_unknown(block)).then_some(block))
         .collect();
-    let is_free = |edge: &usize| problem.tolls[*edge] == 0;
+    let is_free = |edge: &usize| problem.cost(Counted::Edge(*edge)).is_empty();
     for &block in shape.order.iter().rev() {
         let heads_a_loop = |from| shape.is_reachable(from) && shape.is_back_edge(from, block);
-        let pays_toll = |edge| !is_free(&edge) && flow.edges[edge] > 0;
+        let is_pinned = |edge| !is_free(&edge) && flow.edges[edge] > 0;
         if block == 0
-            || !problem.is_unknown(block)
+            || !is_unknown(block)
             || graph.predecessors(block).any(heads_a_loop)
-            || graph.out_edges(block).any(pays_toll)
+            || graph.out_edges(block).any(is_pinned)
         {
             continue;
         }

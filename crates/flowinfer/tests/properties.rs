@@ -50,36 +50,43 @@ fn every_family_gets_a_cheapest_flow() {
     }
 }
 
+fn any_cost(steepest: i32, rng: &mut impl Rng) -> Vec<Piece> {
+    let mut slopes: Vec<i32> = (0..rng.random_range(0..6))
+        .map(|_| rng.random_range(-steepest..=steepest))
+        .collect();
+    slopes.sort();
+    slopes.extend(slopes.last().map(|&last| last.max(0)));
+    let pieces = slopes.into_iter().scan(0, |from, slope| {
+        let piece = Piece { from: *from, slope };
+        *from += rng.random_range(0..40);
+        Some(piece)
+    });
+    pieces.collect()
+}
+
 #[test]
-fn any_costs_tolls_and_weights_get_a_cheapest_flow() {
+fn any_costs_and_weights_get_a_cheapest_flow() {
     for seed in 0..2000 {
         let rng = &mut rng(seed);
         let graph = lawless(20, rng);
         let mut problem = Problem::new(&graph);
         let steepest = [2, 50, i32::MAX][seed as usize % 3];
         for block in 0..graph.blocks() {
-            let mut slopes: Vec<i32> = (0..rng.random_range(0..6))
-                .map(|_| rng.random_range(-steepest..=steepest))
-                .collect();
-            slopes.sort();
-            slopes.extend(slopes.last().map(|&last| last.max(0)));
-            let pieces = slopes.into_iter().scan(0, |from, slope| {
-                let piece = Piece { from: *from, slope };
-                *from += rng.random_range(0..40);
-                Some(piece)
-            });
-            problem.set_cost(block, pieces).unwrap();
+            problem.set_cost(block, any_cost(steepest, rng)).unwrap();
         }
         let mut weights = Vec::new();
         for edge in 0..graph.edges() {
             weights.push([0.0, 1e-300, 1.0, 3.0, f64::MAX][rng.random_range(0..5)]);
             match rng.random_range(0..10) {
                 0 => problem.set_unlikely(edge).unwrap(),
-                1 => problem.set_toll(edge, rng.random_range(0..20)).unwrap(),
+                1 => problem
+                    .set_edge_cost(edge, any_cost(steepest, rng))
+                    .unwrap(),
                 _ => {}
             }
         }
         problem.set_weights(&weights).unwrap();
+        problem.set_call_cost(any_cost(steepest, rng)).unwrap();
         problem.set_least_entry([0, 1, 500][rng.random_range(0..3)]);
         assert_solved(&graph, &problem);
     }

@@ -21,9 +21,13 @@ pub(crate) struct Optimum {
     pub(crate) potentials: Vec<Cost>,
 }
 
-/// Starts from no flow. Every arc must lie on a cycle.
-pub(crate) fn minimise(arcs: &Arcs) -> Optimum {
-    let mut simplex = Simplex::new(arcs, arcs.list.iter().map(|arc| arc.first).collect());
+/// `start` is a circulation with each arc at a corner. It must have room for a way from any node
+/// to any other of the same component: if it is all 0, every arc must lie on a cycle.
+pub(crate) fn minimise(arcs: &Arcs, start: impl IntoIterator<Item = u64>) -> Optimum {
+    let corners = arcs.list.iter().zip(start).map(|(arc, flow)| {
+        arc.first + arcs.corners[arc.first..arc.last].partition_point(|corner| corner.flow < flow)
+    });
+    let mut simplex = Simplex::new(arcs, corners.collect());
     let mut candidates = Vec::new();
     loop {
         simplex.find_potentials();
