@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    doctor, eval, export, import, measure, order, record, report, score, table, verify,
+    compare, doctor, eval, export, freq, import, measure, order, record, report, score, table, verify,
 };
 use crate::output;
 
@@ -41,9 +41,11 @@ enum Command {
     Score(score::Args),
     Measure(measure::Args),
     Report(report::Args),
+    Compare(compare::Args),
     Table(table::Args),
     Import(import::Args),
     Export(export::Args),
+    Freq(freq::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(layoutlab completions bash)")]
     Completions {
@@ -57,6 +59,7 @@ impl Cli {
         match self.command {
             Command::Record(args) => return record::run(args),
             Command::Verify(args) => return verify::run(args),
+            Command::Compare(args) => return compare::run(args),
             Command::Doctor(args) => doctor::run(args)?,
             Command::Eval(args) => eval::run(args)?,
             Command::Order(args) => order::run(args)?,
@@ -66,6 +69,7 @@ impl Cli {
             Command::Table(args) => table::run(args)?,
             Command::Import(args) => import::run(args)?,
             Command::Export(args) => export::run(args)?,
+            Command::Freq(args) => freq::run(args)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "layoutlab", &mut script);

@@ -8,9 +8,11 @@
 //! | [`eval`] | the whole experiment, one file a phase |
 //! | [`tables`] | the published experiments, one file a table |
 //! | [`recording`], [`valgrind`], [`measuring`], [`behaviour`] | the ways of observing a run |
+//! | [`cfg_file`] | the graphs that `infer` and `freq` read and draw |
 //! | [`files`], [`machine`], [`output`], [`progress`], [`steps`], [`tools`] | what they all use |
 
 mod behaviour;
+mod cfg_file;
 mod cli;
 mod commands;
 mod eval;

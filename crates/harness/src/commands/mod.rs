@@ -1,8 +1,10 @@
 //! One file a command: its options, and what it does with them.
 
+pub(crate) mod compare;
 pub(crate) mod doctor;
 pub(crate) mod eval;
 pub(crate) mod export;
+pub(crate) mod freq;
 pub(crate) mod import;
 pub(crate) mod measure;
 pub(crate) mod order;

@@ -3,7 +3,9 @@
 mod bad_input;
 mod clang;
 mod commands;
+mod compare;
 mod eval;
+mod freq;
 mod projects;
 mod record;
 mod support;
