@@ -3,9 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::analysis::study::BASELINE;
 use crate::files::read::read_sheet;
 use crate::files::row::first_duplicate;
 use crate::{Error, Row, RunInfo};
+
+const ROWS: &str = "results.csv";
+/// Enough for shards that a CI service has unpacked into folders of its own.
+const DEEPEST: usize = 4;
 
 /// Rows that were measured together, so that their rounds pair.
 pub(crate) struct Folder {
@@ -20,6 +25,33 @@ pub(crate) struct Folder {
 pub(crate) struct Shards<'a> {
     pub(crate) program: &'a str,
     pub(crate) folders: Vec<&'a Folder>,
+}
+
+/// `path` itself if it is a results file or folder, or else the results folders below it, by name.
+pub fn find_results(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let (mut found, mut pending) = (Vec::new(), vec![(path.to_owned(), 0)]);
+    while let Some((folder, depth)) = pending.pop() {
+        let is_results = [ROWS, "run.json"]
+            .iter()
+            .any(|name| folder.join(name).exists());
+        if is_results || folder.is_file() {
+            found.push(folder);
+        } else if depth < DEEPEST {
+            let failed = Error::io("read", &folder);
+            for entry in std::fs::read_dir(&folder).map_err(&failed)? {
+                let inner = entry.map_err(&failed)?.path();
+                pending.extend(inner.is_dir().then_some((inner, depth + 1)));
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::file(
+            path,
+            "no results.csv is in it or below it; name the --out of `eval` or `table`",
+        ));
+    }
+    found.sort();
+    Ok(found)
 }
 
 pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Folder>, Error> {
@@ -44,8 +76,7 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Vec<Folder>, Error> {
 pub(crate) fn by_program_and_machine(folders: &[Folder]) -> Vec<Shards<'_>> {
     let mut groups: Vec<Shards> = Vec::new();
     for folder in folders {
-        let programs: BTreeSet<&str> = folder.rows.iter().map(|row| row.program.as_str()).collect();
-        for program in programs {
+        for program in folder.programs() {
             match groups.iter_mut().find(|group| {
                 group.program == program && group.folders[0].shares_machine_with(folder)
             }) {
@@ -58,6 +89,18 @@ pub(crate) fn by_program_and_machine(folders: &[Folder]) -> Vec<Shards<'_>> {
         }
     }
     groups
+}
+
+impl Shards<'_> {
+    /// `input`; or for the rows of `measure`, its first binary, which gave the program its name.
+    pub(crate) fn baseline(&self) -> &str {
+        let rows = self.folders.iter().flat_map(|folder| &folder.rows);
+        let names = (rows.filter(|row| row.program == self.program)).map(|row| &*row.strategy);
+        let is_first_binary = |name: &&str| Path::new(name).ends_with(self.program);
+        (names.clone().find(|&name| name == BASELINE))
+            .or_else(|| names.clone().find(is_first_binary))
+            .unwrap_or(BASELINE)
+    }
 }
 
 impl Folder {
@@ -88,22 +131,20 @@ impl Folder {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        if path.is_file() {
-            return Err(Error::file(
-                path,
-                "not a folder; name the folder that holds results.csv and run.json",
-            ));
-        }
         let mut notes = Vec::new();
         // First, so that a newer format is named as such, whatever its results.csv looks like.
         let info = match RunInfo::read(&path.join("run.json")) {
+            _ if path.is_file() => None,
             Err(Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::NotFound => {
                 notes.push(format!("{} has no run.json, so its machine is unknown and it is merged with no other folder.", path.display()));
                 None
             }
             other => Some(other?),
         };
-        let results = path.join("results.csv");
+        let results = match path.is_file() {
+            true => path.to_owned(),
+            false => path.join(ROWS),
+        };
         let sheet = read_sheet(&results)?;
         if sheet.rows.is_empty() {
             return Err(Error::file(
@@ -126,7 +167,16 @@ impl Folder {
         })
     }
 
-    fn shares_machine_with(&self, other: &Self) -> bool {
+    pub(crate) fn programs(&self) -> BTreeSet<&str> {
+        self.rows.iter().map(|row| row.program.as_str()).collect()
+    }
+
+    /// Empty for an evaluation.
+    pub(crate) fn table(&self) -> &str {
+        self.info.as_ref().map_or("", |info| &info.table)
+    }
+
+    pub(crate) fn shares_machine_with(&self, other: &Self) -> bool {
         let (Some(a), Some(b)) = (&self.info, &other.info) else {
             return false;
         };

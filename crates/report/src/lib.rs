@@ -11,6 +11,8 @@
 //! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
 //! | `document` | what a report says: its sentences and tables, in no particular format |
 //! | `page` | the [`Page`] of one experiment: grids and charts that its author declares |
+//! | `compare`, `history` | a [`Comparison`] of old results with new; their [`History`] over commits |
+//! | `index` | the [`Index`] of a folder of results |
 //! | `render` | that document for a terminal, as Markdown and as HTML |
 //! | `charts` | the page's charts (plotters) |
 //!
@@ -34,21 +36,26 @@
 
 mod analysis;
 mod charts;
+mod compare;
 mod document;
 mod error;
 mod files;
 mod folders;
+mod history;
 mod index;
 mod metric;
 mod page;
 mod render;
 mod report;
 
+pub use compare::{Comparison, Thresholds};
 pub use error::Error;
 pub use files::read::read_rows;
 pub use files::row::{Role, Row, Source};
 pub use files::run_info::{Check, Footprint, Machine, RunInfo};
 pub use files::write::RowWriter;
+pub use folders::find_results;
+pub use history::History;
 pub use index::Index;
 pub use page::quantity::show;
 pub use page::{By, Grid, Page, Points, Published, Results, Selection, Summary};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::analysis::advice::{Aim, Basis};
-use crate::analysis::study::{BASELINE, Study};
+use crate::analysis::study::Study;
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};
 use crate::{Error, Row, render};
@@ -30,16 +30,18 @@ pub struct Pick {
 
 impl Report {
     /// Merges folders that hold `results.csv` and `run.json`. The baseline is `input`.
+    ///
+    /// A path may also be a file that `measure` wrote; its first binary is the baseline then.
     pub fn load(folders: &[PathBuf]) -> Result<Self, Error> {
-        Self::new(&folders::load(folders)?, BASELINE)
+        Self::new(&folders::load(folders)?, None)
     }
 
     /// Compares the rows of one interleaved measurement with those of the strategy `baseline`.
     pub fn from_rows(rows: Vec<Row>, baseline: &str) -> Result<Self, Error> {
-        Self::new(&[Folder::in_memory(rows, baseline)?], baseline)
+        Self::new(&[Folder::in_memory(rows, baseline)?], Some(baseline))
     }
 
-    fn new(folders: &[Folder], baseline: &str) -> Result<Self, Error> {
+    fn new(folders: &[Folder], baseline: Option<&str>) -> Result<Self, Error> {
         let groups = folders::by_program_and_machine(folders);
         if groups.is_empty() {
             return Err(Error::Rows(
@@ -48,7 +50,7 @@ impl Report {
         }
         let studies = groups
             .iter()
-            .map(|group| Study::new(group, baseline))
+            .map(|group| Study::new(group, baseline.unwrap_or_else(|| group.baseline())))
             .collect::<Result<_, _>>()?;
         Ok(Self {
             version: JSON_VERSION,

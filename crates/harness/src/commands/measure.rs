@@ -86,7 +86,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     } else {
         Cold::Unwanted
     };
-    let turns = measuring::schedule(args.runs, contenders.len(), args.seed);
+    let mut turns = measuring::schedule(args.runs, contenders.len(), args.seed);
+    // Among binaries of one file name, `report` takes the first in the file for the baseline.
+    turns[..contenders.len()].sort_by_key(|&(_, index)| index != 0);
     let progress = Progress::start("Measuring", turns.len());
     for (round, index) in turns {
         let Contender { label, path } = &contenders[index];

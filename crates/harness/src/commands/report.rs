@@ -2,43 +2,62 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use report::Report;
+use anyhow::{Result, ensure};
+use report::{History, Report};
 
 use crate::{files, output, tables};
 
-/// Print the results of evaluations, and write them as report.md and report.html
+/// Print results, and write them as report.md and report.html
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   layoutlab report layoutlab-out/clang-bootstrap
-  layoutlab report --out merged laptop-results server-results")]
+  layoutlab report --out merged laptop-results server-results
+  layoutlab report runs.csv
+
+Results of one program at several commits are charted over time:
+  layoutlab report --out history results/*")]
 pub(crate) struct Args {
-    /// Where the two pages go [default: DIR if there is one, else the current folder]
+    /// Where the pages go [default: DIR if there is one, nowhere for a file, else the current folder]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Chart each metric over the folders in the order given, whatever their commits
+    #[arg(long)]
+    history: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Folders that hold results.csv and run.json
+    /// Output folders of `eval` or `table`, folders of such folders, or files of `measure --csv`
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    if let [only] = &args.folders[..]
-        && let Some(page) = tables::page_of(only)?
-    {
-        tables::write_page(&page, args.out.as_ref().unwrap_or(only))?;
+    let mut found = Vec::new();
+    for path in &args.folders {
+        found.extend(report::find_results(path)?);
+    }
+    let out = args.out.as_deref().or(match &args.folders[..] {
+        [only] if only.is_file() => None,
+        [only] => Some(only),
+        _ => Some(Path::new(".")),
+    });
+    let page = match &found[..] {
+        _ if args.history => Some(History::of_paths(&args.folders)?.page()?),
+        [only] => tables::page_of(only)?,
+        _ => (History::of_commits(&found)?.map(|history| history.page())).transpose()?,
+    };
+    if let Some(page) = page {
+        out.map_or(Ok(()), |out| tables::write_page(&page, out))?;
         return output::page(&page, args.json);
     }
-    let report = Report::load(&args.folders)?;
-    let out = match (args.out, &args.folders[..]) {
-        (Some(out), _) => out,
-        (None, [only]) => only.clone(),
-        (None, _) => ".".into(),
-    };
-    write_pages(&report, &out)?;
+    for table in found.extract_if(.., |folder| tables::name_in(folder).is_some()) {
+        let table = table.display();
+        output::note(format!("{table} is a table, which has a page of its own"));
+    }
+    ensure!(!found.is_empty(), "name one table at a time");
+    let report = Report::load(&found)?;
+    out.map_or(Ok(()), |out| write_pages(&report, out))?;
     output::report(&report, args.json)
 }
 

@@ -84,15 +84,17 @@ impl Table {
     }
 }
 
-/// The page of the table in `folder`, or `None` if that is no table's folder.
+/// The table whose rows are in `folder`. If its `run.json` is damaged, whoever goes on to read it as
+/// an evaluation says so.
+pub(crate) fn name_in(folder: &Path) -> Option<String> {
+    let info = RunInfo::read(&folder.join(lab::INFO)).ok()?;
+    Some(info.table).filter(|name| !name.is_empty())
+}
+
+/// `None` if `folder` is no table's.
 pub(crate) fn page_of(folder: &Path) -> Result<Option<Page>> {
-    match RunInfo::read(&folder.join(lab::INFO)) {
-        Ok(info) if !info.table.is_empty() => {
-            (find(&info.table)?.page)(&Results::load(folder)?).map(Some)
-        }
-        // Whoever reads it as an evaluation says what is wrong.
-        _ => Ok(None),
-    }
+    let page = |name: String| (find(&name)?.page)(&Results::load(folder)?);
+    name_in(folder).map(page).transpose()
 }
 
 pub(crate) fn write_page(page: &Page, folder: &Path) -> Result<()> {

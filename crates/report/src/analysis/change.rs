@@ -9,7 +9,7 @@ use crate::Source;
 /// The least relative change that earns a verdict.
 pub(crate) const MARGIN: f64 = 0.01;
 /// Intervals are 95% intervals.
-pub(super) const RISK: f64 = 0.05;
+pub(crate) const RISK: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -12,8 +12,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 const LEAST_ROUNDS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
-    pub(super) centre: f64,
+pub(crate) struct Estimate {
+    pub(crate) centre: f64,
     /// `None` with too few rounds.
     noise: Option<Noise>,
 }
@@ -26,7 +26,7 @@ struct Noise {
 
 impl Estimate {
     /// `None` for an empty sample.
-    pub(super) fn trimmed_mean(mut sample: Vec<f64>) -> Option<Self> {
+    pub(crate) fn trimmed_mean(mut sample: Vec<f64>) -> Option<Self> {
         sample.sort_by(f64::total_cmp);
         let cut = sample.len() / 5;
         let kept = &sample[cut..sample.len() - cut];
@@ -54,7 +54,7 @@ impl Estimate {
     }
 
     /// The mean of independent estimates, with Welch and Satterthwaite's degrees of freedom.
-    pub(super) fn average(parts: &[Self]) -> Option<Self> {
+    pub(crate) fn average(parts: &[Self]) -> Option<Self> {
         let count = parts.len() as f64;
         let noises: Option<Vec<Noise>> = parts.iter().map(|part| part.noise).collect();
         let noise = noises.map(|noises| {
@@ -74,8 +74,21 @@ impl Estimate {
         })
     }
 
+    /// The difference of two independent estimates.
+    pub(crate) fn minus(self, other: Self) -> Option<Self> {
+        let noise = Self::average(&[self, other])?.noise;
+        Some(Self {
+            centre: self.centre - other.centre,
+            // A difference varies as a sum does, which is twice the average.
+            noise: noise.map(|noise| Noise {
+                variance: noise.variance * 4.0,
+                ..noise
+            }),
+        })
+    }
+
     /// An interval that misses the true centre with probability `risk`.
-    pub(super) fn interval(&self, risk: f64) -> Option<(f64, f64)> {
+    pub(crate) fn interval(&self, risk: f64) -> Option<(f64, f64)> {
         let noise = self.noise?;
         let reach = StudentsT::new(0.0, 1.0, noise.freedom)
             .ok()?

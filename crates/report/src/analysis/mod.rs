@@ -4,7 +4,7 @@
 
 pub(crate) mod advice;
 pub(crate) mod change;
-mod estimate;
+pub(crate) mod estimate;
 pub(crate) mod frame;
 pub(crate) mod rivals;
 pub(crate) mod series;

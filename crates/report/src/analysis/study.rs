@@ -72,7 +72,8 @@ impl Study {
                     .map(move |row| (at, row))
             })
             .collect();
-        let strategies = strategies(&rows, baseline);
+        let names = rows.iter().map(|(_, row)| row.strategy.as_str());
+        let strategies = in_table_order(names.collect(), baseline);
         let series = all_series(&rows, &strategies, baseline)?;
         let has = |role| {
             series.iter().any(|series| {
@@ -133,7 +134,7 @@ pub(crate) fn without_variant(strategy: &str) -> &str {
     strategy.split_once('@').map_or(strategy, |(name, _)| name)
 }
 
-fn strategies(rows: &[(u32, &Row)], baseline: &str) -> Vec<String> {
+pub(crate) fn in_table_order(names: BTreeSet<&str>, baseline: &str) -> Vec<String> {
     let rank = |name: &str| {
         (
             name != baseline,
@@ -143,7 +144,6 @@ fn strategies(rows: &[(u32, &Row)], baseline: &str) -> Vec<String> {
                 .count(),
         )
     };
-    let names: BTreeSet<&str> = rows.iter().map(|(_, row)| row.strategy.as_str()).collect();
     let mut names: Vec<String> = names.into_iter().map(String::from).collect();
     names.sort_by_key(|name| rank(name));
     names

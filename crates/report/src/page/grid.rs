@@ -217,6 +217,20 @@ impl Grid {
         self
     }
 
+    /// These columns, in this order.
+    pub(crate) fn with_columns<'a>(&self, names: impl Iterator<Item = &'a str>) -> Self {
+        let columns: Vec<String> = names.map(Into::into).collect();
+        let cells = |row: &String| {
+            let cells = columns.iter().map(|column| self.cell(row, column).cloned());
+            cells.collect()
+        };
+        Self {
+            cells: self.rows.iter().map(cells).collect(),
+            columns,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn heading(&self, column: usize) -> String {
         match &self.columns[column] {
             name if self.columns_are_metrics => metric::label(name).replace('_', " "),

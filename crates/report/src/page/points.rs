@@ -76,7 +76,14 @@ impl Grid {
     /// are spaced evenly, under their names.
     pub fn points(&self, x: &str, y: &str) -> Points {
         let number = |name: &String| name.parse().ok().filter(|x: &f64| x.is_finite());
-        let numbers: Option<Vec<f64>> = self.columns.iter().map(number).collect();
+        self.points_at(self.columns.iter().map(number).collect(), x, y)
+    }
+
+    pub(crate) fn points_by_name(&self, x: &str, y: &str) -> Points {
+        self.points_at(None, x, y)
+    }
+
+    fn points_at(&self, numbers: Option<Vec<f64>>, x: &str, y: &str) -> Points {
         let along = |at: usize| numbers.as_ref().map_or(at as f64, |numbers| numbers[at]);
         let series = self.rows.iter().zip(&self.cells).map(|(name, cells)| {
             let points = (cells.iter().enumerate())

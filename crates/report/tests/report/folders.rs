@@ -91,7 +91,7 @@ fn a_folder_without_results_is_named() {
     assert!(message(root.path()).contains("results.csv"));
     save(root.path(), &[], &info("a"));
     assert!(message(root.path()).contains("no results yet"));
-    assert!(message(&root.path().join("results.csv")).contains("not a folder"));
+    assert!(message(&root.path().join("results.csv")).contains("no results yet"));
 }
 
 #[test]

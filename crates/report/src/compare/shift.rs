@@ -1,0 +1,53 @@
+//! How far values moved between two runs whose rounds do not pair.
+
+use crate::analysis::estimate::Estimate;
+
+/// New over old. Every workload weighs the same.
+pub(super) struct Shift {
+    pub(super) old: f64,
+    pub(super) new: f64,
+    /// Of the logarithms, or of the values themselves if one is zero.
+    difference: Estimate,
+    is_logarithmic: bool,
+}
+
+impl Shift {
+    /// From each workload's old and new values. `None` if a list is empty.
+    pub(super) fn new(workloads: &[[&[f64]; 2]]) -> Option<Self> {
+        let is_logarithmic = !workloads.iter().flatten().any(|runs| runs.contains(&0.0));
+        let side = |side: usize| {
+            let scaled = |&value: &f64| if is_logarithmic { value.ln() } else { value };
+            let centre = |runs: &[&[f64]; 2]| {
+                Estimate::trimmed_mean(runs[side].iter().map(scaled).collect())
+            };
+            Estimate::average(&workloads.iter().map(centre).collect::<Option<Vec<_>>>()?)
+        };
+        let (old, new) = (side(0)?, side(1)?);
+        let restored = |centre: f64| if is_logarithmic { centre.exp() } else { centre };
+        Some(Self {
+            old: restored(old.centre),
+            new: restored(new.centre),
+            difference: new.minus(old)?,
+            is_logarithmic,
+        })
+    }
+
+    /// Infinite for a rise from zero.
+    pub(super) fn ratio(&self) -> f64 {
+        self.as_ratio(self.difference.centre)
+    }
+
+    /// Where the true ratio lies but for `risk`. `None` with too few runs.
+    pub(super) fn interval(&self, risk: f64) -> Option<(f64, f64)> {
+        let (low, high) = self.difference.interval(risk)?;
+        Some((self.as_ratio(low), self.as_ratio(high)))
+    }
+
+    fn as_ratio(&self, difference: f64) -> f64 {
+        match difference {
+            _ if self.is_logarithmic => difference.exp(),
+            0.0 => 1.0,
+            _ => (1.0 + difference / self.old).max(0.0),
+        }
+    }
+}

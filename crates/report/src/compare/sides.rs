@@ -1,0 +1,127 @@
+//! Sorts the rows of the old and the new side into subjects and measurements.
+//!
+//! Subfolders of one name and the same programs are held against each other alone, so that two
+//! studies of one program stay apart. All others are shards, and are merged.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use crate::analysis::study::BASELINE;
+use crate::folders::{self, Folder};
+use crate::{Error, Role, Row, Source};
+
+/// Each folder, with its path below the one that was named.
+pub(super) type Side = Vec<(String, Folder)>;
+
+/// One program of one study. Arrays of two hold the old side, then the new one.
+#[derive(Default)]
+pub(super) struct Subject<'a> {
+    pub(super) name: String,
+    pub(super) folders: [Vec<&'a Folder>; 2],
+    /// For each workload.
+    pub(super) measurements: BTreeMap<Key<'a>, BTreeMap<&'a str, [Runs; 2]>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key<'a> {
+    pub(super) metric: &'a str,
+    pub(super) role: Role,
+    pub(super) strategy: &'a str,
+    pub(super) source: Source,
+    pub(super) unit: &'a str,
+}
+
+#[derive(Default)]
+pub(super) struct Runs {
+    pub(super) values: Vec<f64>,
+    /// Each value over that of `input` in the same round of the same folder.
+    pub(super) over_input: Vec<f64>,
+}
+
+pub(super) fn read(root: &Path) -> Result<Side, Error> {
+    let paths = folders::find_results(root)?;
+    let name = |folder: &Folder| {
+        let below = folder.path.as_ref()?.strip_prefix(root).ok()?;
+        Some(below.display().to_string())
+    };
+    let side: Side = (folders::load(&paths)?.into_iter())
+        .map(|folder| (name(&folder).unwrap_or_default(), folder))
+        .collect();
+    if (side.iter().flat_map(|(_, folder)| &folder.rows)).all(|row| row.value.is_none()) {
+        return Err(Error::file(root, "holds no values; measure again"));
+    }
+    Ok(side)
+}
+
+pub(super) fn subjects(sides: &[Side; 2]) -> Vec<Subject<'_>> {
+    let programs = sides.each_ref().map(|side| {
+        let named = side.iter().map(|(name, folder)| (name, folder.programs()));
+        named.collect::<HashMap<_, _>>()
+    });
+    let mut subjects: BTreeMap<(&str, &str, &str), Subject> = BTreeMap::new();
+    for (side, folders) in sides.iter().enumerate() {
+        for (name, folder) in folders {
+            let has_twin = programs[0].get(name) == programs[1].get(name);
+            let study = if has_twin { name.as_str() } else { "" };
+            let inputs = inputs(folder);
+            let mut seen = BTreeSet::new();
+            for row in &folder.rows {
+                let subject = subjects.entry((study, folder.table(), &row.program));
+                let subject = subject.or_default();
+                if seen.insert(&row.program) {
+                    subject.folders[side].push(folder);
+                }
+                subject.add(side, row, inputs.get(&round(row)).copied());
+            }
+        }
+    }
+    let named = |((study, table, program), subject): ((&str, &str, &str), _)| {
+        let mut parts = vec![if study.is_empty() { table } else { study }, program];
+        parts.retain(|part| !part.is_empty());
+        parts.dedup();
+        Subject {
+            name: parts.join(": "),
+            ..subject
+        }
+    };
+    subjects.into_iter().map(named).collect()
+}
+
+type Round<'a> = (&'a str, &'a str, Role, u32, &'a str, Source);
+
+fn round(row: &Row) -> Round<'_> {
+    let (program, workload) = (&row.program, &row.workload);
+    (
+        program,
+        workload,
+        row.role,
+        row.run,
+        &row.metric,
+        row.source,
+    )
+}
+
+fn inputs(folder: &Folder) -> HashMap<Round<'_>, f64> {
+    let rows = folder.rows.iter().filter(|row| row.strategy == BASELINE);
+    rows.filter_map(|row| Some((round(row), row.value.filter(|&value| value > 0.0)?)))
+        .collect()
+}
+
+impl<'a> Subject<'a> {
+    fn add(&mut self, side: usize, row: &'a Row, input: Option<f64>) {
+        let Some(value) = row.value else { return };
+        let key = Key {
+            metric: &row.metric,
+            role: row.role,
+            strategy: &row.strategy,
+            source: row.source,
+            unit: &row.unit,
+        };
+        let workloads = self.measurements.entry(key).or_default();
+        let runs = &mut workloads.entry(&row.workload).or_default()[side];
+        runs.values.push(value);
+        if row.strategy != BASELINE {
+            runs.over_input.extend(input.map(|input| value / input));
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The gate, on results whose truth is known.
+
+use std::path::Path;
+
+use report::{Comparison, Row, RunInfo, Source, Thresholds};
+use serde_json::Value;
+
+use crate::made_up::{Noise, STRATEGIES, info, rounds, row, save};
+
+type Folder = (Vec<Row>, RunInfo);
+
+/// Each timing of a run is off by the same unknown factor, as on a machine under other load.
+fn evaluation(seed: u64) -> Folder {
+    let (mut noise, mut rows) = (Noise::new(seed), Vec::new());
+    let load = noise.factor(0.06);
+    for (strategy, [start, _, size]) in STRATEGIES {
+        rows.push(row("", strategy, 0, "text_gzip", 1e6 * size));
+        for (workload, run) in ["a", "b"]
+            .into_iter()
+            .flat_map(|w| (0..11).map(move |run| (w, run)))
+        {
+            let wall = 150.0 * start * load * noise.timing();
+            let faults = (260.0 * start * noise.factor(0.01)).round();
+            rows.push(row(workload, strategy, run, "wall_cold", wall));
+            rows.push(row(workload, strategy, run, "faults_major", faults));
+        }
+    }
+    (rows, info("a"))
+}
+
+fn scaled((mut rows, info): Folder, factor: f64, which: impl Fn(&Row) -> bool) -> Folder {
+    for row in rows.iter_mut().filter(|row| which(row)) {
+        row.value = row.value.map(|value| value * factor);
+    }
+    (rows, info)
+}
+
+fn compare_trees(old: &[(&str, Folder)], new: &[(&str, Folder)], limits: Thresholds) -> Comparison {
+    let root = tempfile::tempdir().unwrap();
+    let [old, new] = [("old", old), ("new", new)].map(|(side, folders)| {
+        for (name, (rows, info)) in folders {
+            save(&root.path().join(side).join(name), rows, info);
+        }
+        root.path().join(side)
+    });
+    Comparison::new(&old, &new, limits).unwrap()
+}
+
+fn compare(old: Folder, new: Folder) -> Comparison {
+    compare_trees(&[("", old)], &[("", new)], Thresholds::default())
+}
+
+/// `STRATEGY METRIC` of each finding with that outcome, once.
+fn named(comparison: &Comparison, outcome: &str) -> Vec<String> {
+    let json: Value = serde_json::from_str(&comparison.json()).unwrap();
+    let findings = json["findings"].as_array().unwrap().iter();
+    let mut names: Vec<String> = findings
+        .filter(|finding| finding["outcome"] == outcome)
+        .map(|finding| format!("{} {}", finding["strategy"], finding["metric"]).replace('"', ""))
+        .collect();
+    names.dedup();
+    names
+}
+
+#[test]
+fn noise_and_drift_raise_no_alarm() {
+    for seed in 0..40 {
+        let comparison = compare(evaluation(seed), evaluation(seed + 100));
+        assert!(comparison.passed(), "{}", comparison.markdown());
+    }
+}
+
+#[test]
+fn a_tenth_more_faults_is_caught_in_the_one_order_that_has_them() {
+    for seed in 0..10 {
+        let is_hit = |row: &Row| row.metric == "faults_major" && row.strategy == "c3";
+        let comparison = compare(evaluation(seed), scaled(evaluation(99), 1.1, is_hit));
+        assert_eq!(named(&comparison, "regressed"), ["c3 faults_major"]);
+        assert!(!comparison.passed());
+    }
+}
+
+#[test]
+fn a_deterministic_value_is_gated_at_its_threshold_in_its_direction() {
+    let sized = |bytes| (vec![row("", "c3", 0, "text_gzip", bytes)], info("a"));
+    assert!(compare(sized(1000.0), sized(1020.0)).passed());
+    assert!(!compare(sized(1000.0), sized(1021.0)).passed());
+    assert!(!compare(sized(0.0), sized(1.0)).passed());
+    assert!(compare(sized(0.0), sized(0.0)).passed());
+    assert_eq!(
+        named(&compare(sized(1000.0), sized(900.0)), "improved").len(),
+        1
+    );
+
+    let mut tight = Thresholds::default();
+    tight.deterministic = 0.005;
+    assert!(!compare_trees(&[("", sized(1000.0))], &[("", sized(1010.0))], tight).passed());
+
+    let merit = |value| {
+        let (rows, mut info) = sized(value);
+        info.higher_is_better.push("text_gzip".into());
+        (rows, info)
+    };
+    assert!(compare(merit(1000.0), merit(1100.0)).passed());
+    assert!(!compare(merit(1000.0), merit(900.0)).passed());
+}
+
+#[test]
+fn a_noisy_value_needs_its_whole_interval_past_the_threshold() {
+    let faults = |values: &[f64]| (rounds("w", "faults_minor", &[("c3", values)]), info("a"));
+    let old = || faults(&[100.0, 101.0, 99.0, 100.0]);
+    assert!(!compare(old(), faults(&[120.0, 121.0, 119.0, 120.0])).passed());
+    assert!(compare(old(), faults(&[90.0, 150.0, 100.0, 140.0])).passed());
+    let few = compare(old(), faults(&[200.0, 200.0]));
+    assert!(few.passed() && few.markdown().contains("want of 3 runs"));
+}
+
+#[test]
+fn a_slower_order_and_a_slower_program_are_caught_but_a_faster_input_is_no_loss() {
+    let timing = |factor, strategy: &str| {
+        let is_hit = |row: &Row| row.metric == "wall_cold" && row.strategy.starts_with(strategy);
+        named(
+            &compare(evaluation(1), scaled(evaluation(1), factor, is_hit)),
+            "regressed",
+        )
+    };
+    assert_eq!(timing(1.3, "c3"), ["c3 wall_cold"]);
+    assert_eq!(timing(1.5, ""), ["input wall_cold"]);
+    assert!(timing(0.5, "input").is_empty());
+}
+
+#[test]
+fn other_circumstances_are_flagged_and_exempt_only_what_they_explain() {
+    type Edit = fn(&mut RunInfo);
+    let edits: [(&str, Edit, bool); 4] = [
+        (
+            "Other CPU",
+            |run| run.machine.cpu = "Other CPU".into(),
+            true,
+        ),
+        (
+            "tool lld",
+            |run| drop(run.tools.insert("lld".into(), "23".into())),
+            true,
+        ),
+        (
+            "sources lua",
+            |run| drop(run.sources.insert("lua".into(), "2".into())),
+            true,
+        ),
+        ("kernel 7", |run| run.kernel = "7".into(), false),
+    ];
+    for (flag, edit, gates_faults) in edits {
+        let mut old = evaluation(1);
+        old.1.sources.insert("lua".into(), "1".into());
+        let mut new = scaled(old.clone(), 2.0, |row| row.strategy == "c3");
+        edit(&mut new.1);
+        let comparison = compare(old, new);
+        let expected = ["c3 faults_major", "c3 text_gzip"];
+        assert_eq!(
+            named(&comparison, "regressed"),
+            expected[usize::from(!gates_faults)..]
+        );
+        assert!(comparison.markdown().contains(flag), "{flag}");
+    }
+}
+
+#[test]
+fn a_vanished_metric_fails_but_a_new_one_or_another_source_does_not() {
+    let (mut dropped, mut emptied, mut counted) = (evaluation(1), evaluation(1), evaluation(1));
+    dropped.0.retain(|row| row.metric != "text_gzip");
+    for (empty, other) in emptied.0.iter_mut().zip(&mut counted.0) {
+        if empty.metric == "faults_major" && empty.workload == "b" {
+            empty.value = None;
+            (other.value, other.source) = (Some(1e9), Source::Hardware);
+        }
+    }
+    for new in [&dropped, &emptied] {
+        let comparison = compare(evaluation(1), new.clone());
+        assert!(!comparison.passed() && comparison.markdown().contains("**Vanished**"));
+    }
+    assert!(compare(dropped, evaluation(1)).passed());
+    let comparison = compare(evaluation(1), counted);
+    assert!(comparison.passed() && comparison.markdown().contains("another source"));
+}
+
+#[test]
+fn shards_are_merged_and_studies_of_one_name_are_kept_apart() {
+    let shard = |workload: &str| {
+        let (mut rows, info) = evaluation(2);
+        rows.retain(|row| row.workload == workload || row.workload.is_empty());
+        (rows, info)
+    };
+    let (whole, limits) = ([("", evaluation(1))], Thresholds::default());
+    let shards = [("job-1/out", shard("a")), ("job-2/out", shard("b"))];
+    assert!(compare_trees(&whole, &shards, limits).passed());
+    assert!(!compare_trees(&whole, &shards[..1], limits).passed());
+
+    // Merged, the two would trade places unseen.
+    let sized = |bytes| (vec![row("", "c3", 0, "text_gzip", bytes)], info("a"));
+    let old = [("full", sized(1.0)), ("decay", sized(2.0))];
+    let new = [("full", sized(2.0)), ("decay", sized(1.0))];
+    let swapped = compare_trees(&old, &new, limits);
+    assert!(!swapped.passed() && swapped.markdown().contains("full: cc"));
+}
+
+#[test]
+fn a_summary_of_thousands_of_regressions_is_short_and_keeps_names_as_text() {
+    let many = |value| {
+        let name = |at| format!("<b>|{at}");
+        let rows = (0..5000).map(|at| row(&name(at), "c3", 0, "startup_area", value));
+        (rows.collect(), info("a"))
+    };
+    let markdown = compare(many(1.0), many(2.0)).markdown();
+    assert!(markdown.len() < 10_000 && markdown.contains("And 4970 more"));
+    assert!(markdown.contains(r"| \<b\>\|0 |"), "{markdown}");
+}
+
+#[test]
+fn a_side_without_results_is_an_error() {
+    let root = tempfile::tempdir().unwrap();
+    let message = |path: &Path| {
+        let failed = Comparison::new(path, path, Thresholds::default());
+        failed.unwrap_err().to_string()
+    };
+    assert!(message(root.path()).contains("no results.csv"));
+    assert!(message(&root.path().join("absent")).contains("absent"));
+    let empty = Row {
+        value: None,
+        ..row("w", "c3", 0, "cycles", 0.0)
+    };
+    assert!(message(&save(root.path(), &[empty], &info("a"))).contains("no values"));
+}
