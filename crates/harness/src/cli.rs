@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    compare, doctor, eval, export, freq, import, measure, order, record, report, score, table, verify,
+    compare, doctor, eval, export, freq, import, inline, measure, order, record, report, score, table, verify,
 };
 use crate::output;
 
@@ -46,6 +46,7 @@ enum Command {
     Import(import::Args),
     Export(export::Args),
     Freq(freq::Args),
+    Inline(inline::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(layoutlab completions bash)")]
     Completions {
@@ -60,6 +61,7 @@ impl Cli {
             Command::Record(args) => return record::run(args),
             Command::Verify(args) => return verify::run(args),
             Command::Compare(args) => return compare::run(args),
+            Command::Inline(args) => return inline::run(args),
             Command::Doctor(args) => doctor::run(args)?,
             Command::Eval(args) => eval::run(args)?,
             Command::Order(args) => order::run(args)?,

@@ -7,6 +7,7 @@
 //! | [`link`] | catching a build's final link and replaying it in another order |
 //! | [`eval`] | the whole experiment, one file a phase |
 //! | [`tables`] | the published experiments, one file a table |
+//! | `inlining` | the corpus and the test programs of `inline` and its table |
 //! | [`recording`], [`valgrind`], [`measuring`], [`behaviour`] | the ways of observing a run |
 //! | [`cfg_file`] | the graphs that `infer` and `freq` read and draw |
 //! | [`files`], [`machine`], [`output`], [`progress`], [`steps`], [`tools`] | what they all use |
@@ -17,6 +18,8 @@ mod cli;
 mod commands;
 mod eval;
 mod files;
+#[cfg(feature = "llvm")]
+mod inlining;
 mod link;
 mod machine;
 mod measuring;

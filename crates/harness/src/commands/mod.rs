@@ -6,6 +6,8 @@ pub(crate) mod eval;
 pub(crate) mod export;
 pub(crate) mod freq;
 pub(crate) mod import;
+#[cfg_attr(not(feature = "llvm"), path = "inline/absent.rs")]
+pub(crate) mod inline;
 pub(crate) mod measure;
 pub(crate) mod order;
 pub(crate) mod record;

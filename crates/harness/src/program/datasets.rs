@@ -12,18 +12,29 @@ use crate::files;
 
 static DATASETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/datasets");
 
+/// The folders that hold a program to evaluate.
+fn with_manifests() -> impl Iterator<Item = &'static Dir<'static>> {
+    let has_manifest = |folder: &&Dir| folder.contains(folder.path().join(manifest::FILE_NAME));
+    DATASETS.dirs().filter(has_manifest)
+}
+
+/// A built-in file, by its path under `datasets`.
+#[cfg(feature = "llvm")]
+pub(crate) fn text(path: &str) -> Result<&'static str> {
+    let text = DATASETS.get_file(path).and_then(|it| it.contents_utf8());
+    text.with_context(|| format!("the data sets have no text file {path}"))
+}
+
 pub(crate) fn names() -> Vec<String> {
-    DATASETS
-        .dirs()
+    with_manifests()
         .map(|dataset| files::file_name(dataset.path()))
         .collect()
 }
 
 /// Unpacks the built-in data set of that name into the cache, if there is one.
 pub(crate) fn unpack(name: &str) -> Result<Option<Program>> {
-    let Some(dataset) = DATASETS
-        .dirs()
-        .find(|dataset| dataset.path().as_os_str().eq_ignore_ascii_case(name))
+    let Some(dataset) =
+        with_manifests().find(|dataset| dataset.path().as_os_str().eq_ignore_ascii_case(name))
     else {
         return Ok(None);
     };
@@ -100,7 +111,7 @@ mod tests {
     #[test]
     fn every_data_set_is_tested_on_other_workloads_than_it_is_trained_on() {
         assert!(names().contains(&"clang-bootstrap".to_owned()));
-        for dataset in DATASETS.dirs() {
+        for dataset in with_manifests() {
             let program = program_in(dataset, Path::new("")).unwrap();
             assert!(
                 program.build.is_copy && !program.test.is_empty(),

@@ -15,6 +15,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 pub(crate) use sources::fetch_sources;
+#[cfg(feature = "llvm")]
+pub(crate) use sources::vendor;
 pub(crate) use workload::{DEFAULT_TIMEOUT_SECONDS, Streams, Workload};
 pub(crate) use workload_inputs::{digest_inputs, digest_libraries};
 

@@ -1,6 +1,8 @@
 //! Fetches a build's pinned sources from the Cargo registry into `sources/PACKAGE`.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -18,6 +20,11 @@ pub(crate) fn fetch_sources(program: &Program) -> Result<()> {
         program.build.is_copy,
         "`sources` are fetched into the cache; add `copy = true` under [build]"
     );
+    vendor(pins, &program.folder)
+}
+
+/// Fetches packages, each at its exact version, into `folder`.
+pub(crate) fn vendor(pins: &BTreeMap<String, String>, folder: &Path) -> Result<()> {
     let dependencies: toml::Table = pins
         .iter()
         .map(|(package, version)| (package.clone(), format!("={version}").into()))
@@ -27,7 +34,7 @@ pub(crate) fn fetch_sources(program: &Program) -> Result<()> {
         "[workspace]\n[package]\nname = \"pins\"\nedition = \"2024\"\n\
          [lib]\npath = \"none.rs\"\n[dependencies]\n{dependencies}"
     );
-    let (pins_folder, sources) = (program.folder.join("pins"), program.folder.join("sources"));
+    let (pins_folder, sources) = (folder.join("pins"), folder.join("sources"));
     let fetched = sources.join(".fetched");
     if fs::read_to_string(&fetched).is_ok_and(|present| present == wanted) {
         return Ok(());

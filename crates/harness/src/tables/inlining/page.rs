@@ -1,0 +1,93 @@
+//! The page of the table `inlining`.
+
+use anyhow::{Context, Result};
+use report::{By, Grid, Page, Published, Results, Summary};
+
+use super::{
+    BEST_THRESHOLD, CODE, COMPILES, MAIN, NEVER, OZ, POLICY, READ_ONLY, SCALAR, SWEEP, TIME, TUNER,
+};
+
+const MEAN: &str = "geometric mean";
+/// The policy is meant to be at least 3% smaller than `-Oz`.
+const TARGET: f64 = 0.97;
+
+pub(super) fn page(results: &Results) -> Result<Page> {
+    let grid = |workload, metric| {
+        let values = results.metric(metric).workload(workload);
+        values.grid(&[By::Strategy], &[By::Program])
+    };
+    let changes = |workload, metric| -> Result<Grid> {
+        let grid = grid(workload, metric)?;
+        Ok(grid.changes_from(OZ).with(Summary::GeometricMean))
+    };
+    let (code, time) = (changes(MAIN, CODE.name)?, changes(MAIN, TIME.name)?);
+    let read_only = changes(MAIN, READ_ONLY.name)?;
+    let mean = |row| code.get(row, MEAN).context("a row of the table is missing");
+    let policy = mean(POLICY)?;
+    let holds = policy <= TARGET && policy < mean(NEVER)?.min(mean(BEST_THRESHOLD)?);
+
+    let mut page = Page::new("Inlining for size", results);
+    page.verdict(format!(
+        "The learnt policy {} the target of 3% below -Oz and below both trivial rules. In the \
+         geometric mean it changes code size by {}, never inlining by {}, the best threshold by \
+         {} and the tuner by {}.",
+        if holds { "meets" } else { "misses" },
+        code.show(POLICY, MEAN),
+        code.show(NEVER, MEAN),
+        code.show(BEST_THRESHOLD, MEAN),
+        code.show(TUNER, MEAN),
+    ));
+    page.text(
+        "Code is the sum of the executable sections of the linked program. Every row is compiled \
+         with -Oz -ffunction-sections and linked by lld without --gc-sections. Each program was \
+         run, and printed what its -Oz build prints. Neither policy was trained on these programs. \
+         The tuner starts from the policy and searches on the program itself.",
+    );
+    page.grid("Code size, against -Oz", &code);
+    page.grid("Run time, against -Oz", &time);
+    page.text(format!(
+        "Both policies learnt from the same measurements. With the scalar cost and the 12 other \
+         inputs alone the change is {}; with the 25 unpacked features as well it is {}. Run \
+         times are medians of interleaved runs; nothing here aims at speed.",
+        code.show(SCALAR, MEAN),
+        code.show(POLICY, MEAN),
+    ));
+    page.bars("Code size, against -Oz", &code);
+
+    page.heading("With read-only data");
+    page.text(
+        "A function that is not inlined also needs an entry in the unwind tables. These sizes add \
+         .eh_frame, .eh_frame_hdr, .gcc_except_table and .rodata to the code. They are not what \
+         the policies and the tuner minimise.",
+    );
+    page.grid("Code and read-only data, against -Oz", &read_only);
+
+    page.heading("Thresholds");
+    page.text(
+        "The best threshold is the one with the least geometric mean on these same programs, \
+         which can only favour it.",
+    );
+    page.grid("Code size, against -Oz", &changes(SWEEP, CODE.name)?);
+
+    page.heading("Absolute figures");
+    page.grid("Code size", &grid(MAIN, CODE.name)?);
+    page.grid("Run time", &grid(MAIN, TIME.name)?);
+    page.grid(
+        "Compiles that the search took, over all modules",
+        &grid(MAIN, COMPILES.name)?,
+    );
+
+    page.published(Published::new(
+        "a learnt policy is up to 7% smaller than -Oz",
+        "various programs",
+        "Trofin et al., MLGO, arXiv:2101.04808",
+        format!("{} in the geometric mean", code.show(POLICY, MEAN)),
+    ));
+    page.published(Published::new(
+        "autotuning makes SQLite 10% smaller",
+        "SQLite",
+        "Theodoridis et al., ASPLOS 2022",
+        format!("{} against -Oz", code.show(TUNER, "sqlite")),
+    ));
+    Ok(page)
+}

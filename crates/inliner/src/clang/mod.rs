@@ -1,0 +1,8 @@
+//! Running a stock clang, and reading what it made.
+
+pub(crate) mod channel;
+pub(crate) mod job;
+pub(crate) mod module;
+pub(crate) mod object;
+mod protocol;
+mod remarks;
