@@ -131,6 +131,14 @@ impl Binary {
         section.bytes.start as u64 + (function.address - section.addresses.start)
     }
 
+    /// The address of the code at an offset in the file.
+    pub fn address_at(&self, file_offset: u64) -> Option<u64> {
+        let offset = usize::try_from(file_offset).ok()?;
+        let mut code = self.sections.iter().filter(|section| section.is_code);
+        let section = code.find(|section| section.bytes.contains(&offset))?;
+        Some(section.addresses.start + (offset - section.bytes.start) as u64)
+    }
+
     /// A function's bytes.
     pub fn code(&self, id: FuncId) -> &[u8] {
         &self.data[self.file_offset(id) as usize..][..self.function(id).size as usize]

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::x86::{self, Use};
@@ -26,6 +28,12 @@ impl Binary {
             }
             format!("{:032x}", hash.digest128())
         })
+    }
+
+    /// The linker's own name for this build, if it was asked for one.
+    pub fn build_id(&self) -> Option<&[u8]> {
+        let file = ElfFile64::<LittleEndian>::parse(self.bytes()).ok()?;
+        file.build_id().ok()?
     }
 
     /// A function's bytes with the fields that the linker fills in set to zero, so that they

@@ -13,6 +13,7 @@
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
 //! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
+//! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
 //! All that knows the instruction set is in `x86/`.
@@ -26,6 +27,7 @@ mod control_flow;
 mod debug_info;
 mod elf;
 mod error;
+mod frames;
 mod functions;
 mod identity;
 mod names;
@@ -36,6 +38,7 @@ mod x86;
 pub use binary::Binary;
 pub use control_flow::{Block, CallSite, Callee, Cfg, ControlFlow, Instruction, Operation};
 pub use error::Error;
+pub use frames::{Frames, ReturnSlot};
 pub use functions::{FuncId, Function};
 pub use stable_name::stable_name;
 pub use unwind::InputPlace;

@@ -1,16 +1,49 @@
-//! The first-entry trace of one run.
+//! The first-entry trace of one run, and the counts that its samples give.
 
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 use binary::{Binary, FuncId};
+use clap::value_parser;
+use counts::{FirstEntry, Stack};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use probe::Mode;
+use profile::{Counts, Run};
+
+use crate::output;
+
+const DEFAULT_HERTZ: u32 = 20_000;
+/// Losing a smaller share of the samples changes nothing.
+const NOTABLE_LOSS: f64 = 0.01;
+
+/// Where call counts come from.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Calls {
+    /// Estimated from samples of the same run, at nearly full speed
+    Sampled,
+    /// Counted by callgrind, about 50 times slower
+    Exact,
+    /// The trace alone
+    None,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct Rate {
+    /// Samples for each second of CPU time, where calls are sampled
+    #[arg(long = "rate", value_name = "HZ", default_value_t = DEFAULT_HERTZ, value_parser = value_parser!(u32).range(1..))]
+    pub hertz: u32,
+}
 
 /// The functions of a binary that get a breakpoint.
 pub(crate) struct Breakpoints<'a> {
     binary: &'a Binary,
     functions: Vec<FuncId>,
+}
+
+pub(crate) struct Recording {
+    pub run: Run,
+    /// Whether any process mapped the binary as code.
+    pub is_loaded: bool,
 }
 
 impl<'a> Breakpoints<'a> {
@@ -24,32 +57,94 @@ impl<'a> Breakpoints<'a> {
         }
     }
 
-    /// The trace is empty if no process loaded the binary.
-    pub(crate) fn trace(
+    /// With a rate, the run has counts too, or else a note has said why not.
+    pub(crate) fn record(
         &self,
         command: Command,
+        rate: Option<Rate>,
         mode: Mode,
-    ) -> Result<(ExitStatus, Vec<FuncId>), probe::Error> {
-        let offsets: Vec<_> = self
-            .functions
-            .iter()
-            .map(|&id| self.binary.file_offset(id))
-            .collect();
-        let entries = probe::trace_entries(command, self.binary.path(), &offsets, mode)?;
+    ) -> Result<(ExitStatus, Recording), probe::Error> {
+        let (binary, image) = (self.binary, self.binary.path());
+        let offsets = Vec::from_iter(self.functions.iter().map(|&id| binary.file_offset(id)));
+        let (entries, samples) = match rate {
+            None => (probe::trace_entries(command, image, &offsets, mode)?, None),
+            Some(Rate { hertz }) => {
+                let (entries, samples) =
+                    probe::trace_and_sample(command, image, &offsets, hertz, mode)?;
+                let explain = |error: probe::Error| {
+                    let why = output::describe(&error.into());
+                    output::note(format!(
+                        "the profile has the trace but no call counts: {why}"
+                    ));
+                };
+                (entries, samples.map_err(explain).ok())
+            }
+        };
         if entries.outlived {
-            crate::output::note(
+            output::note(
                 "a process outlived the program and runs on unrecorded; to record a daemon, keep it in the foreground",
             );
         }
-        Ok((
-            entries.status,
-            entries
-                .order
-                .iter()
-                .map(|&index| self.functions[index])
-                .collect(),
-        ))
+        let first_entry = |(&index, returns): (&usize, &Option<u64>)| FirstEntry {
+            function: self.functions[index],
+            return_address: returns.and_then(|offset| binary.address_at(offset)),
+        };
+        let trace = entries.order.iter().zip(&entries.return_offsets);
+        let trace: Vec<_> = trace.map(first_entry).collect();
+        let run = Run {
+            trace: trace.iter().map(|entry| entry.function).collect(),
+            counts: samples.map(|samples| estimate(binary, &trace, samples)),
+            ..Run::default()
+        };
+        let is_loaded = entries.image_loaded;
+        Ok((entries.status, Recording { run, is_loaded }))
     }
+}
+
+/// A run without breakpoints. The order of first samples stands in for its trace.
+pub(crate) fn run_of_samples(binary: &Binary, samples: probe::Samples) -> Run {
+    let hit = |&(offset, _): &(u64, u64)| binary.containing(binary.address_at(offset)?);
+    let mut listed = std::collections::HashSet::new();
+    let functions = samples.hits.iter().filter_map(hit);
+    Run {
+        trace: functions.filter(|&id| listed.insert(id)).collect(),
+        counts: Some(estimate(binary, &[], samples)),
+        ..Run::default()
+    }
+}
+
+fn estimate(binary: &Binary, trace: &[FirstEntry], samples: probe::Samples) -> Counts {
+    let taken = samples.hits.iter().map(|hit| hit.1 as f64).sum::<f64>() + samples.elsewhere as f64;
+    if samples.lost as f64 > NOTABLE_LOSS * taken {
+        output::note(format!(
+            "{} samples were lost and {taken} kept; a lower rate or a higher `ulimit -l` would lose fewer",
+            samples.lost
+        ));
+    }
+    if samples.throttled as f64 > NOTABLE_LOSS * taken {
+        output::note(
+            "the kernel often paused sampling; choose a lower rate, or raise kernel.perf_event_max_sample_rate",
+        );
+    }
+    let event = match samples.event {
+        probe::Event::Cycles => counts::Event::Cycles,
+        _ => counts::Event::CpuClock,
+    };
+    let address = |offset| binary.address_at(offset);
+    let hits = (samples.hits.iter()).filter_map(|&(offset, times)| Some((address(offset)?, times)));
+    let stack = |stack: probe::Stack| {
+        let words = stack.words.into_iter();
+        Some(Stack {
+            address: address(stack.hit)?,
+            words: words
+                .filter_map(|(depth, word)| Some((depth, address(word)?)))
+                .collect(),
+            chain: stack.chain.into_iter().map_while(address).collect(),
+        })
+    };
+    let hits = counts::Samples::new(event, samples.period, hits);
+    let stacks: Vec<_> = samples.stacks.into_iter().filter_map(stack).collect();
+    counts::estimate_calls(binary, trace, &hits, &stacks)
 }
 
 /// Patterns for the functions that a recording leaves alone.

@@ -48,6 +48,14 @@ pub enum Error {
          or raise `ulimit -l` or kernel.perf_event_mlock_kb"
     )]
     NoLockedMemory,
+    /// A `perf.data` gives no samples of the image.
+    #[error("cannot use {}: {flaw}", path.display())]
+    PerfData {
+        /// The file.
+        path: PathBuf,
+        /// The cause and its remedy.
+        flaw: Flaw,
+    },
     /// The file is, or may be, still in the page cache.
     #[error("cannot evict {} from the page cache: {reason}", path.display())]
     NotEvicted {
@@ -167,4 +175,47 @@ pub enum Obstacle {
         /// Pages in the file.
         pages: usize,
     },
+}
+
+/// Why a `perf.data` is of no use. Each message ends with the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Flaw {
+    /// It does not begin as one.
+    #[error("it is not a perf.data of a little-endian machine; make one with `perf record`")]
+    OtherFormat,
+    /// Its header was never completed.
+    #[error("it holds no records, as happens when perf is killed; record again")]
+    Unfinished,
+    /// The named part cannot be read.
+    #[error("its {0} is damaged or cut off; copy or record it again")]
+    Table(&'static str),
+    /// The record at this offset cannot be read.
+    #[error("the record at byte {0} is damaged or cut off; copy or record it again")]
+    Record(u64),
+    /// This option of `perf record` changes the format.
+    #[error("it was recorded with {0}; record without that")]
+    Option(&'static str),
+    /// What it sampled does not measure time.
+    #[error("it samples neither cycles nor a clock; record with `-e cycles:u` or `-e cpu-clock:u`")]
+    OtherEvent,
+    /// The image was rebuilt since.
+    #[error(
+        "it was recorded on build id {recorded}, and that of {} is {present}; \
+         name the binary that ran, or record again", image.display()
+    )]
+    OtherBuild {
+        /// The file given.
+        image: PathBuf,
+        /// In hexadecimal.
+        recorded: String,
+        /// In hexadecimal, or `none`.
+        present: String,
+    },
+    /// The image did not run, or not for long enough.
+    #[error(
+        "none of its samples is in {}; `perf report --sort dso` shows where they are",
+        .0.display()
+    )]
+    NoSamples(PathBuf),
 }

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | how a program ends | [`run`] | a keeper process that leaves no descendant behind |
 //! | the order in which functions are first entered | [`trace_entries`] | one-shot breakpoints |
-//! | where the time goes | [`sample`] | `perf_event_open` |
+//! | where the time goes | [`sample`], [`read_perf_data`] | `perf_event_open` |
 //! | both, in one run | [`trace_and_sample`] | |
 //! | wall time, faults and misses | [`measure()`] | `perf_event_open` |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
@@ -39,11 +39,11 @@ mod trace;
 
 pub use counter::{Counter, Reading, check_counter};
 pub use entries::{Entries, trace_and_sample, trace_entries};
-pub use error::{Denial, Error, Obstacle};
+pub use error::{Denial, Error, Flaw, Obstacle};
 pub use launch::{Mode, run};
 pub use measure::{Measurement, measure};
 pub use page_cache::{evict, read_ahead_bytes};
 pub use ptrace::check_ptrace;
 pub use resident::{Resident, resident_code};
-pub use sampling::{Event, Sampled, Samples, Stack, check_sampling, sample};
+pub use sampling::{Event, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
 pub use signals::{interrupted, stop_on_signals};

@@ -9,6 +9,10 @@ use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKi
 pub(crate) use steps::{REGISTERS, controls, steps, stub_slot};
 
 const TRAP: u8 = 0xcc;
+/// As unwind tables number it.
+pub(crate) const STACK_POINTER: gimli::Register = gimli::X86_64::RSP;
+/// What a call pushes.
+pub(crate) const RETURN_BYTES: i64 = 8;
 
 /// Bytes of an instruction whose value the linker chose.
 pub(crate) struct LinkedField {
@@ -29,6 +33,20 @@ pub(crate) enum Use {
 
 fn decoder(code: &[u8], address: u64) -> Decoder<'_> {
     Decoder::with_ip(64, code, address, DecoderOptions::NONE)
+}
+
+/// The bytes that `code` pushes and reserves on the stack before its first jump or call.
+pub(crate) fn stack_growth(code: &[u8]) -> u32 {
+    let straight = decoder(code, 0).into_iter();
+    let straight = straight.take_while(|step| step.flow_control() == FlowControl::Next);
+    let growth = |step: Instruction| match step.mnemonic() {
+        Mnemonic::Sub if step.op0_register() == Register::RSP => {
+            u32::try_from(step.try_immediate(1).ok()?).ok()
+        }
+        Mnemonic::Push => Some(step.stack_pointer_increment().unsigned_abs()),
+        _ => None,
+    };
+    straight.filter_map(growth).fold(0, u32::saturating_add)
 }
 
 /// The fields of one function. `absolute` holds the numbers that may be addresses.

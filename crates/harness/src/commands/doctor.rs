@@ -66,6 +66,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         .map_err(Into::into);
     findings.extend([
         finding("permission", "ptrace", ptrace),
+        finding("permission", "sampling", sampling()),
         finding("permission", "cold starts", eviction()),
     ]);
     if args.json {
@@ -90,7 +91,7 @@ fn tools_and_libraries() -> Vec<Finding> {
         tools::version(path)
             .with_context(|| format!("{} does not run; install it again", path.display()))
     };
-    let valgrind = valgrind::find().context("no call counts or simulated i-TLB misses");
+    let valgrind = valgrind::find().context("no exact call counts or simulated i-TLB misses");
     let mut findings = vec![
         finding("tool", "lld", tools::lld().and_then(|lld| version(&lld))),
         finding(
@@ -130,6 +131,11 @@ fn counts(counter: Counter) -> Result<String> {
         }
         inexact => anyhow::bail!("{inexact}"),
     }
+}
+
+fn sampling() -> Result<String> {
+    let event = probe::check_sampling().context("no sampled call counts")?;
+    Ok(format!("allowed, on {event}"))
 }
 
 fn eviction() -> Result<String> {

@@ -10,6 +10,7 @@ use clap::value_parser;
 use crate::eval::{self, Bolt, Settings};
 use crate::files;
 use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
+use crate::recording::{Calls, Rate};
 
 const FULL_RUNS: u32 = 15;
 const QUICK_RUNS: u32 = 7;
@@ -53,7 +54,12 @@ pub(crate) struct Args {
     /// Reuse nothing from an earlier run
     #[arg(long)]
     fresh: bool,
-    /// Do without call counts and simulation, which slow a program about 50 times
+    /// Where call counts come from [default: exact, or sampled where valgrind is missing or fails]
+    #[arg(long, value_enum, ignore_case = true)]
+    calls: Option<Calls>,
+    #[command(flatten)]
+    rate: Rate,
+    /// Do without exact counts and simulation, which slow a program about 50 times
     #[arg(long)]
     no_valgrind: bool,
     /// Also try the profiles in an older build's output folder; may be repeated
@@ -125,6 +131,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
         fresh: args.fresh,
         json: args.json,
         stale: args.stale,
+        calls: args.calls,
+        rate: args.rate,
         valgrind: !args.no_valgrind,
         bolt,
     };

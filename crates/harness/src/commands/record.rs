@@ -12,10 +12,10 @@ use probe::Mode;
 use profile::{Profile, Run};
 
 use crate::files;
-use crate::recording::{Breakpoints, Skip};
+use crate::recording::{Breakpoints, Calls, Rate, Skip};
 use crate::valgrind::Session;
 
-/// Run a program once, and save the order in which it enters its functions
+/// Run a program once, and save the order of its functions and the calls between them
 ///
 /// The program keeps its standard streams, and its exit status becomes this command's.
 #[derive(clap::Args)]
@@ -28,9 +28,11 @@ pub(crate) struct Args {
     /// The profile to write
     #[arg(short, long, value_name = "PROFILE")]
     output: PathBuf,
-    /// Whether to count calls as well
-    #[arg(long, value_enum, default_value = "none", ignore_case = true)]
+    /// Where call counts come from
+    #[arg(long, value_enum, default_value = "sampled", ignore_case = true)]
     calls: Calls,
+    #[command(flatten)]
+    rate: Rate,
     /// Leave out functions whose symbol matches, such as code that the program copies
     #[arg(long, value_name = "GLOB")]
     skip: Vec<String>,
@@ -40,14 +42,6 @@ pub(crate) struct Args {
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Calls {
-    /// The trace alone, at nearly full speed
-    None,
-    /// Also calls, their offsets and instruction counts, under callgrind
-    Exact,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
@@ -67,18 +61,18 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     files::check_output(&args.output, [&image])?;
 
     let (status, run) = match args.calls {
-        Calls::None => {
+        Calls::Sampled | Calls::None => {
             let mut command = Command::new(program);
             command.args(program_args);
-            let (status, trace) =
-                Breakpoints::new(&binary, &skip).trace(command, Mode::Foreground)?;
-            (
-                status,
-                Run {
-                    trace,
-                    ..Run::default()
-                },
-            )
+            let rate = (args.calls == Calls::Sampled).then_some(args.rate);
+            let (status, recording) =
+                Breakpoints::new(&binary, &skip).record(command, rate, Mode::Foreground)?;
+            ensure!(
+                recording.is_loaded,
+                "the program ended ({status}) without loading {}; --binary must name the very file that runs, not a copy",
+                image.display()
+            );
+            (status, recording.run)
         }
         Calls::Exact => {
             let (status, mut run) = count(&binary, Path::new(program), program_args)?;
@@ -115,7 +109,7 @@ fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStat
 }
 
 /// Dies of the program's signal, if it died of one, so that a shell sees no difference.
-fn end_like(status: ExitStatus) -> ExitCode {
+pub(super) fn end_like(status: ExitStatus) -> ExitCode {
     if let Some(signal) = status.signal() {
         // A core file of ours would replace the program's. If either call fails, the status below stands in.
         let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);

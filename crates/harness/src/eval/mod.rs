@@ -3,7 +3,7 @@
 //! | phase | file |
 //! |---|---|
 //! | build, and link the baseline | [`baseline`] |
-//! | record each workload | [`profiles`] |
+//! | record each workload | [`profiles`], [`recorder`] |
 //! | order, link and read back each layout | [`contenders`], [`layouts`], [`placed`], [`peers`], [`bolt`] |
 //! | compare each layout's behaviour with the baseline's | [`checks`] |
 //! | compute and simulate what needs no clock | [`models`] |
@@ -24,6 +24,7 @@ mod output_folder;
 mod peers;
 mod placed;
 mod profiles;
+mod recorder;
 mod results;
 mod timing;
 
@@ -37,6 +38,7 @@ use report::{Role, RunInfo};
 
 use crate::program::{self, Program, Workload};
 use crate::progress::Progress;
+use crate::recording::{Calls, Rate};
 use crate::steps::Steps;
 use crate::{files, machine, output, tools, valgrind};
 pub(crate) use bolt::Bolt;
@@ -57,6 +59,9 @@ pub(crate) struct Settings {
     pub json: bool,
     /// Output folders of older builds, whose profiles are tried on this one.
     pub stale: Vec<PathBuf>,
+    /// `None` for the best that can be had.
+    pub calls: Option<Calls>,
+    pub rate: Rate,
     /// Whether valgrind may be used, if it is installed.
     pub valgrind: bool,
     /// Present if BOLT is to be a peer.
@@ -107,6 +112,9 @@ impl Experiment {
                 .map_err(|error| error.to_string()),
             false => Err("--no-valgrind was given".to_owned()),
         };
+        if let (Some(Calls::Exact), Err(why)) = (settings.calls, &valgrind) {
+            anyhow::bail!("--calls exact needs valgrind, but {why}");
+        }
         let mut info = RunInfo {
             program: program.name.clone(),
             sources: program.build.sources.clone(),

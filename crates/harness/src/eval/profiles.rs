@@ -6,20 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use binary::Binary;
-use probe::Mode;
 use profile::{Profile, Run};
 use report::Role;
 
 use super::Experiment;
 use super::baseline::Baseline;
-use crate::program::{Workload, file_stem_for};
-use crate::recording::{Breakpoints, Skip};
-use crate::{files, output, valgrind};
+use super::recorder::Recorder;
+use crate::files;
+use crate::program::file_stem_for;
 
 const EXTENSION: &str = "profile";
-
-/// Added to a workload's time limit, for the stops at its breakpoints.
-const TRACING_ALLOWANCE: std::time::Duration = std::time::Duration::from_secs(2);
 
 pub(super) struct Recorded {
     pub workload: String,
@@ -55,30 +51,9 @@ pub(super) struct Profiles {
 pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Profiles> {
     let (program, binary) = (&experiment.program, &baseline.binary);
     let stale = read_stale(experiment, binary)?;
-    let breakpoints = Breakpoints::new(binary, &Skip::new(&program.skip)?);
-    let workloads: Vec<_> = program.train.iter().chain(&program.test).collect();
-    let mut training = experiment.each(
-        "Recording traces",
-        program.parallel,
-        &workloads,
-        |workload| {
-            let record = || trace(&breakpoints, baseline, workload);
-            let run = kept_run(
-                experiment,
-                baseline,
-                "trace",
-                workload,
-                &program.skip,
-                record,
-            )?;
-            Ok(Run {
-                weight: workload.weight,
-                ..run
-            })
-        },
-    )?;
-    let tests = training.split_off(program.train.len());
-    let no_calls = add_counts(experiment, baseline, &mut training)?;
+    let recorder = Recorder::new(experiment, baseline)?;
+    let (training, no_calls) = recorder.training()?;
+    let tests = recorder.tests()?;
 
     let mut recorded = Vec::new();
     for (role, workloads, runs) in [
@@ -175,84 +150,4 @@ fn read_stale(experiment: &Experiment, binary: &Binary) -> Result<BTreeMap<Strin
         );
     }
     Ok(stale)
-}
-
-fn trace(breakpoints: &Breakpoints, baseline: &Baseline, workload: &Workload) -> Result<Run> {
-    let mode = Mode::Supervised {
-        timeout: workload.timeout + TRACING_ALLOWANCE,
-    };
-    let (trace, _) = workload.run(baseline.binary.path(), &[], |command| {
-        breakpoints.trace(command, mode)
-    })?;
-    ensure!(
-        !trace.is_empty(),
-        "workload `{}` entered no function of the binary under test; a driver must run $LAYOUTLAB_BINARY, and `skip` must leave some",
-        workload.name
-    );
-    Ok(Run {
-        trace,
-        ..Run::default()
-    })
-}
-
-/// Returns why there are no counts, if so. A program that valgrind cannot run is still evaluated.
-fn add_counts(
-    experiment: &Experiment,
-    baseline: &Baseline,
-    runs: &mut [Run],
-) -> Result<Option<String>> {
-    let version = match &experiment.valgrind {
-        Ok(version) => version,
-        Err(why) => return Ok(Some(why.clone())),
-    };
-    let program = &experiment.program;
-    let counted = experiment.each(
-        "Counting calls with callgrind",
-        program.parallel,
-        &program.train,
-        |workload| {
-            kept_run(experiment, baseline, "calls", workload, version, || {
-                valgrind::count_calls(workload, &baseline.binary)
-            })
-        },
-    );
-    match counted {
-        Ok(counted) => {
-            runs.iter_mut()
-                .zip(counted)
-                .for_each(|(run, counted)| run.counts = counted.counts);
-            Ok(None)
-        }
-        Err(error) if probe::interrupted() => Err(error),
-        Err(error) => Ok(Some(output::describe(&error))),
-    }
-}
-
-fn kept_run(
-    experiment: &Experiment,
-    baseline: &Baseline,
-    kind: &str,
-    workload: &Workload,
-    other_inputs: impl std::hash::Hash,
-    record: impl FnOnce() -> Result<Run>,
-) -> Result<Run> {
-    let folder = experiment.steps.folder(kind, &workload.name);
-    let path = folder.join("profile");
-    let inputs = (
-        &baseline.digest,
-        experiment.inputs_of(workload),
-        &experiment.steps.own_code,
-        other_inputs,
-    );
-    experiment.steps.once(&folder, inputs, || {
-        files::write_whole(
-            &path,
-            Profile::new(&baseline.binary, &[record()?]).to_bytes(),
-        )
-    })?;
-    Ok(Profile::read(&path)?
-        .resolve(&baseline.binary)
-        .runs
-        .pop()
-        .unwrap_or_default())
 }

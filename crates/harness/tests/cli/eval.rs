@@ -17,7 +17,7 @@ fn manifest(workloads: &str) -> String {
     format!("name = 'app'\n[build]\ncommand = '{LINK} -o app app.o'\nbinary = 'app'\n{workloads}")
 }
 
-const EVAL: &str = "layoutlab eval layoutlab.toml --out out --quick --no-valgrind";
+const EVAL: &str = "layoutlab eval layoutlab.toml --out out --quick --no-valgrind --calls none";
 
 #[test]
 fn the_whole_pipeline_runs_on_lua() {
@@ -247,23 +247,18 @@ fn without_valgrind_or_llvm_it_says_what_is_missing() {
     let eval = "PATH=$PWD/bin layoutlab eval --runs 1 --out out --build 'cc -fuse-ld=lld -o app app.o' --binary app --run 8";
     assert_contains(
         &sandbox.expect(0, eval).1,
-        &["cdsort", "apt-get install valgrind"],
+        &["apt-get install valgrind"],
     );
     let strategies: BTreeSet<_> = sandbox
         .rows("out/results.csv")
         .into_iter()
         .map(|row| row.strategy)
         .collect();
-    assert!(
-        strategies.contains("lld-bp-startup") && !strategies.contains("c3"),
-        "{strategies:?}"
-    );
-    assert!(
-        RunInfo::read(&sandbox.path("out/run.json"))
-            .unwrap()
-            .missing
-            .contains_key("c3")
-    );
+    assert!(strategies.contains("lld-bp-startup"), "{strategies:?}");
+    let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
+    let may_sample = probe::check_sampling().is_ok();
+    assert_eq!(strategies.contains("c3"), may_sample);
+    assert_eq!(info.missing.contains_key("c3"), !may_sample);
 }
 
 const EVAL_WITH_BOLT: &str = "layoutlab eval layoutlab.toml --out out --quick --runs 1 --bolt";

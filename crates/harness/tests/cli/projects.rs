@@ -16,7 +16,7 @@ impl Project {
         let Self { build, binary, .. } = self;
         format!(
             "layoutlab eval --build '{build}' --binary {binary} --run 16 --run 32 --test 48 \
-             --quick --no-valgrind --runs 3 --out '{OUT}'"
+             --quick --no-valgrind --calls none --runs 3 --out '{OUT}'"
         )
     }
 
@@ -156,7 +156,7 @@ fn main() {
 #[test]
 fn a_static_program_and_a_shared_library() {
     let sandbox = Sandbox::with_app();
-    let quickly = "--quick --no-valgrind --runs 1";
+    let quickly = "--quick --no-valgrind --calls none --runs 1";
     sandbox.write(
         "tiny.c",
         "#include <stdio.h>\nint main(void) { printf(\"%f\", 1.5); }",
@@ -210,7 +210,7 @@ fn a_program_with_its_own_versioned_library() {
     );
     let eval = |rpath| {
         format!(
-            "layoutlab eval --quick --no-valgrind --runs 1 --binary a/b/c/host --run 8 \
+            "layoutlab eval --quick --no-valgrind --calls none --runs 1 --binary a/b/c/host --run 8 \
              --build 'cc -fuse-ld=lld -o a/b/c/host host.c lib/libapp.so.1 -Wl,-rpath,{rpath}'"
         )
     };
@@ -226,6 +226,6 @@ fn of_two_links_with_one_name_the_right_one_is_measured() {
     sandbox.write("app.c", "int main(void) { return STATUS; }");
     let build = "for n in 3 4; do mkdir -p $n; cc -DSTATUS=$n -fuse-ld=lld -o $n/app app.c; done";
     for n in [3, 4] {
-        sandbox.run(&format!("layoutlab eval --quick --no-valgrind --runs 1 --build '{build}' --binary {n}/app --run '' --status {n}"));
+        sandbox.run(&format!("layoutlab eval --quick --no-valgrind --calls none --runs 1 --build '{build}' --binary {n}/app --run '' --status {n}"));
     }
 }

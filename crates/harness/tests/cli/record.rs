@@ -12,7 +12,11 @@ fn assert_traces(sandbox: &Sandbox, profile: &str, expected: &[String]) {
 #[test]
 fn streams_and_status_pass_through_and_the_program_runs_once() {
     let sandbox = Sandbox::with_app();
-    for calls in ["none", "exact"] {
+    for calls in ["none", "sampled", "exact"] {
+        if calls == "sampled" && probe::check_sampling().is_err() {
+            // A note would join the program's messages.
+            continue;
+        }
         let record = format!("layoutlab record -o p --calls {calls} -- ./app");
         assert_eq!(
             sandbox.expect(0, &format!("echo hi | {record} echo")),
@@ -68,7 +72,7 @@ fn binary_names_the_image_behind_a_wrapper_and_skip_leaves_functions_out() {
     assert_traces(&sandbox, "p", &["main", "f255", "f55"].map(String::from));
     sandbox.refuses(
         "layoutlab record -o q --binary app -- true",
-        &["without entering", "app"],
+        &["without loading", "app"],
     );
 }
 

@@ -4,8 +4,13 @@
 //! |---|---|
 //! | `rings` | the event, and the kernel's buffer for it on each CPU |
 //! | `sampler` | a thread that empties the buffers while the program runs |
+//! | `perf_file`, `import` | the same records, from a `perf.data` |
+//! | `records` | what a record says |
 //! | `tally` | follows mappings, forks and execs, and so turns addresses into file offsets |
 
+mod import;
+mod perf_file;
+mod records;
 mod rings;
 mod sampler;
 mod tally;
@@ -15,6 +20,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use crate::{Error, Mode, launch};
+pub use import::read_perf_data;
 pub(crate) use sampler::{Sampler, now};
 pub(crate) use tally::Trap;
 
@@ -45,7 +51,7 @@ pub struct Samples {
     pub event: Event,
     /// The cycles or nanoseconds that a sample stands for.
     pub period: u64,
-    /// Each offset that was hit and how often, by rising offset.
+    /// Each offset that was hit and how often, in the order of their first hits.
     pub hits: Vec<(u64, u64)>,
     /// The stacks of all samples or, in a long run, of every second, fourth and so on.
     pub stacks: Vec<Stack>,
@@ -66,6 +72,8 @@ pub struct Stack {
     /// Each word that points into the image's code: its distance in bytes from the stack pointer,
     /// and the offset. Return addresses are among them, and so are stale ones and function pointers.
     pub words: Vec<(u32, u64)>,
+    /// From `perf record -g`: the offsets that frame pointers led to, until one was outside the image.
+    pub chain: Vec<u64>,
 }
 
 /// What [`sample`] saw.

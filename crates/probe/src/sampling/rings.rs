@@ -15,7 +15,7 @@ use super::Event;
 use crate::{Counter, Error, Reading, check_counter, image};
 
 /// Enough for the innermost few frames of most stacks.
-const STACK_BYTES: u32 = 1024;
+const STACK_BYTES: u32 = 4096;
 /// For each CPU. Anyone may lock 512 KiB, and more within `ulimit -l`.
 const LARGEST_RING_BYTES: usize = 4 << 20;
 const SMALLEST_RING_BYTES: usize = 16 << 10;

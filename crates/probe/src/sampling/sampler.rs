@@ -1,7 +1,4 @@
 //! A thread that empties the ring buffers while the program runs.
-//!
-//! A process may map its code on one CPU and run it on another, so the records of all buffers are
-//! merged by time before they are tallied.
 
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::AsRawFd;
@@ -11,17 +8,17 @@ use std::thread::{self, JoinHandle};
 use nix::errno::Errno;
 use nix::libc;
 use nix::unistd::Pid;
-use perf_event::data::Record;
+use perf_event::data::{Mmap2, Record};
 
 use super::Samples;
+use super::records::Happening;
 use super::rings::{MappedFile, Rings};
-use super::tally::{Happening, Tally, Trap};
+use super::tally::{Tally, Trap};
 use crate::Error;
 
 /// A record is in its buffer this long after its time stamp, even if the CPU is a virtual one
 /// that was paused in between.
 const SETTLING_NANOSECONDS: u64 = 100_000_000;
-const PERF_RECORD_MISC_COMM_EXEC: u16 = 1 << 13;
 
 pub(crate) struct Sampler {
     stop: Stop,
@@ -89,7 +86,7 @@ fn read_until(
             .chain(descriptors)
             .map(watch),
     );
-    let (mut tally, mut pending) = (Tally::default(), Vec::new());
+    let mut tally = Tally::default();
     loop {
         // SAFETY: the pointer and the length describe `watched`.
         match Errno::result(unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, -1) }) {
@@ -98,66 +95,37 @@ fn read_until(
         };
         let is_last = watched[0].revents != 0;
         watched.retain(|ring| ring.revents & libc::POLLHUP == 0);
-        let mut newest = 0;
         let began = now();
         for ring in &mut rings.per_cpu {
             while let Some(record) = ring.next_record() {
                 let Some((time, happening)) = decode(&record, image)? else {
                     continue;
                 };
-                newest = newest.max(time);
-                pending.push((time, happening));
-                // A daemon may fill the buffer for ever.
-                if is_last && time > began + SETTLING_NANOSECONDS {
+                tally.push(time, happening);
+                // The buffer may be filling as fast as we empty it.
+                if time > began {
                     break;
                 }
             }
         }
-        pending.sort_by_key(|&(time, _)| time);
-        let settled = newest.min(began).saturating_sub(SETTLING_NANOSECONDS);
-        let due = pending.partition_point(|&(time, _)| is_last || time < settled);
-        for (time, happening) in pending.drain(..due) {
-            tally.note(time, happening);
-        }
         if is_last {
             return Ok((rings, tally));
         }
+        tally.settle(began.saturating_sub(SETTLING_NANOSECONDS));
     }
 }
 
 fn decode(raw: &perf_event::Record, image: MappedFile) -> io::Result<Option<(u64, Happening)>> {
-    let happening = match raw.parse_record().map_err(io::Error::other)? {
-        Record::Sample(sample) => {
-            let happening = Happening::Sample {
-                process: sample.pid().unwrap_or(0),
-                address: sample.ip().unwrap_or(0),
-                stack: sample.stack_user().unwrap_or_default().to_vec(),
-            };
-            return Ok(sample.time().map(|time| (time, happening)));
-        }
-        Record::Mmap2(mapping) => Happening::Mapped {
-            process: mapping.pid,
-            addresses: mapping.addr..mapping.addr.saturating_add(mapping.len),
-            offset: (MappedFile::of(&mapping) == image).then_some(mapping.pgoff),
-        },
-        Record::Comm(name) if raw.misc() & PERF_RECORD_MISC_COMM_EXEC != 0 => {
-            Happening::Exec { process: name.pid }
-        }
-        Record::Fork(task) => Happening::Spawned {
-            parent: task.ppid,
-            process: task.pid,
-            thread: task.tid,
-        },
-        Record::Exit(task) => Happening::Exited {
-            process: task.pid,
-            thread: task.tid,
-        },
-        Record::Lost(lost) => Happening::Lost(lost.lost),
-        Record::LostSamples(lost) => Happening::Lost(lost.lost),
-        Record::Throttle(_) => Happening::Throttled,
-        _ => return Ok(None),
+    let record = raw.parse_record().map_err(io::Error::other)?;
+    let time = match &record {
+        Record::Sample(sample) => sample.time(),
+        // With our choice of fields, it is the last word.
+        _ => raw
+            .to_contiguous()
+            .last_chunk()
+            .copied()
+            .map(u64::from_ne_bytes),
     };
-    // With our choice of fields, the time is the last word of every record but a sample.
-    let time = raw.to_contiguous().last_chunk().copied();
-    Ok(time.map(|time| (u64::from_ne_bytes(time), happening)))
+    let is_image = |mapping: &Mmap2| MappedFile::of(mapping) == image;
+    Ok(time.zip(Happening::of(&record, raw.misc(), is_image)))
 }

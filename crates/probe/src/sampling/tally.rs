@@ -1,48 +1,21 @@
 //! Follows mappings, forks and execs, and so turns sampled addresses into file offsets.
 //!
+//! A process may map its code on one CPU and run it on another, so happenings wait until all
+//! earlier ones have arrived.
 //! Memory is bounded by the size of the image and the number of live threads, however long the run.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
+use super::records::{Happening, Hit};
 use super::{Event, Samples, Stack};
 use crate::image::Regions;
 
 /// About 32 MiB. Beyond it, every second stack is dropped.
 const MAX_STACK_WORDS: usize = 2 << 20;
 /// What a stack costs besides its words.
-const STACK_OVERHEAD_WORDS: usize = 3;
+const STACK_OVERHEAD_WORDS: usize = 4;
 /// A thread that ran into a trap is running again within this time, unless the machine is busy.
 const TRAP_NANOSECONDS: u64 = 10_000_000;
-
-pub(super) enum Happening {
-    Sample {
-        process: u32,
-        address: u64,
-        stack: Vec<u8>,
-    },
-    /// `offset` is `None` for any code but the image's.
-    Mapped {
-        process: u32,
-        addresses: Range<u64>,
-        offset: Option<u64>,
-    },
-    Exec {
-        process: u32,
-    },
-    /// A thread of `parent` itself, or the first of a new process.
-    Spawned {
-        parent: u32,
-        process: u32,
-        thread: u32,
-    },
-    Exited {
-        process: u32,
-        thread: u32,
-    },
-    Lost(u64),
-    Throttled,
-}
 
 /// A breakpoint that was reached.
 #[derive(Clone, Copy)]
@@ -64,29 +37,44 @@ impl Process {
 }
 
 struct Hits {
-    count: u64,
+    /// Each sample counts with its period, or as 1 if all have the same.
+    weight: u128,
     first_time: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Tally {
+    pending: Vec<(u64, Happening)>,
     processes: HashMap<u32, Process>,
     hits: HashMap<u64, Hits>,
     stacks: Thinned,
+    /// The number of samples in the image, and their periods if they carry any.
+    inside: u64,
+    periods: u128,
     elsewhere: u64,
     lost: u64,
     throttled: u64,
 }
 
 impl Tally {
-    /// Happenings must come in the order of their times.
-    pub(super) fn note(&mut self, time: u64, happening: Happening) {
+    pub(super) fn push(&mut self, time: u64, happening: Happening) {
+        self.pending.push((time, happening));
+    }
+
+    /// Nothing more will arrive from before `time`.
+    pub(super) fn settle(&mut self, time: u64) {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.sort_by_key(|&(time, _)| time);
+        let due = pending.partition_point(|happening| happening.0 <= time);
+        for (time, happening) in pending.drain(..due) {
+            self.note(time, happening);
+        }
+        self.pending = pending;
+    }
+
+    fn note(&mut self, time: u64, happening: Happening) {
         match happening {
-            Happening::Sample {
-                process,
-                address,
-                stack,
-            } => self.sample(time, process, address, &stack),
+            Happening::Sample(hit) => self.sample(time, &hit),
             Happening::Mapped {
                 process,
                 addresses,
@@ -131,53 +119,74 @@ impl Tally {
         self.processes.entry(id).or_insert_with(unknown)
     }
 
-    fn sample(&mut self, time: u64, process: u32, address: u64, stack: &[u8]) {
-        let regions = self.processes.get(&process).map(|process| &process.regions);
-        let Some((regions, hit)) = regions.and_then(|r| Some((r, r.file_offset(address)?))) else {
+    fn sample(&mut self, time: u64, sample: &Hit) {
+        let regions = self.processes.get(&sample.process).map(|p| &p.regions);
+        let found = regions.and_then(|r| Some((r, r.file_offset(sample.address)?)));
+        let Some((regions, hit)) = found else {
             self.elsewhere += 1;
             return;
         };
         let first = Hits {
-            count: 0,
+            weight: 0,
             first_time: time,
         };
-        self.hits.entry(hit).or_insert(first).count += 1;
+        self.hits.entry(hit).or_insert(first).weight += u128::from(sample.period.unwrap_or(1));
+        self.inside += 1;
+        self.periods += u128::from(sample.period.unwrap_or(0));
         self.stacks.offer(|| {
-            let words = (0..).step_by(8).zip(stack.as_chunks().0);
+            let words = (0..).step_by(8).zip(sample.stack.as_chunks().0);
             let words = words.filter_map(|(depth, &word)| {
-                Some((depth, regions.file_offset(u64::from_ne_bytes(word))?))
+                Some((depth, regions.file_offset(u64::from_le_bytes(word))?))
             });
+            let chain = sample.chain.iter().map_while(|&at| regions.file_offset(at));
             Stack {
                 hit,
                 words: words.collect(),
+                chain: chain.collect(),
             }
         });
     }
 
-    /// An interrupt that falls due while the kernel returns from a trap is taken in user mode, at
-    /// the breakpoint. That would make a function that ran once look as if it had run all period.
+    /// `period` is that of samples that carry none.
     pub(super) fn finish(mut self, event: Event, period: u64, traps: &[Trap]) -> Samples {
-        for trap in traps {
-            if let Some(hits) = self.hits.get_mut(&trap.offset)
-                && hits.first_time < trap.time + TRAP_NANOSECONDS
-            {
-                hits.count = hits.count.saturating_sub(1);
-            }
-        }
-        self.hits.retain(|_, hits| hits.count > 0);
-        let mut stacks = self.stacks.kept;
-        stacks.retain(|stack| self.hits.contains_key(&stack.hit));
-        let mut hits = Vec::from_iter(self.hits.iter().map(|(&offset, hits)| (offset, hits.count)));
-        hits.sort_unstable();
+        self.settle(u64::MAX);
+        self.forget_samples_of(traps);
+        let mean_period = self
+            .periods
+            .checked_div(self.inside.into())
+            .filter(|&mean| mean > 0);
+        let unit = mean_period.unwrap_or(1);
+        let mut hits = Vec::from_iter(self.hits.iter());
+        hits.sort_unstable_by_key(|&(offset, hits)| (hits.first_time, offset));
+        let counted =
+            |(&offset, hits): (_, &Hits)| (offset, ((hits.weight + unit / 2) / unit) as u64);
         Samples {
             event,
-            period,
-            hits,
-            stacks,
+            period: mean_period.map_or(period, |mean| mean as u64),
+            hits: hits
+                .into_iter()
+                .map(counted)
+                .filter(|hit| hit.1 > 0)
+                .collect(),
+            stacks: self.stacks.kept,
             elsewhere: self.elsewhere,
             lost: self.lost,
             throttled: self.throttled,
         }
+    }
+
+    /// An interrupt that falls due while the kernel returns from a trap is taken in user mode, at
+    /// the breakpoint. That would make a function that ran once look as if it had run all period.
+    fn forget_samples_of(&mut self, traps: &[Trap]) {
+        for trap in traps {
+            if let Some(hits) = self.hits.get_mut(&trap.offset)
+                && hits.first_time < trap.time + TRAP_NANOSECONDS
+            {
+                hits.weight = hits.weight.saturating_sub(1);
+            }
+        }
+        self.hits.retain(|_, hits| hits.weight > 0);
+        (self.stacks.kept).retain(|stack| self.hits.contains_key(&stack.hit));
     }
 }
 
@@ -192,7 +201,7 @@ struct Thinned {
 
 impl Thinned {
     fn offer(&mut self, stack: impl FnOnce() -> Stack) {
-        let cost = |stack: &Stack| stack.words.len() + STACK_OVERHEAD_WORDS;
+        let cost = |stack: &Stack| stack.words.len() + stack.chain.len() + STACK_OVERHEAD_WORDS;
         if self.offered.trailing_zeros() >= self.halvings {
             let mut stack = stack();
             stack.words.shrink_to_fit();
@@ -205,5 +214,66 @@ impl Thinned {
             self.words = self.kept.iter().map(cost).sum();
             self.halvings += 1;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hit(address: u64, period: Option<u64>, stack: Vec<u8>) -> Happening {
+        Happening::Sample(Hit {
+            process: 1,
+            address,
+            period,
+            stack,
+            chain: Vec::new(),
+        })
+    }
+
+    /// The image lies at 0x1000 in process 1, from time 5 on.
+    fn mapped() -> Tally {
+        let mut tally = Tally::default();
+        let mapping = Happening::Mapped {
+            process: 1,
+            addresses: 0x1000..0x100_0000,
+            offset: Some(0),
+        };
+        tally.push(5, mapping);
+        tally
+    }
+
+    #[test]
+    fn happenings_count_in_the_order_of_their_times() {
+        let mut tally = mapped();
+        tally.push(9, Happening::Exec { process: 1 });
+        for time in [10, 7, 3] {
+            tally.push(time, hit(0x1000 + time, None, Vec::new()));
+        }
+        let samples = tally.finish(Event::Cycles, 1000, &[]);
+        assert_eq!((samples.hits, samples.elsewhere), (vec![(7, 1)], 2));
+    }
+
+    #[test]
+    fn the_short_periods_with_which_perf_starts_count_for_little() {
+        let mut tally = mapped();
+        for (address, period) in [(0x1001, 1), (0x1001, 9), (0x1002, 990), (0x1003, 1000)] {
+            tally.push(6, hit(address, Some(period), Vec::new()));
+        }
+        let samples = tally.finish(Event::Cycles, 0, &[]);
+        assert_eq!((samples.hits, samples.period), (vec![(2, 2), (3, 2)], 500));
+    }
+
+    #[test]
+    fn a_long_run_keeps_every_hit_and_an_even_part_of_the_stacks() {
+        let (mut tally, stack) = (mapped(), 0x1000_u64.to_le_bytes().repeat(512));
+        for nth in 0..10_000 {
+            tally.push(6, hit(0x1000 + nth, None, stack.clone()));
+            tally.settle(6);
+        }
+        let samples = tally.finish(Event::Cycles, 1, &[]);
+        assert_eq!(samples.hits.len(), 10_000);
+        let kept = samples.stacks.iter().map(|stack| stack.hit);
+        assert!(kept.eq((0..10_000).step_by(4)));
     }
 }

@@ -5,6 +5,7 @@ mod entries;
 mod eviction;
 mod host;
 mod measuring;
+mod perf_data;
 mod sampling;
 mod signals;
 mod support;

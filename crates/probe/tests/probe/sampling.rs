@@ -31,7 +31,6 @@ fn samples_follow_cpu_time_in_every_kind_of_program() {
         let [long, short] = ["f_long", "f_short"].map(|name| hits_in(image, &samples, name));
         assert!(short > 20 && long > short, "{long} and {short}");
         assert_eq!(hits_in(image, &samples, "f_in_"), 0);
-        assert!(samples.hits.is_sorted());
     }
 }
 

@@ -48,6 +48,9 @@ pub struct RunInfo {
     pub read_ahead_bytes: Option<u64>,
     /// Each outside tool's version.
     pub tools: BTreeMap<String, String>,
+    /// Where an evaluation's call counts came from: `exact`, `sampled` or `none`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub calls: String,
     /// Each random choice's seed.
     pub seeds: BTreeMap<String, u64>,
     /// For a metric or strategy, why it is absent.

@@ -1,0 +1,179 @@
+//! Call counts from samples: `record`, `import --from perf`, `eval` and `doctor`.
+
+use std::collections::HashMap;
+
+use report::RunInfo;
+
+use crate::support::{LINK, Sandbox, assert_contains};
+
+/// `often` and `seldom` call `work` through a pointer, 9 times to 1, and `seldom` does so first.
+/// `relay` ends in a tail call.
+const PROGRAM: &str = r#"
+#define FUNCTION __attribute__((noinline)) unsigned
+FUNCTION work(unsigned x) { for (volatile int i = 0; i < 300; i++) x = x * 5 + 1; return x; }
+unsigned (*volatile pointer)(unsigned) = work;
+FUNCTION often(unsigned x) { volatile char pad[200]; pad[0] = 0; return pointer(x) + pad[0]; }
+FUNCTION seldom(unsigned x) { return pointer(x) + 2; }
+FUNCTION once(unsigned x) { return x * 7; }
+FUNCTION relay(unsigned x) { return once(x + 1); }
+FUNCTION never(unsigned x) { return x * 9; }
+int main(int argc, char **argv) {
+  unsigned x = argc > 5 ? never(argc) : relay(argc);
+  for (int round = 0; round < 40000; round++) {
+    x = seldom(x);
+    for (volatile int i = 0; i < 9; i++) x = often(x);
+  }
+  return x == 1;
+}
+"#;
+
+/// Runs its arguments with `perf_event_open` refused, as Docker does.
+const CONFINE: &str = r#"
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  struct sock_filter filter[] = {
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 1, 0),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+  };
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) return 99;
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter})) return 99;
+  return execvp(argv[1], argv + 1);
+}
+"#;
+
+fn built(flags: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("app.c", PROGRAM);
+    sandbox.run(&format!("{LINK} -O2 -Wl,--build-id {flags} -o app app.c"));
+    sandbox
+}
+
+/// Where the kernel refuses, `a_refusal_leaves_the_trace` is the test.
+fn may_sample() -> bool {
+    probe::check_sampling().is_ok()
+}
+
+/// By `caller callee`.
+fn calls(sandbox: &Sandbox, profile: &str) -> HashMap<String, f64> {
+    let text = sandbox.run(&format!("layoutlab export --to callgraph {profile}"));
+    let pairs = text.lines().filter_map(|line| line.rsplit_once(' '));
+    pairs
+        .map(|(pair, count)| (pair.into(), count.parse().unwrap()))
+        .collect()
+}
+
+#[track_caller]
+fn assert_tells_often_from_seldom(calls: &HashMap<String, f64>) {
+    let ratio = calls
+        .get("often work")
+        .zip(calls.get("seldom work"))
+        .map(|(a, b)| a / b);
+    assert!(
+        ratio.is_some_and(|ratio| (3.0..27.0).contains(&ratio)),
+        "{calls:?}"
+    );
+}
+
+#[test]
+fn record_finds_direct_indirect_and_tail_calls_with_or_without_frame_pointers() {
+    for flags in ["", "-no-pie -fno-omit-frame-pointer"] {
+        let sandbox = built(flags);
+        sandbox.run("layoutlab record -o p -- ./app");
+        if !may_sample() {
+            return;
+        }
+        let calls = calls(&sandbox, "p");
+        assert_tells_often_from_seldom(&calls);
+        assert!(
+            calls["relay once"] < calls["main seldom"] / 100.0,
+            "{calls:?}"
+        );
+        assert!(calls.contains_key("main relay") && !calls.contains_key("main once"));
+        assert!(!calls.contains_key("main never"));
+        assert_contains(&sandbox.read("p"), &["\"sampled\""]);
+    }
+}
+
+#[test]
+fn a_refusal_leaves_the_trace() {
+    let sandbox = built("-ffunction-sections");
+    sandbox.write("confine.c", CONFINE);
+    sandbox.run("cc -o confine confine.c");
+    let (_, messages) = sandbox.expect(0, "./confine layoutlab record -o p -- ./app");
+    assert_contains(&messages, &["no call counts", "perf_event_paranoid"]);
+    let trace = sandbox.run("layoutlab export --to trace p");
+    assert_contains(&trace, &["main\nrelay\nonce\nseldom\nwork\noften\n"]);
+    let findings = sandbox.run("./confine layoutlab doctor");
+    assert_contains(&findings, &["no sampled call counts"]);
+
+    sandbox.run(&format!("./confine {} --only hot", eval()));
+    let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
+    assert_eq!(info.calls, "none");
+    assert_contains(
+        &info.missing["hot"],
+        &["--no-valgrind", "sampling is denied"],
+    );
+}
+
+fn eval() -> String {
+    let build = format!("{LINK} -O2 -ffunction-sections -o app app.c");
+    format!(
+        "layoutlab eval --no-valgrind --runs 1 --out out --build '{build}' --binary app --run ''"
+    )
+}
+
+#[test]
+fn eval_samples_without_valgrind_and_tries_only_what_is_named() {
+    let (sandbox, eval) = (built(""), eval());
+    sandbox.refuses(&format!("{eval} --only hot,c4"), &["`c4`", "cdsort"]);
+    sandbox.refuses(&format!("{eval} --calls exact"), &["needs valgrind"]);
+    if !may_sample() {
+        return;
+    }
+    sandbox.run(&format!("{eval} --only 'Hot, c3' --rate 5000"));
+    let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
+    assert_eq!(info.calls, "sampled");
+    let rows = sandbox.rows("out/results.csv");
+    let layouts = std::collections::BTreeSet::from_iter(rows.iter().map(|row| &*row.strategy));
+    assert_eq!(layouts, ["c3", "hot", "input", "input-copy"].into());
+}
+
+#[test]
+fn perf_data_is_imported_with_or_without_stacks_but_not_for_another_build() {
+    if !may_sample() {
+        return;
+    }
+    let sandbox = built("-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer");
+    let record = "perf record -q --no-buildid-cache -o perf.data";
+    let import = "layoutlab import --from perf --binary app -o p perf.data";
+    for options in [
+        "-g",
+        "--call-graph dwarf,1024 -e cpu-clock:u -e page-faults:u",
+    ] {
+        sandbox.run(&format!(
+            "{record} {options} sh -c './app; true' && {import}"
+        ));
+        assert_tells_often_from_seldom(&calls(&sandbox, "p"));
+    }
+    sandbox.run(&format!("{record} ./app && {import}"));
+    assert_contains(&sandbox.run("layoutlab export --to trace p"), &["work\n"]);
+
+    sandbox.run(&format!(
+        "cp app old && {LINK} -O1 -Wl,--build-id -o app app.c"
+    ));
+    sandbox.refuses(import, &["perf.data", "recorded on build id"]);
+    sandbox.run(&import.replace("app", "old"));
+    for (options, words) in [
+        ("-z", "recorded with -z"),
+        ("-e page-faults:u", "neither cycles"),
+    ] {
+        sandbox.refuses(&format!("{record} {options} ./app && {import}"), &[words]);
+    }
+}
