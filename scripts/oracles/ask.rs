@@ -3,12 +3,17 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
 /// What the program made from `NAME.cpp` prints for `input`.
 pub(crate) fn ask(name: &str, input: &str) -> String {
+    printed_by(Command::new(program(name)).stdin(file_of(input)))
+}
+
+/// The program made from `NAME.cpp`. It is optimised, since benchmarks time it.
+pub(crate) fn program(name: &str) -> PathBuf {
     static COMPILING: Mutex<()> = Mutex::new(());
     let oracles = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scripts/oracles");
     let source = oracles.join(name).with_extension("cpp");
@@ -27,7 +32,7 @@ pub(crate) fn ask(name: &str, input: &str) -> String {
         let mut compiler = Command::new("clang++-22");
         printed_by(
             compiler
-                .arg("-o")
+                .args(["-O1", "-o"])
                 .arg(&draft)
                 .arg(source)
                 .args(flags.split_whitespace()),
@@ -35,7 +40,7 @@ pub(crate) fn ask(name: &str, input: &str) -> String {
         draft.persist(&program).unwrap();
     }
     drop(turn);
-    printed_by(Command::new(program).stdin(file_of(input)))
+    program
 }
 
 pub(crate) fn file_of(text: &str) -> std::fs::File {

@@ -6,7 +6,8 @@ fn needs_guard(text: &str) -> bool {
         .starts_with(|c: char| "=+-@".contains(c) || c.is_whitespace())
 }
 
-pub(super) fn guard(text: &str) -> String {
+/// A name as a field of a CSV file, which a spreadsheet keeps as text.
+pub fn guard(text: &str) -> String {
     if needs_guard(text) {
         format!("'{text}")
     } else {

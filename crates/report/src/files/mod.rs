@@ -1,6 +1,6 @@
 //! The two files of a results folder: `results.csv` and `run.json`.
 
-mod formula;
+pub(crate) mod formula;
 mod numbers;
 pub(crate) mod read;
 pub(crate) mod row;

@@ -1,0 +1,290 @@
+//! From LLVM's linked objects to a [`Body`], in two passes: number, then translate.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use super::{Block, Body, Call, Instruction, Kind, Operand, Parameter, ephemeral};
+use crate::callees::{Effects, Role};
+use crate::llvm::{self, Function, Opcode, Shape, Value};
+use crate::program::Program;
+use crate::x86::POINTER_BITS;
+use Opcode::*;
+
+struct Lowering<'a, 'm> {
+    program: &'a mut Program<'m>,
+    body: Body<'m>,
+    /// Of the parameters, the instructions and the blocks.
+    numbers: FxHashMap<Value<'m>, u32>,
+    assumptions: Vec<u32>,
+}
+
+pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Body<'m> {
+    let parameter = |source| Parameter {
+        source,
+        is_inspected: false,
+        is_compared: false,
+    };
+    let mut body = Body {
+        function,
+        cpu: program.cpus.of(function),
+        parameters: function.parameters().map(parameter).collect(),
+        blocks: Vec::new(),
+        instructions: Vec::new(),
+        calls: Vec::new(),
+        incoming: Vec::new(),
+        has_block_address: false,
+        operands: Vec::new(),
+        successors: Vec::new(),
+        loop_headers: OnceCell::new(),
+    };
+    let mut sources = Vec::with_capacity(64);
+    for source in function.blocks() {
+        let start = sources.len() as u32;
+        sources.extend(source.instructions());
+        let instructions = start..sources.len() as u32;
+        body.blocks.push(Block {
+            source,
+            instructions,
+            successors: 0..0,
+            incoming_edges: 0,
+        });
+    }
+    let mut numbers = FxHashMap::default();
+    numbers.reserve(body.parameters.len() + sources.len() + body.blocks.len());
+    let locals = body
+        .parameters
+        .iter()
+        .map(|parameter| parameter.source)
+        .chain(sources.iter().map(|&source| *source));
+    numbers.extend(locals.zip(0..));
+    numbers.extend(
+        body.blocks
+            .iter()
+            .map(|block| block.source.value())
+            .zip(0..),
+    );
+    body.instructions.reserve_exact(sources.len());
+    body.operands.reserve(2 * sources.len());
+
+    let mut lowering = Lowering {
+        program,
+        body,
+        numbers,
+        assumptions: Vec::new(),
+    };
+    for block in 0..lowering.body.blocks.len() {
+        lowering.link(block);
+        for position in lowering.body.blocks[block].instructions.clone() {
+            lowering.translate(block as u32, sources[position as usize]);
+        }
+    }
+    let Lowering {
+        mut body,
+        assumptions,
+        ..
+    } = lowering;
+    body.has_block_address = body
+        .blocks
+        .iter()
+        .skip(1)
+        .any(|block| block.source.has_address_taken());
+    ephemeral::skip(&mut body, &assumptions);
+    body
+}
+
+impl<'m> Lowering<'_, 'm> {
+    fn link(&mut self, block: usize) {
+        let body = &mut self.body;
+        let start = body.successors.len() as u32;
+        for successor in body.blocks[block].source.successors() {
+            let successor = self.numbers[&successor.value()];
+            body.successors.push(successor);
+            body.blocks[successor as usize].incoming_edges += 1;
+        }
+        body.blocks[block].successors = start..body.successors.len() as u32;
+    }
+
+    /// The value must not be a block.
+    fn push_operand(&mut self, value: Value<'m>) {
+        self.body.operands.push(match self.numbers.get(&value) {
+            Some(&local) => Operand::Local(local),
+            None => value.as_constant().map_or(Operand::Other, |constant| {
+                Operand::Constant(self.program.constants.intern(constant))
+            }),
+        });
+    }
+
+    fn translate(&mut self, block: u32, source: llvm::Instruction<'m>) {
+        let start = self.body.operands.len();
+        let operands = source.operands();
+        match source.opcode() {
+            LLVMBr if operands.len() == 1 => {}
+            LLVMBr | LLVMSwitch => {
+                let values = operands
+                    .take(1)
+                    .chain(source.case_values().map(|value| *value));
+                values.for_each(|value| self.push_operand(value));
+            }
+            LLVMInvoke | LLVMCallBr | LLVMIndirectBr | LLVMCatchSwitch | LLVMCatchRet
+            | LLVMCleanupRet => {
+                operands
+                    .filter(|value| !value.is_block())
+                    .for_each(|value| self.push_operand(value));
+            }
+            _ => operands.for_each(|value| self.push_operand(value)),
+        }
+        let kind = self.kind(block, source, start);
+        self.note_parameters(kind, start);
+        let role = match kind {
+            Kind::Call(call) => self.body.calls[call as usize]
+                .callee
+                .map(|callee| callee.role),
+            _ => None,
+        };
+        if role == Some(Role::Assume) {
+            self.assumptions.push(self.body.instructions.len() as u32);
+        }
+        self.body.instructions.push(Instruction {
+            source,
+            kind,
+            operands: start as u32..self.body.operands.len() as u32,
+            is_vector: source.opcode() == LLVMExtractElement || source.ty().is_vector(),
+            is_skipped: role == Some(Role::Probe),
+        });
+    }
+
+    fn note_parameters(&mut self, kind: Kind, start: usize) {
+        let body = &mut self.body;
+        for (index, &operand) in body.operands[start..].iter().enumerate() {
+            if let Operand::Local(local) = operand
+                && let Some(parameter) = body.parameters.get_mut(local as usize)
+            {
+                parameter.is_compared |= matches!(kind, Kind::Compare);
+                parameter.is_inspected |= match kind {
+                    Kind::Return => false,
+                    Kind::Store { .. } => index > 0,
+                    Kind::Call(call) => body.calls[call as usize]
+                        .callee
+                        .is_none_or(|callee| callee.role != Role::Real),
+                    _ => true,
+                };
+            }
+        }
+    }
+
+    fn kind(&mut self, block: u32, source: llvm::Instruction<'m>, start: usize) -> Kind {
+        let cpu = self.body.cpu;
+        let first = || source.operands().next().unwrap_or(*source);
+        let is_free = || cpu.is_cast_free(source, first());
+        match source.opcode() {
+            LLVMAlloca => Kind::Alloca,
+            LLVMPHI => {
+                let incoming = self.body.incoming.len() as u32;
+                self.body.incoming.extend(
+                    source
+                        .incoming_blocks()
+                        .map(|block| self.numbers[&block.value()]),
+                );
+                Kind::Phi { incoming }
+            }
+            LLVMGetElementPtr => Kind::Gep,
+            LLVMBitCast => Kind::BitCast,
+            LLVMPtrToInt => Kind::PointerCast {
+                keeps_place: source.ty().scalar().shape() == Shape::Int(POINTER_BITS),
+                is_free: is_free(),
+            },
+            LLVMIntToPtr => Kind::PointerCast {
+                keeps_place: true,
+                is_free: is_free(),
+            },
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMAddrSpaceCast | LLVMPtrToAddr => Kind::Cast {
+                is_expensive: false,
+                is_free: is_free(),
+            },
+            LLVMFPTrunc | LLVMFPExt | LLVMUIToFP | LLVMSIToFP | LLVMFPToUI | LLVMFPToSI => {
+                Kind::Cast {
+                    is_expensive: cpu.is_expensive(source.ty()),
+                    is_free: false,
+                }
+            }
+            LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem => Kind::Arithmetic {
+                is_expensive: !source.ty().is_vector()
+                    && cpu.is_expensive(source.ty())
+                    && !is_negation(source),
+            },
+            LLVMFNeg | LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem
+            | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor => Kind::Arithmetic {
+                is_expensive: false,
+            },
+            LLVMICmp | LLVMFCmp => Kind::Compare,
+            LLVMLoad => Kind::Load {
+                is_simple: source.is_simple_access(),
+            },
+            LLVMStore => Kind::Store {
+                is_simple: source.is_simple_access(),
+            },
+            LLVMExtractValue => Kind::ExtractValue,
+            LLVMInsertValue => Kind::InsertValue,
+            LLVMSelect => Kind::Select,
+            LLVMRet => Kind::Return,
+            LLVMBr => Kind::Branch {
+                is_implicit: source.has_metadata(self.program.make_implicit_kind),
+            },
+            LLVMSwitch => self.switch(block, start),
+            LLVMIndirectBr => Kind::IndirectBranch,
+            LLVMResume | LLVMCleanupRet | LLVMCatchRet => Kind::Unwind,
+            LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => Kind::Other {
+                is_free: cpu.is_lane_operation_free(source),
+            },
+            LLVMUnreachable | LLVMFreeze => Kind::Other { is_free: true },
+            _ => source
+                .as_call()
+                .map_or(Kind::Other { is_free: false }, |call| self.call(call)),
+        }
+    }
+
+    fn call(&mut self, source: llvm::Call<'m>) -> Kind {
+        let callee = source
+            .callee()
+            .map(|function| self.program.callee(function));
+        self.body.calls.push(Call {
+            source,
+            callee,
+            arguments: source.arguments().len() as u32,
+            effects: Effects::of_call(source, callee),
+        });
+        Kind::Call(self.body.calls.len() as u32 - 1)
+    }
+
+    fn switch(&self, block: u32, start: usize) -> Kind {
+        let values = self.body.operands[start + 1..]
+            .iter()
+            .filter_map(|&value| match value {
+                Operand::Constant(id) => Some(self.program.constants.int(id)?.signed()),
+                _ => None,
+            });
+        let successors = self.body.successors(block);
+        let mut default = self.body.blocks[successors[0] as usize]
+            .source
+            .instructions()
+            .map(llvm::Instruction::opcode);
+        Kind::Switch {
+            lowering: self.body.cpu.lower_switch(values, &successors[1..]),
+            is_default_unreachable: default.find(|&opcode| opcode != LLVMPHI)
+                == Some(LLVMUnreachable),
+        }
+    }
+}
+
+/// `fsub -0.0, x`, the old spelling of `fneg`.
+fn is_negation(source: llvm::Instruction) -> bool {
+    let minuend = source
+        .operands()
+        .next()
+        .and_then(|value| value.as_constant()?.as_f64());
+    source.opcode() == LLVMFSub
+        && minuend.is_some_and(|zero| {
+            zero == 0.0 && (zero.is_sign_negative() || source.fast_math().no_signed_zeros)
+        })
+}
