@@ -106,7 +106,7 @@ fn unseen_runs_touch_fewer_pages_than_under_first_touch_or_llvm() {
         let [ours, simple, llvms] = [order(&sizes, training), first_touch(training), llvms]
             .map(|order| area(&sizes, &order, unseen));
         assert!(
-            ours < simple && ours < llvms,
+            ours < simple && ours as f64 <= 0.9 * llvms as f64,
             "seed {seed}: {ours}, {simple}, {llvms}"
         );
     }

@@ -19,12 +19,12 @@ const BLOCKS_PER_MERGE: usize = 8;
 /// An unseen run keeps to the same items better than to the same times.
 const PRICE_OF_USE: f64 = 0.25;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Block {
     pub(super) items: Vec<u32>,
     pub(super) bytes: u64,
     /// For each trace that uses the block, by rising index: what a byte of it costs there.
-    prices: Vec<(u32, f32)>,
+    pub(super) prices: Vec<(u32, f32)>,
 }
 
 impl Block {
@@ -34,7 +34,7 @@ impl Block {
     }
 
     /// How much the area grows if the two blocks always come into memory together.
-    fn merging_cost(&self, other: &Self) -> f64 {
+    pub(super) fn merging_cost(&self, other: &Self) -> f64 {
         let (mut own_rise, mut other_rise) = (0.0, 0.0);
         zip_prices(self, other, |_, own, others| {
             own_rise += (others - own).max(0.0);
@@ -47,6 +47,10 @@ impl Block {
         if other.earliness() > self.earliness() {
             std::mem::swap(self, &mut other);
         }
+        self.append(other);
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
         let mut prices = Vec::with_capacity(self.prices.len());
         zip_prices(self, &other, |trace, own, others| {
             prices.push((trace, own.max(others)))
@@ -76,8 +80,7 @@ fn zip_prices(first: &Block, second: &Block, mut visit: impl FnMut(u32, f32, f32
 }
 
 /// Returns the blocks, by their lowest item, and rewrites `traces` to list blocks.
-pub(super) fn gather(sizes: &[u64], traces: &mut [Trace]) -> Vec<Block> {
-    let mut blocks = single_items(sizes, traces);
+pub(super) fn gather(mut blocks: Vec<Block>, traces: &mut [Trace]) -> Vec<Block> {
     loop {
         let pairs = cheapest_pairs(&blocks, traces);
         // The last few merges would each take a whole round.
@@ -88,7 +91,7 @@ pub(super) fn gather(sizes: &[u64], traces: &mut [Trace]) -> Vec<Block> {
     }
 }
 
-fn single_items(sizes: &[u64], traces: &[Trace]) -> Vec<Block> {
+pub(super) fn single_items(sizes: &[u64], traces: &[Trace]) -> Vec<Block> {
     let block = |(item, &size): (u32, &u64)| Block {
         items: vec![item],
         bytes: size.clamp(1, u32::MAX.into()),

@@ -1,8 +1,11 @@
 //! Orders for start-up: few pages touched, as late as possible.
 //!
-//! Items are first gathered into [`blocks`], which are then ordered by their [`prefixes`].
+//! Items are first gathered into [`blocks`], which are then ordered by their [`prefixes`]. Last
+//! comes a [`polish`] of the places where they meet.
 
 mod blocks;
+mod joints;
+mod polish;
 mod prefixes;
 
 use crate::Config;
@@ -31,13 +34,14 @@ pub fn order_for_startup(
 ) -> Result<Vec<u32>, Error> {
     let (traced, mut traces) = renumber(sizes.len(), traces)?;
     let sizes: Vec<u64> = traced.iter().map(|&item| sizes[item as usize]).collect();
-    let blocks = blocks::gather(&sizes, &mut traces);
+    let items = blocks::single_items(&sizes, &traces);
+    let blocks = blocks::gather(items.clone(), &mut traces);
     let order = prefixes::order(&blocks, &traces, config)?;
-    Ok(order
+    let order = order
         .iter()
-        .flat_map(|&block| &blocks[block as usize].items)
-        .map(|&item| traced[item as usize])
-        .collect())
+        .flat_map(|&block| &blocks[block as usize].items);
+    let order = polish::polish(&items, order.copied().collect(), traces.len());
+    Ok(order.iter().map(|&item| traced[item as usize]).collect())
 }
 
 /// Numbers the traced items in first-touch order, shortest trace first, which is where the cuts
