@@ -29,7 +29,8 @@ const LEAST_SHARE: f64 = 0.125;
 pub fn order_for_compression(contents: &[&[u8]], config: &Config) -> Result<Vec<u32>, Error> {
     check_count(contents.len(), "items")?;
     let sizes = contents.iter().map(|content| content.len() as u64);
-    let part = Part::from_labels(sample_all(contents, config.seed)?, |_| 1.0, sizes);
+    let grams = without_most_lone(sample_all(contents, config.seed)?);
+    let part = Part::from_labels(grams, |_| 1.0, sizes);
     Ok(Bisector::new(part.len(), Balance::Loose, config).order(&part))
 }
 
@@ -53,6 +54,22 @@ fn sample_all(contents: &[&[u8]], seed: u64) -> Result<Lists, Error> {
         }
     }
     Ok(lists)
+}
+
+/// Most grams are in one item only. Two bits for each find those far sooner than a hash table.
+fn without_most_lone(mut grams: Lists) -> Lists {
+    let mut counters = vec![0_u8; grams.values.len().next_power_of_two()];
+    let mask = counters.len() - 1;
+    let place = |label: u32| ((label as usize >> 2) & mask, 2 * (label & 3));
+    for (byte, shift) in grams.values.iter().map(|&label| place(label)) {
+        // The low bit says once, and the high one again.
+        counters[byte] |= (counters[byte] & 1 << shift) << 1 | 1 << shift;
+    }
+    grams.retain(|label| {
+        let (byte, shift) = place(label);
+        counters[byte] & 2 << shift != 0
+    });
+    grams
 }
 
 struct Sampler {

@@ -27,6 +27,19 @@ impl Lists {
         self.starts.len() - 1
     }
 
+    pub(crate) fn retain(&mut self, keep: impl Fn(u32) -> bool) {
+        let (mut read, mut kept) = (0, 0);
+        for end in &mut self.starts[1..] {
+            for at in read..*end as usize {
+                // Always writing avoids a branch that no processor could predict.
+                self.values[kept] = self.values[at];
+                kept += usize::from(keep(self.values[at]));
+            }
+            (read, *end) = (*end as usize, kept as u32);
+        }
+        self.values.truncate(kept);
+    }
+
     #[inline]
     pub(crate) fn get(&self, index: usize) -> &[u32] {
         &self.values[self.starts[index] as usize..self.starts[index + 1] as usize]

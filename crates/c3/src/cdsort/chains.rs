@@ -158,16 +158,20 @@ impl Chains {
             let link = &self.links[index as usize];
             let [x, y] = link.ends.map(|end| &self.chains[end as usize]);
             if (!outgoing_only || link.ends[0] == slot) && x.len + y.len <= self.max_len {
-                joins.extend(rate(&mut self.model, index, &link.calls, x, y));
+                joins.extend(rate(
+                    &mut self.model,
+                    [index, link.other_end(slot)],
+                    &link.calls,
+                    x,
+                    y,
+                ));
             }
         }
     }
 
-    /// Whether neither chain has changed since `join` was rated. Chains only grow.
-    pub(super) fn is_current(&self, join: &Join) -> bool {
-        let link = &self.links[join.link as usize];
-        let len = |end: usize| self.chains[link.ends[end] as usize].len;
-        !link.calls.is_empty() && len(0) + len(1) == join.len
+    /// Whether the other chain is as it was when the one in `slot` rated `join`. Chains only grow.
+    pub(super) fn is_current(&self, slot: usize, join: &Join) -> bool {
+        self.chains[slot].len + self.chains[join.other as usize].len == join.len
     }
 
     /// Lets the link's first end absorb its second, and returns their slots.
@@ -237,7 +241,13 @@ impl Chains {
 
 /// The better way round to join a link's first chain `x` and second chain `y`, if it gains.
 #[inline]
-fn rate(model: &mut Model, link: u32, calls: &[Call], x: &Chain, y: &Chain) -> Option<Join> {
+fn rate(
+    model: &mut Model,
+    [link, other]: [u32; 2],
+    calls: &[Call],
+    x: &Chain,
+    y: &Chain,
+) -> Option<Join> {
     let (mut apart, mut xy, mut yx) = (0.0, 0.0, 0.0);
     for call in calls {
         apart += call.count * model.far_score;
@@ -255,6 +265,7 @@ fn rate(model: &mut Model, link: u32, calls: &[Call], x: &Chain, y: &Chain) -> O
         gain,
         heads: [x.head, y.head],
         link,
+        other,
         len: x.len + y.len,
         swapped,
     })

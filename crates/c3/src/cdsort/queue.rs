@@ -19,6 +19,8 @@ pub(super) struct Join {
     /// The first nodes of the link's two ends. The smaller pair wins a tie.
     pub(super) heads: [u32; 2],
     pub(super) link: u32,
+    /// The slot of the chain that did not rate it.
+    pub(super) other: u32,
     /// Nodes in both chains together.
     pub(super) len: u32,
     /// The link's second end goes in front.
@@ -85,7 +87,10 @@ impl Queue {
             }
             let slot = entry - self.joins.len();
             let joins = &mut self.joins[slot];
-            while joins.peek().is_some_and(|join| !chains.is_current(join)) {
+            while joins
+                .peek()
+                .is_some_and(|join| !chains.is_current(slot, join))
+            {
                 joins.pop();
             }
             match joins.peek() {
