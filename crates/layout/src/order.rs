@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::call_graph::{CallGraph, Offsets};
 use crate::executed::Executed;
 use crate::units::Units;
-use crate::{Error, Needs, Strategy, chains, unseen};
+use crate::{Error, Needs, Strategy, chains, hoist, pilots, unseen};
 
 /// Settings of [`order`]. Start from [`Options::default`].
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,9 @@ pub struct Options {
     pub startup_weight: f64,
     /// Has `joint` order the functions that never ran for compression, not by their chance to run.
     pub compress_rest: bool,
+    /// How much the disk that the program starts from reads ahead: 512 KiB. `joint` arranges for
+    /// one fault to read that much, unless it is under 256 KiB.
+    pub read_ahead_bytes: u64,
 }
 
 impl Default for Options {
@@ -30,6 +33,7 @@ impl Default for Options {
             seed: 0,
             startup_weight: 0.5,
             compress_rest: false,
+            read_ahead_bytes: 512 << 10,
         }
     }
 }
@@ -70,38 +74,13 @@ pub fn order(
         Strategy::Cdsort => graph(Offsets::Recorded)
             .order_by(|graph| c3::cdsort(graph, &c3::CdsortConfig::default())),
         Strategy::BpStartup => {
-            let traces = runs.iter().map(|run| Run {
-                weight: run.weight,
-                trace: run.trace.clone(),
-                counts: None,
-            });
-            let executed = Executed::new(&units, &Vec::from_iter(traces));
-            for_startup(
-                binary,
-                &units,
-                &executed,
-                &executed.unchained(),
-                false,
-                &bp_config,
-            )?
+            let mut order = from_traces(binary, &units, runs, &bp_config)?;
+            order.extend(unseen::likeliest_first(binary, &units, &order));
+            order
         }
         Strategy::BpCompress => for_compression(binary, &units.leaders, &bp_config)?,
         Strategy::Hot => hot(&Executed::new(&units, runs), options.seed),
-        Strategy::Joint => {
-            let executed = Executed::new(&units, runs);
-            let chains = match executed.has_calls() {
-                true => chains::gather(&executed, options.startup_weight, options.seed),
-                false => executed.unchained(),
-            };
-            for_startup(
-                binary,
-                &units,
-                &executed,
-                &chains,
-                options.compress_rest,
-                &bp_config,
-            )?
-        }
+        Strategy::Joint => joint(binary, &units, runs, options, &bp_config)?,
     };
     if order.is_empty() {
         let binary = binary.path().to_owned();
@@ -135,17 +114,32 @@ fn hot(executed: &Executed, seed: u64) -> Vec<FuncId> {
     executed.functions_of(chains::gather(executed, 0.0, seed).iter().flatten())
 }
 
-/// The functions that ran in an order for start-up, and after them those that did not.
-fn for_startup(
+fn from_traces(
     binary: &Binary,
     units: &Units,
-    executed: &Executed,
-    chains: &[Vec<u32>],
-    compress_rest: bool,
+    runs: &[Run],
+    config: &bp::Config,
+) -> Result<Vec<FuncId>, bp::Error> {
+    let executed = Executed::new(units, &hoist::hoisted_traces(binary, units, runs));
+    executed.order_for_startup(&executed.unchained(), config)
+}
+
+fn joint(
+    binary: &Binary,
+    units: &Units,
+    runs: &[Run],
+    options: &Options,
     config: &bp::Config,
 ) -> Result<Vec<FuncId>, Error> {
-    let mut order = executed.order_for_startup(chains, config)?;
-    if compress_rest && !order.is_empty() {
+    let executed = Executed::new(units, runs);
+    let order = if executed.has_calls() {
+        let chains = chains::gather(&executed, options.startup_weight, options.seed);
+        executed.order_for_startup(&chains, config)?
+    } else {
+        from_traces(binary, units, runs, config)?
+    };
+    let mut order = pilots::add(units, runs, order, options.read_ahead_bytes);
+    if options.compress_rest && !order.is_empty() {
         let leaders = units.leaders.iter().zip(units.marks(&order));
         let rest: Vec<_> = leaders
             .filter(|(_, ran)| !ran)

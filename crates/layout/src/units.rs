@@ -9,6 +9,8 @@ use binary::{Binary, FuncId, Function};
 
 const CRT1_ENTRY: &str = "_start";
 const CRT1_STUB: &str = "_dl_relocate_static_pie";
+/// Compilers align a function to a cache line at most.
+const MOST_PADDING: u64 = 63;
 
 /// Whether a function is taken to lie in a plain `.text` section, with no name of its own.
 pub(crate) fn lacks_own_section(function: &Function) -> bool {
@@ -21,6 +23,8 @@ pub(crate) struct Units {
     /// The first function of each unit.
     pub(crate) leaders: Vec<FuncId>,
     pub(crate) sizes: Vec<u64>,
+    /// With the padding that follows each in the input, which is about what it will get again.
+    padded_sizes: Vec<u64>,
 }
 
 impl Units {
@@ -35,6 +39,7 @@ impl Units {
             by_function: vec![None; binary.functions().len()],
             leaders: Vec::new(),
             sizes: Vec::new(),
+            padded_sizes: Vec::new(),
         };
         for (members, unit) in orderable.chunk_by(together).zip(0..) {
             for member in members {
@@ -45,6 +50,28 @@ impl Units {
             units.leaders.push(first);
             units.sizes.push(before_last + binary.unpadded_size(last));
         }
+        let starts = units.leaders.iter().map(|&id| binary.function(id).address);
+        let strides = starts
+            .clone()
+            .zip(starts.skip(1))
+            .map(|(start, next)| next - start);
+        units.padded_sizes = (units.sizes.iter().zip(strides.chain([0])))
+            .map(|(&size, stride)| stride.clamp(size, size + MOST_PADDING))
+            .collect();
+        units
+    }
+
+    /// The bytes that a function's unit takes in a layout.
+    pub(crate) fn room(&self, id: FuncId) -> u64 {
+        self.of(id).map_or(0, |unit| self.padded_sizes[unit])
+    }
+
+    /// The units that a function's code mentions, each once.
+    pub(crate) fn mentioned_by(&self, binary: &Binary, id: FuncId) -> Vec<usize> {
+        let mentioned = binary.references(id).into_iter();
+        let mut units: Vec<_> = mentioned.filter_map(|id| self.of(id)).collect();
+        units.sort_unstable();
+        units.dedup();
         units
     }
 

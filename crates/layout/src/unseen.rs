@@ -19,7 +19,7 @@ const LEAST_REMAINDER_BYTES: u64 = 4 << 20;
 const NEIGHBOURHOODS: [(f64, f64); 2] = [(0.7, 0.5), (0.98, 0.05)];
 /// The chance that a function runs its one unseen callee. It falls as it has more of them.
 const CALL_CHANCE: f64 = 0.55;
-const FAN_OUT_EXPONENT: f64 = 0.8;
+pub(crate) const FAN_OUT_EXPONENT: f64 = 0.8;
 const CALL_DEPTH: usize = 3;
 /// Less likely functions stay in the input order.
 const LEAST_CHANCE: f64 = 0.001;
@@ -63,13 +63,8 @@ pub(crate) fn likeliest_first(binary: &Binary, units: &Units, executed: &[FuncId
 impl Forecast {
     fn new(binary: &Binary, units: &Units, ran: Vec<bool>) -> Self {
         let unseen_callees = |&leader: &FuncId| {
-            let mentioned = binary
-                .references(leader)
-                .into_iter()
-                .filter_map(|id| units.of(id));
-            let mut callees: Vec<_> = mentioned.filter(|&unit| !ran[unit]).collect();
-            callees.sort_unstable();
-            callees.dedup();
+            let mut callees = units.mentioned_by(binary, leader);
+            callees.retain(|&unit| !ran[unit]);
             callees
         };
         let callees: Vec<_> = units.leaders.par_iter().map(unseen_callees).collect();

@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Have `joint` lay out the functions that never ran for compression
     #[arg(long)]
     compress_rest: bool,
+    /// Tell `joint` how much the program's disk reads ahead, as `doctor` shows it [default: 512]
+    #[arg(long, value_name = "KIB")]
+    read_ahead: Option<u32>,
     /// The tool that will read the order
     #[arg(long, value_parser = one_of(Format::ALL, Format::name), ignore_case = true, default_value = "lld")]
     format: Format,
@@ -57,6 +60,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     for (option, is_given) in [
         ("--startup-weight", args.startup_weight.is_some()),
         ("--compress-rest", args.compress_rest),
+        ("--read-ahead", args.read_ahead.is_some()),
     ] {
         ensure!(
             !is_given || args.strategy == Strategy::Joint,
@@ -76,9 +80,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
     options.seed = args.seed;
     options.startup_weight = args.startup_weight.unwrap_or(options.startup_weight);
     options.compress_rest = args.compress_rest;
+    if let Some(kibibytes) = args.read_ahead {
+        options.read_ahead_bytes = u64::from(kibibytes) << 10;
+    }
     if args.startup_weight.is_some() && profile::merged_calls(&runs).is_empty() {
         output::note(
-            "--startup-weight has no effect without call counts; record with --calls exact",
+            "--startup-weight has no effect without call counts; record without --calls none",
         );
     }
     let order = layout::order(&binary, &runs, args.strategy, &options)?;

@@ -134,8 +134,12 @@ fn link_one(
             .steps
             .folder("link", (name, settings.quick && training_digest.is_some())),
     )?;
-    let own_inputs = (!matches!(contender, Contender::Peer(_)))
-        .then_some((&experiment.steps.own_code, settings.seed));
+    let read_ahead = probe::read_ahead_bytes(baseline.binary.path());
+    let own_inputs = (!matches!(contender, Contender::Peer(_))).then_some((
+        &experiment.steps.own_code,
+        settings.seed,
+        read_ahead,
+    ));
     let inputs = (
         &baseline.link_digest,
         &placed.path,
@@ -151,6 +155,7 @@ fn link_one(
         placed.create_folder()?;
         let mut options = layout::Options::default();
         options.seed = settings.seed;
+        options.read_ahead_bytes = read_ahead.unwrap_or(options.read_ahead_bytes);
         let ours =
             |strategy, options| link_ours(baseline, &training.runs, strategy, options, &placed);
         // BOLT states the order that it meant, which is a stricter test than the one read back.

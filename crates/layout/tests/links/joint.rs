@@ -176,6 +176,65 @@ fn on_unseen_runs_hot_beats_cdsort_and_joint_wins_both_ends() {
     }
 }
 
+/// The faults of a trace under a kernel that reads 512 KiB forwards from each.
+fn faults(binary: &Binary, order: &[FuncId], trace: &[FuncId]) -> usize {
+    let (mut pages, mut next) = (HashMap::new(), 0);
+    for &id in order {
+        pages.insert(id, next >> 12);
+        next += binary.function(id).size;
+    }
+    let mut cached = BTreeSet::new();
+    let misses = trace.iter().map(|id| pages[id]).filter(|&page| {
+        let is_miss = !cached.contains(&page);
+        cached.extend((page..page + 128).filter(|_| is_miss));
+        is_miss
+    });
+    misses.count()
+}
+
+#[test]
+fn knowing_the_read_ahead_saves_faults() {
+    let (mut told, mut untold) = (0, 0);
+    for seed in 0..3 {
+        let program = Program::new(seed);
+        let runs = [1, 2, 3].map(|seed| profiled(&program.execute(seed, |_| true)));
+        let [with, without] = [512 << 10, 0].map(|bytes| {
+            order_with(&program.binary, &runs, Strategy::Joint, |options| {
+                options.read_ahead_bytes = bytes
+            })
+        });
+        assert_eq!(BTreeSet::from_iter(&with), BTreeSet::from_iter(&without));
+        assert_eq!(with.len(), without.len());
+        for run in &runs {
+            told += faults(&program.binary, &with, &run.trace);
+            untold += faults(&program.binary, &without, &run.trace);
+        }
+    }
+    assert!(3 * told < 2 * untold, "{told} against {untold}");
+}
+
+#[test]
+fn a_small_function_comes_forward_to_an_early_caller_and_a_large_one_does_not() {
+    let body = |n| match n {
+        0 => "call f298".to_owned(),
+        1 => "call f299".to_owned(),
+        298 => "nop".to_owned(),
+        _ => ".fill 4000,1,0x90".to_owned(),
+    };
+    let binary = assembled((0..300).map(body));
+    let trace = (0..300)
+        .map(|n| binary.named(&format!("f{n}"))[0])
+        .collect();
+    let runs = [Run {
+        trace,
+        ..Run::default()
+    }];
+    let order = order_with(&binary, &runs, Strategy::BpStartup, |_| {});
+    let order = names(&binary, &order);
+    assert_eq!(order[..4], ["f0", "f298", "f1", "f2"]);
+    assert_eq!(order.last(), Some(&"f299"));
+}
+
 #[test]
 fn the_order_is_the_same_at_any_thread_count() {
     let program = Program::new(3);
