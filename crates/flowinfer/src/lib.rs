@@ -119,8 +119,9 @@ pub fn infer(graph: &Graph, samples: &[Option<u64>], config: &Config) -> Result<
 /// The only error is [`Error::Overflow`].
 pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
     let shape = Shape::of(problem.graph);
-    let network = Network::new(problem, &shape);
-    let mut optimum = simplex::minimise(&network.arcs, std::iter::repeat(0));
+    let mut network = Network::new(problem, &shape);
+    let supplies = vec![0; network.arcs.nodes];
+    let mut optimum = simplex::minimise(&mut network.arcs, supplies);
     if config.even_distribution {
         even::distribute(&network, &mut optimum);
     }

@@ -122,8 +122,8 @@ impl Network {
 
 fn bends_of(pieces: &[Piece]) -> impl Iterator<Item = (u64, Cost)> {
     let mut before = 0;
-    pieces.iter().filter_map(move |piece| {
+    pieces.iter().map(move |piece| {
         let rise = Cost::from(piece.slope) - std::mem::replace(&mut before, piece.slope.into());
-        (rise != 0).then_some((piece.from, rise * UNIT))
+        (piece.from, rise * UNIT)
     })
 }

@@ -32,7 +32,7 @@ struct Loose {
 pub(crate) fn distribute(network: &Network, optimum: &mut Optimum) {
     let loose = loose_arcs(network, optimum);
     // The arcs of the last spanning tree are loose, but close no cycle.
-    if loose.len() < network.arcs.nodes {
+    if loose.len() == optimum.tree_arcs {
         return;
     }
     let regions = regions::Regions::of(network.arcs.nodes, loose);
@@ -44,7 +44,7 @@ pub(crate) fn distribute(network: &Network, optimum: &mut Optimum) {
     for (arc, share) in regions.arcs.iter().zip(shares) {
         push_distance_from(share, arc, &mut arcs);
     }
-    let nearest = simplex::minimise(&arcs, regions.arcs.iter().map(|arc| arc.excess));
+    let nearest = simplex::minimise(&mut arcs, regions.supplies());
     for (arc, excess) in regions.arcs.iter().zip(nearest.flows) {
         optimum.flows[arc.arc] = if arc.is_turned {
             arc.base - excess
@@ -81,20 +81,23 @@ fn loose_arcs(network: &Network, optimum: &Optimum) -> Vec<Loose> {
     loose
 }
 
-/// Adds `arc` with its distance from `share` as the cost, and a corner at its present excess.
+/// Adds `arc` with its distance from `share` as the cost.
 fn push_distance_from(share: f64, arc: &Loose, arcs: &mut Arcs) {
-    /// Coarse enough to hide the rounding errors of the shares.
-    const STEPS: Cost = 1 << 10;
-    /// Leaves room below for the arc's number, so that an odd unit goes to the earlier arc.
+    /// Of a share's fraction: coarse enough to hide its rounding errors.
+    const STEPS: Cost = 32;
+    /// Leaves room below for the sum of all ties.
     const STEP: Cost = 1 << 64;
     let below = share as u64;
     let fraction = (share.fract() * STEPS as f64).round() as Cost;
-    let mut bends = [
-        (below, 2 * (STEPS - fraction) * STEP),
-        (below.saturating_add(1), 2 * fraction * STEP),
-        (arc.excess, 0),
+    // An odd unit goes to the earlier of two arcs.
+    let tie = if 2 * fraction == STEPS {
+        arc.arc as Cost
+    } else {
+        0
+    };
+    let bends = [
+        (below, 2 * (STEPS - fraction) * STEP + tie),
+        (below.saturating_add(1), 2 * fraction * STEP - tie),
     ];
-    bends.sort_unstable();
-    let slope = arc.arc as Cost - STEPS * STEP;
-    arcs.push(arc.ends[0], arc.ends[1], slope, bends, arc.capacity);
+    arcs.push(arc.ends[0], arc.ends[1], -STEPS * STEP, bends, arc.capacity);
 }

@@ -49,6 +49,16 @@ impl Regions {
         });
         regions
     }
+
+    /// The excess that starts at each node; negative where some ends.
+    pub(super) fn supplies(&self) -> Vec<i128> {
+        let mut supplies = vec![0; self.nodes];
+        for arc in &self.arcs {
+            supplies[arc.ends[0]] += i128::from(arc.excess);
+            supplies[arc.ends[1]] -= i128::from(arc.excess);
+        }
+        supplies
+    }
 }
 
 fn keep_strongly_connected(nodes: usize, loose: &mut Vec<Loose>) {

@@ -22,15 +22,14 @@ pub(super) fn shares(regions: &Regions) -> Vec<f64> {
     for (index, node) in graph.reverse_post_order().into_iter().enumerate() {
         position[node] = index;
     }
-    let mut balances = vec![0; regions.nodes];
-    for arc in &regions.arcs {
-        balances[arc.ends[0]] += i128::from(arc.excess);
-        balances[arc.ends[1]] -= i128::from(arc.excess);
-    }
     let mut fit = Fit {
         shares: regions.arcs.iter().map(|arc| arc.weight).collect(),
         capacities: regions.arcs.iter().map(|arc| arc.capacity as f64).collect(),
-        balances: balances.into_iter().map(|balance| balance as f64).collect(),
+        balances: regions
+            .supplies()
+            .into_iter()
+            .map(|balance| balance as f64)
+            .collect(),
     };
 
     let mut order = Vec::new();

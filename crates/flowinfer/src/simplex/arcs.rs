@@ -47,7 +47,7 @@ impl Arcs {
         let first = self.corners.len();
         let mut flow = 0;
         for (at, rise) in bends {
-            if at < capacity {
+            if at < capacity && rise != 0 {
                 if at > flow {
                     self.corners.push(Corner { flow, slope });
                     flow = at;

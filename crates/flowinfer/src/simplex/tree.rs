@@ -12,7 +12,10 @@ use super::Cost;
 /// Sides of an item in its splay tree, and directions along the path.
 pub(super) const UP: usize = 0;
 pub(super) const DOWN: usize = 1;
-const NIL: u32 = u32::MAX;
+/// The side of the root of a splay tree.
+const NEITHER: u8 = 2;
+/// An item that stands for none. It has no cost and unlimited room, so that it needs few tests.
+const NIL: u32 = 0;
 
 /// An arc while it is in the tree, where its flow stays within one piece of its cost.
 #[derive(Clone, Copy)]
@@ -27,39 +30,71 @@ pub(super) struct Link {
 }
 
 const NO_LINK: Link = Link {
-    arc: NIL,
+    arc: u32::MAX,
     points_up: false,
     room: [u64::MAX; 2],
     cost: 0,
 };
 
+/// What a parent reads of its children is in the first cache line.
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 struct Item {
-    link: Link,
     /// Over this item and all below it in the splay tree.
     total_cost: Cost,
     least_room: [u64; 2],
     /// Flow sent up, modulo 2^64, of which the children have not yet heard.
     unsent: u64,
-    /// Whether the children have yet to be reversed.
-    unturned: bool,
     children: [u32; 2],
     /// For the root of a splay tree: the node from which its path hangs.
     parent: u32,
+    /// Which child of its parent this is, once the parent has handed down.
+    side: u8,
+    /// Whether the children have yet to be turned.
+    unturned: bool,
+    link: Link,
 }
 
 impl Item {
     fn new(link: Link, parent: u32) -> Self {
         Self {
-            link,
             total_cost: link.cost,
             least_room: link.room,
             unsent: 0,
-            unturned: false,
             children: [NIL; 2],
             parent,
+            side: NEITHER,
+            unturned: false,
+            link,
         }
     }
+
+    fn send_up(&mut self, amount: u64) {
+        let after = |[up, down]: [u64; 2], sent| [up.wrapping_sub(sent), down.wrapping_add(sent)];
+        // A node has unlimited room, and keeps it.
+        let is_arc = self.link.arc != NO_LINK.arc;
+        let has_arc = is_arc | (self.children != [NIL; 2]);
+        self.link.room = after(self.link.room, amount * u64::from(is_arc));
+        self.least_room = after(self.least_room, amount * u64::from(has_arc));
+        self.unsent = self.unsent.wrapping_add(amount);
+    }
+
+    /// Reverses the stretch of path below this item.
+    fn turn(&mut self) {
+        self.children.reverse();
+        self.least_room.reverse();
+        self.link.room.reverse();
+        self.link.points_up ^= true;
+        self.link.cost = -self.link.cost;
+        self.total_cost = -self.total_cost;
+        self.unsent = self.unsent.wrapping_neg();
+        self.unturned ^= true;
+        self.side ^= 1;
+    }
+}
+
+fn item_of(node: usize) -> u32 {
+    node as u32 + 1
 }
 
 /// The arcs from a node up to an ancestor. It is valid until the next [`Tree::paths`].
@@ -67,8 +102,8 @@ impl Item {
 pub(super) struct Path(u32);
 
 pub(super) struct Tree {
+    /// [`NIL`], the nodes, and the arcs.
     items: Vec<Item>,
-    nodes: usize,
     ancestors: Vec<u32>,
 }
 
@@ -76,30 +111,25 @@ impl Tree {
     /// Every node is a root.
     pub(super) fn new(nodes: usize) -> Self {
         let mut items = Vec::with_capacity(2 * nodes);
-        items.resize(nodes, Item::new(NO_LINK, NIL));
+        items.resize(nodes + 1, Item::new(NO_LINK, NIL));
         Self {
             items,
-            nodes,
             ancestors: Vec::new(),
         }
     }
 
     /// Hangs `node`, which nothing has touched yet, from `parent`.
     pub(super) fn attach(&mut self, node: usize, parent: usize, link: Link) {
-        let mut item = Item::new(link, parent as u32);
-        item.children[DOWN] = node as u32;
-        self.items[node].parent = self.items.len() as u32;
-        self.items.push(item);
+        self.items.push(Item::new(link, item_of(parent)));
+        self.adopt(self.items.len() as u32 - 1, DOWN, item_of(node));
     }
 
     /// The paths from two connected nodes to their nearest common ancestor.
     pub(super) fn paths(&mut self, a: usize, b: usize) -> [Path; 2] {
-        let (a, b) = (a as u32, b as u32);
+        let (a, b) = (item_of(a), item_of(b));
         self.expose(a);
         let apex = self.expose(b);
-        self.splay(apex);
-        let from_b = std::mem::replace(&mut self.item(apex).children[DOWN], NIL);
-        self.gather(apex);
+        let from_b = self.replace_below(apex, NIL);
         if a == apex {
             return [Path(NIL), Path(from_b)];
         }
@@ -108,16 +138,12 @@ impl Tree {
     }
 
     pub(super) fn cost_up(&self, path: Path) -> Cost {
-        self.items
-            .get(path.0 as usize)
-            .map_or(0, |top| top.total_cost)
+        self.items[path.0 as usize].total_cost
     }
 
     /// `None` for an empty path.
     pub(super) fn room(&self, path: Path, direction: usize) -> Option<u64> {
-        self.items
-            .get(path.0 as usize)
-            .map(|top| top.least_room[direction])
+        (path.0 != NIL).then_some(self.items[path.0 as usize].least_room[direction])
     }
 
     pub(super) fn send(&mut self, path: Path, direction: usize, amount: u64) {
@@ -126,7 +152,7 @@ impl Tree {
         } else {
             amount.wrapping_neg()
         };
-        self.send_up(path.0, up);
+        self.item(path.0).send_up(up);
     }
 
     /// Takes out the last full arc met along `path` in `direction`, and returns it. The part
@@ -149,20 +175,19 @@ impl Tree {
             };
         }
         self.splay(full);
-        let old = std::mem::replace(self.item(full), Item::new(link, parent as u32));
-        if old.children[UP] != NIL {
-            self.item(old.children[UP]).parent = old.parent;
-        }
-        self.turn(old.children[DOWN]);
-        self.item(full).children[DOWN] = old.children[DOWN];
+        let old = std::mem::replace(self.item(full), Item::new(link, item_of(parent)));
+        let above = self.item(old.children[UP]);
+        (above.parent, above.side) = (old.parent, NEITHER);
+        self.item(old.children[DOWN]).turn();
+        self.adopt(full, DOWN, old.children[DOWN]);
         self.gather(full);
         old.link
     }
 
     /// Every arc of the tree, brought up to date.
     pub(super) fn into_links(mut self) -> impl Iterator<Item = Link> {
-        let all = 0..self.items.len() as u32;
-        let mut stack: Vec<u32> = all.filter(|&id| self.side(id).is_none()).collect();
+        let all = 1..self.items.len() as u32;
+        let mut stack: Vec<u32> = all.filter(|&id| self.item(id).side == NEITHER).collect();
         while let Some(id) = stack.pop() {
             self.hand_down(id);
             stack.extend(
@@ -172,98 +197,55 @@ impl Tree {
                     .filter(|&child| child != NIL),
             );
         }
-        self.items
-            .into_iter()
-            .skip(self.nodes)
-            .map(|item| item.link)
+        let links = self.items.into_iter().map(|item| item.link);
+        links.filter(|link| link.arc != NO_LINK.arc)
     }
 
     fn item(&mut self, id: u32) -> &mut Item {
         &mut self.items[id as usize]
     }
 
-    /// Which child of its parent `id` is, unless it is the root of its splay tree.
-    fn side(&self, id: u32) -> Option<usize> {
-        let parent = self.items.get(self.items[id as usize].parent as usize)?;
-        parent.children.iter().position(|&child| child == id)
+    fn adopt(&mut self, parent: u32, side: usize, child: u32) {
+        self.item(parent).children[side] = child;
+        let child = self.item(child);
+        (child.parent, child.side) = (parent, side as u8);
     }
 
-    fn send_up(&mut self, id: u32, amount: u64) {
-        let Some(item) = self.items.get_mut(id as usize) else {
-            return;
-        };
-        let after = |[up, down]: [u64; 2]| [up.wrapping_sub(amount), down.wrapping_add(amount)];
-        if item.link.arc != NIL {
-            item.link.room = after(item.link.room);
-        } else if item.children == [NIL; 2] {
-            // A lone node has unlimited room, and keeps it.
-            return;
-        }
-        item.least_room = after(item.least_room);
-        item.unsent = item.unsent.wrapping_add(amount);
-    }
-
-    fn turn(&mut self, id: u32) {
-        if let Some(item) = self.items.get_mut(id as usize) {
-            item.children.reverse();
-            item.least_room.reverse();
-            item.link.room.reverse();
-            item.link.points_up ^= true;
-            item.link.cost = -item.link.cost;
-            item.total_cost = -item.total_cost;
-            item.unsent = item.unsent.wrapping_neg();
-            item.unturned ^= true;
-        }
-    }
-
+    #[inline(always)]
     fn hand_down(&mut self, id: u32) {
         let item = self.item(id);
         let children = item.children;
         let unsent = std::mem::take(&mut item.unsent);
         if std::mem::take(&mut item.unturned) {
-            children.into_iter().for_each(|child| self.turn(child));
+            children
+                .into_iter()
+                .for_each(|child| self.item(child).turn());
         }
         if unsent != 0 {
             children
                 .into_iter()
-                .for_each(|child| self.send_up(child, unsent));
+                .for_each(|child| self.item(child).send_up(unsent));
         }
     }
 
+    #[inline(always)]
     fn gather(&mut self, id: u32) {
         let item = &self.items[id as usize];
-        let (mut cost, mut room) = (item.link.cost, item.link.room);
-        for child in item.children {
-            if let Some(child) = self.items.get(child as usize) {
-                cost += child.total_cost;
-                room = [UP, DOWN].map(|way| room[way].min(child.least_room[way]));
-            }
-        }
+        let [a, b] = item.children.map(|child| &self.items[child as usize]);
+        let cost = item.link.cost + a.total_cost + b.total_cost;
+        let room = [UP, DOWN].map(|way| {
+            item.link.room[way]
+                .min(a.least_room[way])
+                .min(b.least_room[way])
+        });
         let item = self.item(id);
         (item.total_cost, item.least_room) = (cost, room);
-    }
-
-    /// Lifts `id` above its parent, of which it is the child on `side`.
-    fn rotate(&mut self, id: u32, side: usize) {
-        let parent = self.item(id).parent;
-        let grandparent = self.item(parent).parent;
-        if let Some(parents_side) = self.side(parent) {
-            self.item(grandparent).children[parents_side] = id;
-        }
-        let inner = std::mem::replace(&mut self.item(id).children[1 - side], parent);
-        if inner != NIL {
-            self.item(inner).parent = parent;
-        }
-        self.item(id).parent = grandparent;
-        self.item(parent).parent = id;
-        self.item(parent).children[side] = inner;
-        self.gather(parent);
     }
 
     /// Makes `id` the root of its splay tree.
     fn splay(&mut self, id: u32) {
         let mut top = id;
-        while self.side(top).is_some() {
+        while self.item(top).side != NEITHER {
             self.ancestors.push(top);
             top = self.item(top).parent;
         }
@@ -274,29 +256,58 @@ impl Tree {
         while let Some(ancestor) = self.ancestors.pop() {
             self.hand_down(ancestor);
         }
-        while let Some(side) = self.side(id) {
-            let parent = self.item(id).parent;
-            match self.side(parent) {
-                None => self.rotate(id, side),
-                Some(above) => {
-                    self.rotate(if above == side { parent } else { id }, side);
-                    self.rotate(id, above);
+        // `id` itself is linked in only at the end: meanwhile these stand for its fields.
+        let Item {
+            mut children,
+            mut parent,
+            mut side,
+            ..
+        } = *self.item(id);
+        while side != NEITHER {
+            let (near, near_side) = (parent, usize::from(side & 1));
+            Item { parent, side, .. } = *self.item(near);
+            self.adopt(near, near_side, children[1 - near_side]);
+            children[1 - near_side] = near;
+            if side != NEITHER {
+                let (far, far_side) = (parent, usize::from(side & 1));
+                Item { parent, side, .. } = *self.item(far);
+                if far_side == near_side {
+                    let between = self.item(near).children[1 - far_side];
+                    self.adopt(far, far_side, between);
+                    self.adopt(near, 1 - far_side, far);
+                } else {
+                    self.adopt(far, far_side, children[near_side]);
+                    children[near_side] = far;
                 }
+                self.gather(far);
             }
+            self.gather(near);
         }
+        self.adopt(id, UP, children[UP]);
+        self.adopt(id, DOWN, children[DOWN]);
+        let item = self.item(id);
+        (item.parent, item.side) = (parent, NEITHER);
         self.gather(id);
     }
 
+    /// Continues the path below `node`, the root of its splay tree, with another. Returns the old.
+    fn replace_below(&mut self, node: u32, below: u32) -> u32 {
+        let old = self.item(node).children[DOWN];
+        self.item(old).side = NEITHER;
+        self.adopt(node, DOWN, below);
+        self.gather(node);
+        old
+    }
+
     /// Makes one path from the root to `node`, and returns where it left the root's former path.
+    /// That is now the root of the splay tree.
     fn expose(&mut self, node: u32) -> u32 {
         let (mut below, mut at) = (NIL, node);
         while at != NIL {
             self.splay(at);
-            self.item(at).children[DOWN] = below;
-            self.gather(at);
+            self.replace_below(at, below);
             (below, at) = (at, self.item(at).parent);
         }
-        self.splay(node);
         below
     }
 }
