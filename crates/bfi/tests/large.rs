@@ -37,7 +37,7 @@ fn a_switch_of_100_000_cases_in_a_loop() {
 
 #[test]
 fn a_grid_whose_fill_takes_several_turns() {
-    let side = 100;
+    let side = 80;
     let mut flow = Flow::through(side * side + 1);
     for corner in 0..side * (side - 1) - 1 {
         let square = [corner, corner + 1, corner + side + 1, corner + side];

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use crate::wide::Wide;
 
 /// Bounds the time of a turn, as its room bounds the memory.
-const UPDATES_PER_ARC_OF_ROOM: usize = 128;
+const UPDATES_PER_ARC_OF_ROOM: usize = 512;
 
 #[derive(Clone, Default)]
 struct Node {
@@ -42,6 +42,8 @@ pub(super) struct System {
     nodes: Vec<Node>,
     arcs: usize,
     updates: usize,
+    /// Per node, its place among the arcs out of the node being removed; stale for the others.
+    places: Vec<u32>,
     /// The removed nodes in order, each with where its part of `terms` starts.
     removed: Vec<(u32, usize)>,
     /// A removed node's value is the sum of these multiples of nodes that outlived it.
@@ -54,6 +56,7 @@ impl System {
             nodes: vec![Node::default(); nodes],
             arcs: 0,
             updates: 0,
+            places: vec![0; nodes],
             removed: Vec::with_capacity(nodes),
             terms: Vec::with_capacity(2 * nodes),
         }
@@ -138,7 +141,8 @@ impl System {
         self.nodes[node as usize].is_removed = true;
         self.removed.push((node, self.terms.len()));
         let leaving: Wide = onward.iter().map(|&(_, rate)| rate).sum();
-        for &(to, _) in &onward {
+        for (place, &(to, _)) in (0..).zip(&onward) {
+            self.places[to as usize] = place;
             self.nodes[to as usize].in_degree -= 1;
             self.arcs -= 1;
             neighbours.push(to);
@@ -150,10 +154,30 @@ impl System {
             self.arcs -= 1;
             let share = rate / leaving;
             self.terms.push((from, share));
-            for &(to, rate) in &onward {
+            self.add_all(from, share, &onward);
+            neighbours.push(from);
+        }
+    }
+
+    /// Adds `share` of each of `arcs`, whose targets are noted in `places`, to `from`.
+    fn add_all(&mut self, from: u32, share: Wide, arcs: &[(u32, Wide)]) {
+        let rates = &mut self.nodes[from as usize].rates;
+        let mut is_added = Vec::new();
+        // Once the graph has filled up, a pass over the map beats looking each arc up.
+        if arcs.len() >= 16 && rates.len() <= 4 * arcs.len() {
+            is_added.resize(arcs.len(), false);
+            for (&to, sum) in rates {
+                let place = self.places[to as usize] as usize;
+                if let Some(&(_, rate)) = arcs.get(place).filter(|arc| arc.0 == to) {
+                    *sum += share * rate;
+                    is_added[place] = true;
+                }
+            }
+        }
+        for (place, &(to, rate)) in arcs.iter().enumerate() {
+            if is_added.get(place) != Some(&true) {
                 self.add(from, to, share * rate);
             }
-            neighbours.push(from);
         }
     }
 

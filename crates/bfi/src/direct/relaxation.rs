@@ -4,9 +4,12 @@
 //! sweeps run from three unrelated starts at once, and count as converged only when all three
 //! agree on every node: a slow mode would keep them apart.
 //!
-//! Weakly linked clusters are such a mode, and they show as groups of nodes on which two starts
-//! differ by the same factor. The flow between the groups is solved by elimination (iterative
-//! aggregation). The third start has no say in the grouping, so it stays a fair witness.
+//! That holds only near the starts, since a flood from one source would erase their differences.
+//! So whenever the flows have moved far, they are scattered afresh around where they are.
+//!
+//! Weakly linked clusters show as groups of nodes on which two starts differ by the same factor.
+//! The flow between the groups is solved by elimination (iterative aggregation). The third start
+//! has no say in the grouping, so it stays a fair witness.
 
 use std::array;
 
@@ -17,8 +20,11 @@ const STARTS: usize = 3;
 /// The relative difference at which starts agree: a thousandth of the error that we promise.
 const AGREEMENT: f64 = 1e-12;
 const SWEEPS_PER_ROUND: usize = 16;
-/// Rounds in a row that may fail to halve the disagreement.
-const PATIENCE: usize = 6;
+/// The rate of progress is judged over this many rounds.
+const TREND_ROUNDS: usize = 6;
+/// How far the flows may move, relative to each other, before they are scattered again.
+const MOST_DRIFT: f64 = 64.0;
+const MOST_RESTARTS: usize = 12;
 const MOST_GROUPS: usize = 256;
 /// Bounds the time of a turn to about that of elimination's.
 const VISITS_PER_ARC_OF_ROOM: usize = 1024;
@@ -35,12 +41,25 @@ struct Core {
 /// The values of the remaining nodes, or `None` if the starts do not come to agree in time.
 pub(super) fn solve(system: &System, room: usize) -> Option<Vec<Wide>> {
     let core = Core::of(system);
-    let mut flows = scattered_starts(core.leaving.len());
-    let (mut best, mut idle_rounds) = (f64::MAX, 0);
-    for _ in 0..VISITS_PER_ARC_OF_ROOM * room / (SWEEPS_PER_ROUND * system.arcs()) {
+    let mut centre = vec![Wide::ONE; core.leaving.len()];
+    let mut flows = scatter(&centre);
+    let rounds = VISITS_PER_ARC_OF_ROOM * room / (SWEEPS_PER_ROUND * system.arcs());
+    let (mut history, mut restarts) = (Vec::new(), 0);
+    for rounds_left in (0..rounds).rev() {
         core.damped_sweep(&mut flows);
         for _ in 1..SWEEPS_PER_ROUND {
             core.sweep(&mut flows);
+        }
+        if drift(&flows, &centre) > MOST_DRIFT {
+            restarts += 1;
+            if restarts > MOST_RESTARTS {
+                break;
+            }
+            core.balance_clusters(&mut flows);
+            centre = flows.iter().map(|flow| flow[0]).collect();
+            flows = scatter(&centre);
+            history.clear();
+            continue;
         }
         let disagreement = disagreement(&flows);
         if disagreement <= AGREEMENT {
@@ -48,14 +67,14 @@ pub(super) fn solve(system: &System, room: usize) -> Option<Vec<Wide>> {
             let unit = value(flows.len() - 1);
             return Some((0..flows.len()).map(|node| value(node) / unit).collect());
         }
-        if disagreement < best / 2.0 {
-            (best, idle_rounds) = (disagreement, 0);
-        } else if idle_rounds == PATIENCE {
-            break;
-        } else {
-            idle_rounds += 1;
+        if let Some(&earlier) = history.iter().nth_back(TREND_ROUNDS - 1) {
+            let trend: f64 = disagreement / earlier;
+            if disagreement * trend.powf(rounds_left as f64 / TREND_ROUNDS as f64) > AGREEMENT {
+                break;
+            }
         }
-        core.balance_groups(&mut flows);
+        history.push(disagreement);
+        core.balance_clusters(&mut flows);
     }
     None
 }
@@ -98,8 +117,9 @@ impl Core {
     }
 
     /// Scales each group of nodes so that as much flows into it as out.
-    fn balance_groups(&self, flows: &mut [Values]) {
-        let (group_of, groups) = groups(flows);
+    fn balance_clusters(&self, flows: &mut [Values]) {
+        let group_of = clusters(flows);
+        let groups = group_of.iter().max().map_or(0, |&last| last as usize + 1);
         for start in 0..STARTS {
             let mut between = System::new(groups);
             for (incoming, &group) in self.incoming.iter().zip(&group_of) {
@@ -117,17 +137,27 @@ impl Core {
     }
 }
 
-/// Values between 1 and 2 with no pattern that a graph would share, by SplitMix64's mixer.
-fn scattered_starts(nodes: usize) -> Vec<Values> {
-    let scatter = |index: usize| {
+/// Multiplies by factors between 1 and 2 whose pattern no graph would share (SplitMix64's).
+fn scatter(centre: &[Wide]) -> Vec<Values> {
+    let factor = |index: usize| {
         let mut bits = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         Wide::new(1.0 + bits as f64 / u64::MAX as f64)
     };
-    (0..nodes)
-        .map(|node| array::from_fn(|start| scatter(STARTS * node + start)))
+    (0..centre.len())
+        .map(|node| array::from_fn(|start| centre[node] * factor(STARTS * node + start)))
         .collect()
+}
+
+/// The greatest factor by which two nodes have moved apart since `centre`.
+fn drift(flows: &[Values], centre: &[Wide]) -> f64 {
+    let unit = centre[0] / flows[0][0];
+    let moves = flows
+        .iter()
+        .zip(centre)
+        .map(|(flow, &centre)| (flow[0] / centre * unit).to_f64());
+    moves.clone().fold(1.0, f64::max) / moves.fold(1.0, f64::min)
 }
 
 /// Per node, one start over the first, relative to the same ratio at the last node.
@@ -144,9 +174,8 @@ fn disagreement(flows: &[Values]) -> f64 {
     ratios.map(|ratio| (ratio - 1.0).abs()).fold(0.0, f64::max)
 }
 
-/// Sorts the nodes by the ratio of two starts and cuts at the widest gaps. Returns each
-/// node's group, and the number of groups.
-fn groups(flows: &[Values]) -> (Vec<u32>, usize) {
+/// Each node's group, from sorting by the ratio of two starts and cutting at the widest gaps.
+fn clusters(flows: &[Values]) -> Vec<u32> {
     let mut sorted: Vec<(f64, usize)> = ratios(flows, 1).zip(0..).collect();
     sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
     let gap = |cut: usize| sorted[cut].0 - sorted[cut - 1].0;
@@ -158,5 +187,5 @@ fn groups(flows: &[Values]) -> (Vec<u32>, usize) {
     for (rank, &(_, node)) in sorted.iter().enumerate() {
         group_of[node] = cuts.partition_point(|&cut| cut <= rank) as u32;
     }
-    (group_of, cuts.len() + 1)
+    group_of
 }

@@ -15,7 +15,7 @@ struct Relative {
 
 impl Relative {
     /// Runs of `block` for each run of the head of the outermost loop that it has joined.
-    fn to_root(&mut self, mut block: usize) -> Wide {
+    fn runs_per_root(&mut self, mut block: usize) -> Wide {
         let mut product = Wide::ONE;
         while self.links[block].0 != block {
             let (parent, near) = self.links[block];
@@ -29,7 +29,7 @@ impl Relative {
 
     fn flow(&mut self, chain: &Chain, edges: impl Iterator<Item = usize>) -> Wide {
         edges
-            .map(|edge| self.to_root(chain.graph.source(edge)) * chain.probability[edge])
+            .map(|edge| self.runs_per_root(chain.graph.source(edge)) * chain.probability[edge])
             .sum()
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn estimate(chain: &Chain) -> Vec<Wide> {
     }
     let visits = |block| {
         if chain.is_reached(block) {
-            relative.to_root(block)
+            relative.runs_per_root(block)
         } else {
             Wide::ZERO
         }
