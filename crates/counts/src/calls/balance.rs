@@ -1,143 +1,238 @@
 //! Makes the calls into each function agree with its own samples.
+//!
+//! Three things tell how often a function was entered: its samples, over the time that one entry
+//! takes; its callers' entries, times the [rates](super::prior) of their calls; and its callees'
+//! samples. Samples are taken to be Poisson counts and the callers' word a gamma prior, so that
+//!
+//! ```text
+//! entries = (samples + strength) / (samples for each entry + strength / what the callers expect)
+//! ```
+//!
+//! A sweep down the trace applies that, and shares the entries among the calling sites. A sweep up
+//! lends each function the samples of its callees. Cost: a fixed number of passes over the edges.
 
 use binary::Callee;
 
 use super::graph::{Graph, entries};
-use crate::Samples;
+use super::prior;
+use crate::{Event, FunctionCounts, Samples};
+
+const SWEEPS: usize = 8;
+/// The later sweeps go half way, since recursion makes them swing.
+const FULL_SWEEPS: usize = 3;
+
+/// In samples: how much the callers' word counts, if they are all direct and if they are not.
+const STRENGTH: f64 = 2.5;
+const OPEN_STRENGTH: f64 = 0.5;
+/// In stacks: how much it counts in sharing a function's entries among them.
+const SHARING_STRENGTH: f64 = 12.0;
+/// Stacks show where the time went and not the calls, so any number counts for at most so many.
+const MOST_STACKS: f64 = 20.0;
+/// The part of a callee's evidence that its caller borrows.
+const LENT: f64 = 0.7;
+
+/// The relative variance of the time of one entry, and what is added if all of it goes on loops.
+const TIME_VARIANCE: f64 = 0.125;
+const LOOP_VARIANCE: f64 = 0.1;
+/// An entry of this many instructions takes about a cycle for each, and a longer one less.
+const USUAL_INSTRUCTIONS: f64 = 20.0;
+const LENGTH_POWER: f64 = 0.75;
+const CYCLES_PER_CALL: f64 = 5.0;
+const NANOSECONDS_PER_CYCLE: f64 = 0.3;
+/// Rare code misses the caches, above all just after a breakpoint. A function entered so often
+/// takes twice the time, and the first entry takes as long as so many more.
+const WARM_ENTRIES: f64 = 3000.0;
+const FIRST_ENTRY: f64 = 10.0;
 
 pub(super) struct Balanced {
+    /// For each function.
     pub entries: Vec<f64>,
+    /// For each edge.
     pub calls: Vec<f64>,
 }
 
+/// Samples, and how many one entry would have caught.
+#[derive(Clone, Copy)]
+struct Exposure {
+    samples: f64,
+    per_entry: f64,
+}
+
+struct Node {
+    /// If it ran warm.
+    own: Exposure,
+    /// With what its callees lend.
+    pooled: Exposure,
+    edges_in: Vec<usize>,
+    strength: f64,
+    /// The run did not show that it was first called by the binary's own code.
+    has_unknown_caller: bool,
+}
+
+impl Node {
+    fn own_at(&self, entries: f64) -> Exposure {
+        let slowdown = 1.0 + (WARM_ENTRIES / entries).sqrt() + FIRST_ENTRY / entries;
+        Exposure {
+            per_entry: self.own.per_entry * slowdown,
+            ..self.own
+        }
+    }
+
+    /// The fewest entries that its own samples allow, whatever the callers expect.
+    fn fewest_entries(&self, entries: f64) -> f64 {
+        let Exposure { samples, per_entry } = self.own_at(entries);
+        (samples - 2.0).max(0.0).powi(2) / (2.0 * samples.max(1.0) * per_entry)
+    }
+}
+
+struct Balancer<'a> {
+    graph: &'a Graph<'a>,
+    nodes: Vec<Node>,
+    rates: Vec<f64>,
+    now: Balanced,
+}
+
 pub(super) fn balance(graph: &Graph, samples: &Samples) -> Balanced {
-    let n = graph.functions.len();
-    let (a, alpha, up, floor, cold, cap) =
-        (1.0_f64, 2.0_f64, 0.5_f64, 0.01_f64, 10.0_f64, 30.0_f64);
-    let (first_boost, other) = (0.2_f64, 1.0_f64);
-    let mut hits = vec![0.0; n];
-    for &(address, times) in samples.hits() {
-        if let Some(f) = graph.function_at(address) {
-            hits[f] += times as f64;
+    let mut balancer = Balancer::new(graph, samples);
+    let mut is_listed = vec![false; graph.functions.len()];
+    let order = graph.trace.iter().copied().chain(0..graph.functions.len());
+    let order =
+        Vec::from_iter(order.filter(|&next| !std::mem::replace(&mut is_listed[next], true)));
+    for sweep in 0..SWEEPS {
+        for &function in &order {
+            balancer.enter(function, sweep < FULL_SWEEPS);
+        }
+        for &function in order.iter().rev() {
+            balancer.pool(function);
         }
     }
-    let length: Vec<f64> = graph
-        .functions
-        .iter()
-        .map(|f| {
-            let all: f64 = f
-                .cfg
-                .blocks
-                .iter()
-                .zip(&f.blocks)
-                .map(|(b, c)| f64::from(b.instructions) * c)
-                .sum();
-            (all / entries(f)).max(1.0) + 5.0_f64
-        })
-        .collect();
-    let per_instruction = 0.5_f64 / samples.period() as f64;
-    let mut into = vec![Vec::new(); n];
-    for (e, edge) in graph.edges.iter().enumerate() {
-        into[edge.callee].push(e);
-    }
-    let rate: Vec<f64> = graph
-        .edges
-        .iter()
-        .map(|edge| {
-            let site = &graph.sites[edge.site];
-            let mut r = site.per_entry.max(floor);
-            if edge.is_first || edge.seen > 0 {
-                r = r.max(first_boost)
-            } else {
-                r *= other
-            }
-            r
-        })
-        .collect();
-    let mut rate = rate;
-    for site in graph
-        .sites
-        .iter()
-        .filter(|s| !matches!(s.target, Callee::Direct(_)))
-    {
-        let w = |e: usize| {
-            (f64::from(graph.edges[e].seen) + 0.3) / length[graph.edges[e].callee].powf(0.5)
-        };
-        let sum: f64 = site.edges.iter().map(|&e| w(e)).sum();
-        for &e in &site.edges {
-            rate[e] *= w(e) / sum;
-        }
-    }
-    let mut order = graph.trace.clone();
-    let mut listed = vec![false; n];
-    order.iter().for_each(|&f| listed[f] = true);
-    order.extend((0..n).filter(|&f| !listed[f]));
-    let mut entered = vec![1.0f64; n];
-    let mut expected = vec![1.0f64; n];
-    let mut calls = vec![0.0; graph.edges.len()];
-    let own = |f: usize| (hits[f], length[f] * per_instruction);
-    let mut pooled: Vec<(f64, f64)> = (0..n).map(own).collect();
-    let caller = |e: usize| graph.sites[graph.edges[e].site].caller;
-    for round in 0..12.0_f64 as usize {
-        for &f in &order {
-            let outside = if into[f].iter().any(|&e| graph.edges[e].is_first) {
-                0.0
-            } else {
-                1.0
-            };
-            let m: f64 = into[f]
-                .iter()
-                .map(|&e| entered[caller(e)] * rate[e])
-                .sum::<f64>()
-                + outside;
-            let (s, u) = pooled[f];
-            let u0 = own(f).1;
-            let estimate = ((s + a) / (u + a / m)).max(1.0);
-            let estimate = (estimate * estimate * u / (estimate * u + cold * u0))
-                .max(1.0)
-                .max(estimate.min(m));
-            entered[f] = if round < 2 {
-                estimate
-            } else {
-                (estimate * entered[f]).sqrt()
-            };
-            expected[f] = m;
-            let seen: f64 = into[f]
-                .iter()
-                .map(|&e| f64::from(graph.edges[e].seen))
-                .sum();
-            let temper = cap / (cap + seen);
-            for &e in &into[f] {
-                let prior = entered[caller(e)] * rate[e] / m;
-                calls[e] = entered[f] * (temper * f64::from(graph.edges[e].seen) + alpha * prior)
-                    / (temper * seen + alpha);
-            }
-        }
-        for &g in order.iter().rev() {
-            let (mut s, mut u) = own(g);
-            for site in &graph.sites[graph.sites_of[g].clone()] {
-                for &e in &site.edges {
-                    let f = graph.edges[e].callee;
-                    if f == g {
-                        continue;
-                    }
-                    let (sf, uf) = pooled[f];
-                    let w = up * a / (a + uf * expected[f]);
-                    s += w * sf * calls[e] / entered[f];
-                    u += w * uf * rate[e];
-                }
-            }
-            pooled[g] = (s, u);
-        }
-    }
-    for (edge, count) in graph.edges.iter().zip(&mut calls) {
+    for (edge, calls) in graph.edges.iter().zip(&mut balancer.now.calls) {
         if edge.is_first || edge.seen > 0 {
-            *count = count.max(1.0);
+            *calls = calls.max(1.0);
         }
     }
-    let _ = graph.is_complete;
-    Balanced {
-        entries: entered,
-        calls,
+    balancer.now
+}
+
+/// The instructions of one entry, and the share of them that repeat.
+fn length(function: &FunctionCounts) -> (f64, f64) {
+    let (entries, mut all, mut once) = (entries(function), 1.0, 1.0);
+    for (block, count) in function.cfg.blocks.iter().zip(&function.blocks) {
+        all += f64::from(block.instructions) * count / entries;
+        once += f64::from(block.instructions) * (count / entries).min(1.0);
+    }
+    (all, 1.0 - once / all)
+}
+
+impl<'a> Balancer<'a> {
+    fn new(graph: &'a Graph, samples: &Samples) -> Self {
+        let mut hits = vec![0.0; graph.functions.len()];
+        for &(address, times) in samples.hits() {
+            if let Some(function) = graph.function_at(address) {
+                hits[function] += times as f64;
+            }
+        }
+        let cycles_per_sample = match samples.event() {
+            Event::CpuClock => samples.period() as f64 / NANOSECONDS_PER_CYCLE,
+            _ => samples.period() as f64,
+        };
+        let (mut nodes, mut cycles) = (Vec::new(), Vec::new());
+        for (function, &hits) in graph.functions.iter().zip(&hits) {
+            let (instructions, looping) = length(function);
+            let work = (instructions / USUAL_INSTRUCTIONS).powf(LENGTH_POWER) * USUAL_INSTRUCTIONS;
+            cycles.push(work + CYCLES_PER_CALL);
+            // Many samples do not make up for not knowing how long an entry takes.
+            let worth = 1.0 / (1.0 + (TIME_VARIANCE + LOOP_VARIANCE * looping) * hits);
+            let own = Exposure {
+                samples: worth * hits,
+                per_entry: worth * (work + CYCLES_PER_CALL) / cycles_per_sample,
+            };
+            nodes.push(Node {
+                own,
+                pooled: own,
+                edges_in: Vec::new(),
+                strength: STRENGTH,
+                has_unknown_caller: true,
+            });
+        }
+        for (place, edge) in graph.edges.iter().enumerate() {
+            let node = &mut nodes[edge.callee];
+            node.edges_in.push(place);
+            node.has_unknown_caller &= !edge.is_first;
+            if !matches!(graph.sites[edge.site].target, Callee::Direct(_)) {
+                node.strength = OPEN_STRENGTH;
+            }
+        }
+        for node in &mut nodes {
+            node.pooled = node.own_at(WARM_ENTRIES);
+            if node.has_unknown_caller {
+                node.strength = OPEN_STRENGTH;
+            }
+        }
+        Self {
+            graph,
+            rates: prior::rates(graph, &hits, &cycles),
+            now: Balanced {
+                entries: vec![1.0; nodes.len()],
+                calls: vec![0.0; graph.edges.len()],
+            },
+            nodes,
+        }
+    }
+
+    fn expected(&self, edge: usize) -> f64 {
+        let caller = self.graph.sites[self.graph.edges[edge].site].caller;
+        self.now.entries[caller] * self.rates[edge]
+    }
+
+    fn enter(&mut self, function: usize, is_full: bool) {
+        let (node, before) = (&self.nodes[function], self.now.entries[function]);
+        let seen = |edge: usize| f64::from(self.graph.edges[edge].seen);
+        let edges = || node.edges_in.iter().copied();
+        let from_sites: f64 = edges().map(|edge| self.expected(edge)).sum();
+        let expected = from_sites + f64::from(node.has_unknown_caller);
+        let expected = expected.max(node.fewest_entries(before));
+        let Exposure { samples, per_entry } = node.pooled;
+        let entries = ((samples + node.strength) / (per_entry + node.strength / expected)).max(1.0);
+        let entries = if is_full {
+            entries
+        } else {
+            (entries * before).sqrt()
+        };
+
+        let whole = if node.has_unknown_caller {
+            expected
+        } else {
+            from_sites
+        };
+        let stacks: f64 = edges().map(seen).sum();
+        let worth = MOST_STACKS / (MOST_STACKS + stacks);
+        for edge in edges() {
+            let part = worth * seen(edge) + SHARING_STRENGTH * self.expected(edge) / whole;
+            self.now.calls[edge] = entries * part / (worth * stacks + SHARING_STRENGTH);
+        }
+        self.now.entries[function] = entries;
+    }
+
+    fn pool(&mut self, function: usize) {
+        let mut pooled = self.nodes[function].own_at(self.now.entries[function]);
+        let sites = &self.graph.sites[self.graph.sites_of[function].clone()];
+        for &edge in sites.iter().flat_map(|site| &site.edges) {
+            let callee = self.graph.edges[edge].callee;
+            if callee == function {
+                continue;
+            }
+            let Node {
+                pooled: lender,
+                strength,
+                ..
+            } = self.nodes[callee];
+            // However many samples the callee has, the rate of the call stays a guess.
+            let worth = LENT * strength / (strength + lender.per_entry * self.expected(edge));
+            let share = self.now.calls[edge] / self.now.entries[callee];
+            pooled.samples += worth * lender.samples * share;
+            pooled.per_entry += worth * lender.per_entry * self.rates[edge];
+        }
+        self.nodes[function].pooled = pooled;
     }
 }

@@ -37,8 +37,6 @@ pub(super) struct Edge {
 pub(super) struct Graph<'a> {
     pub binary: &'a Binary,
     pub functions: &'a [FunctionCounts],
-    /// Whether `functions` are all that ran.
-    pub is_complete: bool,
     pub sites: Vec<Site>,
     pub edges: Vec<Edge>,
     /// The sites of each function.
@@ -66,15 +64,10 @@ pub(super) fn entries(function: &FunctionCounts) -> f64 {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn new(
-        binary: &'a Binary,
-        functions: &'a [FunctionCounts],
-        is_complete: bool,
-    ) -> Self {
+    pub(super) fn new(binary: &'a Binary, functions: &'a [FunctionCounts]) -> Self {
         let mut graph = Self {
             binary,
             functions,
-            is_complete,
             sites: Vec::new(),
             edges: Vec::new(),
             sites_of: Vec::new(),
@@ -161,8 +154,7 @@ impl<'a> Graph<'a> {
         let Some(return_address) = entry.return_address else {
             return;
         };
-        let is_same_call =
-            previous.is_some() && self.latest_entered.insert(return_address, callee) == previous;
+        let is_same_call = self.latest_entered.insert(return_address, callee) == previous;
         let Some(site) = self.site_before(return_address) else {
             return;
         };

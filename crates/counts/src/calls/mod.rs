@@ -4,10 +4,12 @@
 //! |---|---|
 //! | list the call sites of all that ran, and where each is known to lead | `graph.rs` |
 //! | find the callers in a sample's stack | `unwind.rs` |
+//! | say how often each call is expected | `prior.rs` |
 //! | make the calls into each function agree with its own samples | `balance.rs` |
 
 mod balance;
 mod graph;
+mod prior;
 mod unwind;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,7 +57,7 @@ pub fn estimate_calls(
         _ => trace.iter().map(|entry| entry.function).collect(),
     };
     let functions = estimate_blocks(binary, &ran, samples);
-    let mut graph = Graph::new(binary, &functions, !trace.is_empty());
+    let mut graph = Graph::new(binary, &functions);
     trace
         .iter()
         .for_each(|&entry| graph.note_first_entry(entry));
