@@ -9,6 +9,33 @@ use crate::{Callee, ControlFlow, FuncId, x86};
 const MAX_TAIL_CALLED: usize = 32;
 
 impl ControlFlow<'_> {
+    /// The functions that data points to, such as those in vtables, by rising id. The global
+    /// offset table does not count as data.
+    pub fn stored_in_data(&self) -> Vec<FuncId> {
+        let binary = self.binary;
+        let holds_data = |name: &str| {
+            [".data", ".rodata", ".init_array", ".fini_array"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+        };
+        let mut pointers = Vec::new();
+        for section in binary.sections.iter().filter(|one| holds_data(&one.name)) {
+            let relocated = self.relocated.iter();
+            let relocated = relocated.filter(|(slot, _)| section.addresses.contains(slot));
+            pointers.extend(relocated.map(|&(_, address)| address));
+            // Constants of position-independent code hold no addresses.
+            if !section.name.starts_with(".rodata") || !binary.absolute_addresses.is_empty() {
+                let (words, _) = binary.bytes_of(section).as_chunks();
+                pointers.extend(words.iter().map(|&word| u64::from_le_bytes(word)));
+            }
+        }
+        pointers.sort_unstable();
+        pointers.dedup();
+        (pointers.into_iter())
+            .filter_map(|address| binary.starting_at(address))
+            .collect()
+    }
+
     pub(super) fn callee(&self, target: Value) -> Callee {
         match self.bind(target) {
             Some(Import::Own(id)) => Callee::Direct(id),

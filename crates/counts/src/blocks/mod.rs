@@ -1,10 +1,45 @@
 //! Executions of blocks and edges.
+//!
+//! Samples measure time, not executions, and what a sample is worth depends on the count itself.
+//! So the estimate is made in rounds. Each round weighs the samples by the last one's counts, passes
+//! what they say along the calls, and then finds each function's likeliest flow.
+//!
+//! | step | file |
+//! |---|---|
+//! | gather the functions that ran, their samples and their calls | `program.rs` |
+//! | guess each branch from the code alone | `prior.rs` |
+//! | turn a block's samples into evidence of its count | `noise.rs`, `evidence.rs` |
+//! | make callers and callees agree | `scales.rs` |
+//! | make a function's blocks agree | `estimate.rs` |
+//! | the constants, and how they were found | `model.rs`, `fit.rs` |
+//!
+//! Until the end, a count is in *samples*: it is the number that an average instruction would
+//! catch if it ran so often.
+
+mod estimate;
+mod evidence;
+#[cfg(feature = "fit")]
+pub mod fit;
+mod model;
+mod noise;
+mod prior;
+mod program;
+mod scales;
 
 use binary::{Binary, Cfg, FuncId};
+use rayon::prelude::*;
 
+use self::estimate::Estimate;
+use self::model::Model;
+use self::program::Program;
 use crate::{Event, Samples};
 
-/// How often each part of one function ran.
+const ROUNDS: usize = 3;
+/// These only set the common scale.
+const CYCLES_PER_INSTRUCTION: f64 = 0.8;
+const NANOSECONDS_PER_INSTRUCTION: f64 = 0.25;
+
+/// How often each part of one function ran. What enters a block leaves it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionCounts {
@@ -12,7 +47,7 @@ pub struct FunctionCounts {
     pub id: FuncId,
     /// Its blocks and edges.
     pub cfg: Cfg,
-    /// Executions of each block of `cfg`.
+    /// Executions of each block of `cfg`. That of the entry is at least 1.
     pub blocks: Vec<f64>,
     /// Executions of each edge of `cfg`.
     pub edges: Vec<f64>,
@@ -21,37 +56,42 @@ pub struct FunctionCounts {
 /// Estimates executions, on one scale for the whole program, for every function that is in `ran`
 /// or has a sample. They come by rising id.
 ///
-/// `ran` lists exactly the functions that ran, or is empty if that is not known.
+/// `ran` lists exactly the functions that ran, or is empty if that is not known. The scale assumes
+/// a typical processor, so trust the ratios more than the numbers.
 pub fn estimate_blocks(binary: &Binary, ran: &[FuncId], samples: &Samples) -> Vec<FunctionCounts> {
-    let flow = binary.control_flow();
-    let hit = (samples.hits().iter()).filter_map(|&(address, _)| binary.containing(address));
-    let mut ids: Vec<_> = (ran.iter().copied().chain(hit))
-        .map(|id| flow.owner(id))
-        .collect();
-    ids.sort_unstable();
-    ids.dedup();
-    let estimate = |id| {
-        let cfg = flow.of(id);
-        let blocks: Vec<_> = (cfg.blocks.iter())
-            .map(|block| {
-                let hits = samples.within(block.address..block.address + block.size);
-                let hits: f64 = hits.iter().map(|hit| hit.1 as f64).sum();
-                let length = match samples.event() {
-                    Event::Blocks => 1,
-                    _ => block.instructions.max(1),
-                };
-                1.0 + hits * samples.period() as f64 / f64::from(length)
-            })
-            .collect();
-        let edges = (cfg.edges.iter())
-            .map(|&(source, target)| blocks[source].min(blocks[target]))
-            .collect();
-        FunctionCounts {
-            id,
-            cfg,
-            blocks,
-            edges,
-        }
+    let program = Program::new(binary, ran, samples);
+    let (model, events_per_execution) = match samples.event() {
+        Event::Cycles => (Model::TIMER, CYCLES_PER_INSTRUCTION),
+        Event::CpuClock => (Model::TIMER, NANOSECONDS_PER_INSTRUCTION),
+        Event::Blocks => (Model::RECORDS, 1.0),
     };
-    ids.into_iter().map(estimate).collect()
+    let executions_per_sample = samples.period() as f64 / events_per_execution;
+    let estimates = estimate(&program, &model);
+    (program.functions.into_par_iter().zip(estimates))
+        .map(|(function, estimate)| {
+            let (blocks, edges) = estimate.executions(executions_per_sample);
+            FunctionCounts {
+                id: function.id,
+                cfg: function.cfg,
+                blocks,
+                edges,
+            }
+        })
+        .collect()
+}
+
+fn estimate(program: &Program, model: &Model) -> Vec<Estimate> {
+    let functions = || program.functions.par_iter();
+    let mut estimates: Vec<_> = functions()
+        .map(|function| Estimate::new(function, program, model))
+        .collect();
+    let mut links = scales::Links::new(estimates.len());
+    links.exchange(program, model, &mut estimates);
+    for _ in 0..ROUNDS {
+        (functions().zip(&mut estimates).enumerate()).for_each(|(place, (function, estimate))| {
+            estimate.refine(function, program, model, &links, place);
+        });
+        links.exchange(program, model, &mut estimates);
+    }
+    estimates
 }
