@@ -40,8 +40,6 @@ fn llvm(block: usize, samples: u64) -> [Piece; 2] {
 
 /// The slope of a block that was sampled at 0: a 64th of an unlikely edge's.
 const STEEPEST: f64 = (1 << 24) as f64;
-/// Below this, whole numbers could not tell the slopes of a block's pieces apart.
-const LEAST_STEEPNESS: f64 = 256.0;
 /// From about this many samples on, other errors outweigh the Poisson error.
 const KNEE: f64 = 100.0;
 /// Pieces end where the count is 1 + 1/n times the samples, or the samples that times the count.
@@ -60,7 +58,7 @@ fn relative(samples: u64) -> impl Iterator<Item = Piece> {
     let ends = corners.clone().skip(1).map(Some).chain([None]);
 
     let sampled = samples as f64;
-    let steepness = (STEEPEST / (1.0 + sampled / KNEE).sqrt()).max(LEAST_STEEPNESS);
+    let steepness = STEEPEST / (1.0 + sampled / KNEE).sqrt().sqrt();
     corners.zip(ends).map(move |(from, end)| {
         let middle = end.map_or(2.0 * from as f64, |end| {
             f64::midpoint(from as f64, end as f64)

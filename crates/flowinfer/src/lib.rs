@@ -29,7 +29,8 @@
 //! |---|---|
 //! | `costs` | prices each count of a block, given its samples |
 //! | `network` | turns each straight line of blocks and edges into one arc |
-//! | `simplex` | finds a circulation of least cost |
+//! | `shortest_paths` | finds a circulation of least cost, where local repairs suffice |
+//! | `simplex` | finds it on any network |
 //! | `even` | picks, among those of least cost, the one that splits evenly |
 //! | `join` | leads a run through each hot loop that nothing enters |
 //! | `rebalance` | deals the flow through unknown blocks by the branch weights |
@@ -50,6 +51,7 @@ mod network;
 mod problem;
 mod rebalance;
 mod shape;
+mod shortest_paths;
 mod simplex;
 
 pub use check::{Violation, check_conservation, check_optimality, check_reachability, objective};
@@ -121,7 +123,7 @@ pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
     let shape = Shape::of(problem.graph);
     let mut network = Network::new(problem, &shape);
     let supplies = vec![0; network.arcs.nodes];
-    let mut optimum = simplex::minimise(&mut network.arcs, supplies);
+    let mut optimum = minimise(&mut network.arcs, supplies);
     if config.even_distribution {
         even::distribute(&network, &mut optimum);
     }
@@ -133,4 +135,8 @@ pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
         rebalance::rebalance_unknown(problem, &shape, &mut flow);
     }
     Ok(flow)
+}
+
+fn minimise(arcs: &mut simplex::Arcs, supplies: Vec<i128>) -> simplex::Optimum {
+    shortest_paths::minimise(arcs, &supplies).unwrap_or_else(|| simplex::minimise(arcs, supplies))
 }

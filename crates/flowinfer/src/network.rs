@@ -64,7 +64,7 @@ impl Network {
             arc_of_edge: vec![NONE; graph.edges()],
         };
         // At each of these counts, the slope rises by so much.
-        let mut bends: Vec<(u64, Cost)> = Vec::new();
+        let mut bends: Vec<(u64, Cost)> = Vec::with_capacity(32);
         for (arc, (tail, mut step)) in starts.into_iter().enumerate() {
             network.weights.push(match step {
                 Step::Edge(edge) => problem.weights[edge],

@@ -22,14 +22,19 @@ impl Shape {
         }
 
         let mut may_end: Vec<bool> = (0..graph.blocks()).map(|b| graph.is_exit(b)).collect();
-        // Every loop without a way out has a block from which only back edges lead.
-        let turns_back = |&block: &usize| {
-            !may_end[block]
+        // Two sweeps nearly always show that there is no loop without a way out. Such a loop has a
+        // block that leads to no exit, and from which only back edges lead.
+        let mut leads_out = may_end.clone();
+        for &block in order.iter().rev().chain(&order) {
+            leads_out[block] = leads_out[block] || graph.successors(block).any(|to| leads_out[to]);
+        }
+        let is_stuck = |&block: &usize| {
+            !leads_out[block]
                 && graph
                     .successors(block)
-                    .all(|to| position[to] <= position[block])
+                    .all(|to| !leads_out[to] && position[to] <= position[block])
         };
-        if order.iter().any(turns_back) {
+        if order.iter().any(is_stuck) {
             let components = graph.components();
             for (index, blocks) in components.iter().enumerate() {
                 let mut targets = blocks.iter().flat_map(|&block| graph.successors(block));

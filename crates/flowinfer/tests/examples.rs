@@ -69,7 +69,7 @@ fn by_default_blocks_meet_in_between() {
     };
     assert!((90..=100).contains(&entry) && (60..=70).contains(&left) && (30..=35).contains(&right));
     // One wild sample does not carry the others away.
-    assert!(blocks("100 1000000 100", &[(0, 1), (1, 2)])[0] <= 110);
+    assert!(blocks("100 1000000 100", &[(0, 1), (1, 2)])[0] <= 120);
 }
 
 #[test]

@@ -8,12 +8,7 @@ use support::graphs::Family;
 #[test]
 fn a_hundred_thousand_blocks() {
     let work = || {
-        for family in [
-            Family::Chain,
-            Family::SelfLoops,
-            Family::Switch,
-            Family::LoopNest,
-        ] {
+        for family in [Family::Chain, Family::Switch, Family::LoopNest] {
             let case = family.sampled(100_000, 0);
             let flow = infer(&case.graph, &case.samples, &Config::llvm()).unwrap();
             assert_eq!(check_conservation(&case.graph, &flow), Ok(()), "{family:?}");

@@ -7,14 +7,14 @@
 //!
 //! 1. `regions` finds the groups of loose arcs that can trade flow.
 //! 2. `shares` deals each region's excess in real numbers, whatever the order of the input.
-//! 3. A second run of the simplex method finds the nearest whole numbers within the same pieces.
+//! 3. A second flow of least cost finds the nearest whole numbers within the same pieces.
 //!    So the result is conserved and cheapest, however well step 2 converged.
 
 mod regions;
 mod shares;
 
 use crate::network::Network;
-use crate::simplex::{self, Arcs, Cost, Optimum};
+use crate::simplex::{Arcs, Cost, Optimum};
 
 /// A loose arc, turned so that it points the way in which its excess runs. Excess costs more than
 /// nothing round any cycle of the graph, and so these arcs form no cycle.
@@ -31,8 +31,7 @@ struct Loose {
 
 pub(crate) fn distribute(network: &Network, optimum: &mut Optimum) {
     let loose = loose_arcs(network, optimum);
-    // The arcs of the last spanning tree are loose, but close no cycle.
-    if loose.len() == optimum.tree_arcs {
+    if !has_cycle(network.arcs.nodes, &loose) {
         return;
     }
     let regions = regions::Regions::of(network.arcs.nodes, loose);
@@ -44,7 +43,7 @@ pub(crate) fn distribute(network: &Network, optimum: &mut Optimum) {
     for (arc, share) in regions.arcs.iter().zip(shares) {
         push_distance_from(share, arc, &mut arcs);
     }
-    let nearest = simplex::minimise(&mut arcs, regions.supplies());
+    let nearest = crate::minimise(&mut arcs, regions.supplies());
     for (arc, excess) in regions.arcs.iter().zip(nearest.flows) {
         optimum.flows[arc.arc] = if arc.is_turned {
             arc.base - excess
@@ -79,6 +78,22 @@ fn loose_arcs(network: &Network, optimum: &Optimum) -> Vec<Loose> {
         }
     }
     loose
+}
+
+/// Whichever way its arcs point. Most functions have none, and so nothing to distribute.
+fn has_cycle(nodes: usize, arcs: &[Loose]) -> bool {
+    let mut parents: Vec<usize> = (0..nodes).collect();
+    arcs.iter().any(|arc| {
+        let [a, b] = arc.ends.map(|mut node| {
+            while parents[node] != node {
+                parents[node] = parents[parents[node]];
+                node = parents[node];
+            }
+            node
+        });
+        parents[a] = b;
+        a == b
+    })
 }
 
 /// Adds `arc` with its distance from `share` as the cost.

@@ -34,6 +34,10 @@ impl Arcs {
         }
     }
 
+    pub(crate) fn cheapest_corner(&self, arc: &Arc) -> usize {
+        arc.first + self.corners[arc.first..arc.last].partition_point(|corner| corner.slope < 0)
+    }
+
     /// Adds an arc whose cost starts with `slope`. Each of `bends`, in rising order of flow, adds
     /// to the slope from that flow on. `capacity` is positive.
     pub(crate) fn push(

@@ -118,17 +118,14 @@ impl<'a> Basis<'a> {
         let mut flows: Vec<u64> = corners
             .map(|&corner| self.arcs.corners[corner].flow)
             .collect();
-        let mut tree_arcs = 0;
         for link in self.tree.into_links() {
             if let Some(flow) = flows.get_mut(link.arc as usize) {
                 *flow += link.room[if link.points_up { DOWN } else { UP }];
-                tree_arcs += 1;
             }
         }
         Optimum {
             flows,
             potentials: self.potentials.values,
-            tree_arcs,
         }
     }
 

@@ -22,6 +22,7 @@ mod start;
 mod tree;
 
 pub(crate) use arcs::{Arc, Arcs, Cost};
+pub(crate) use pricing::scatter;
 
 use crate::groups::Groups;
 
@@ -33,8 +34,6 @@ pub(crate) struct Optimum {
     /// The proof: below an arc's flow no slope exceeds the tail's potential less the head's,
     /// and above it none falls short of that.
     pub(crate) potentials: Vec<Cost>,
-    /// How many of the arcs are in the last tree. Each has a slope that meets the potentials.
-    pub(crate) tree_arcs: usize,
 }
 
 /// `supplies` holds the flow that starts at each node, negative where some ends. There must be a
@@ -51,4 +50,42 @@ pub(crate) fn minimise(arcs: &mut Arcs, supplies: Vec<i128>) -> Optimum {
     arcs.list.truncate(real_arcs);
     arcs.corners.truncate(real_corners);
     optimum
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use crate::network::Network;
+    use crate::shape::Shape;
+    use crate::{Costs, Graph, Problem, check_optimality};
+
+    /// Through the public functions, small graphs never get this far.
+    #[test]
+    fn any_small_graph_gets_a_cheapest_flow() {
+        for seed in 0..4000 {
+            let rng = &mut rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+            let blocks = rng.random_range(1..30);
+            let edges: Vec<_> = (0..rng.random_range(0..3 * blocks))
+                .map(|_| (rng.random_range(0..blocks), rng.random_range(0..blocks)))
+                .collect();
+            let graph = Graph::new(blocks, edges).unwrap();
+            let unit = [1, 1000, u64::MAX / 5][seed as usize % 3];
+            let samples: Vec<_> = (0..blocks)
+                .map(|_| rng.random_bool(0.8).then(|| unit * rng.random_range(0..=5)))
+                .collect();
+            let costs = [Costs::Llvm, Costs::Relative][seed as usize % 2];
+            let mut problem = Problem::from_samples(&graph, &samples, costs).unwrap();
+            problem.set_least_entry(rng.random_range(0..3));
+
+            let mut network = Network::new(&problem, &Shape::of(&graph));
+            let supplies = vec![0; network.arcs.nodes];
+            let flows = super::minimise(&mut network.arcs, supplies).flows;
+            assert_eq!(
+                check_optimality(&problem, &network.counts(&flows)),
+                Ok(()),
+                "{problem:?}"
+            );
+        }
+    }
 }

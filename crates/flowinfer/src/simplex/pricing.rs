@@ -16,7 +16,9 @@ const SMALL: usize = 256;
 /// The neighbours at a node with more arcs are left to the probes.
 const HUB: usize = 8;
 /// Probing goes on while one probe in so many leads to a pivot.
-const PROBES_PER_HIT: usize = 32;
+const PROBES_PER_HIT: usize = 16;
+/// A pass costs about as much as trying one arc in so many.
+const ARCS_PER_TRY: usize = 128;
 
 pub(super) fn pivot_until_cheapest(basis: &mut Basis, incident: &Groups) {
     let arcs = basis.arcs.list.len();
@@ -57,7 +59,7 @@ pub(super) fn pivot_until_cheapest(basis: &mut Basis, incident: &Groups) {
         };
         let hits = search.try_each(candidates.drain(..).map(|(.., arc)| arc as usize));
 
-        if arcs > SMALL && hits * 128 < arcs {
+        if arcs > SMALL && hits * ARCS_PER_TRY < arcs {
             lean_passes += 1;
             if lean_passes >= passes_per_probing {
                 lean_passes = 0;
@@ -73,7 +75,7 @@ pub(super) fn pivot_until_cheapest(basis: &mut Basis, incident: &Groups) {
 
 /// Spreads consecutive numbers evenly over all of `u32`, by the golden ratio. Taking equal arcs
 /// in their own order would grow one long path, and then move it again and again.
-fn scatter(number: usize) -> u32 {
+pub(crate) fn scatter(number: usize) -> u32 {
     (number as u32).wrapping_mul(0x9E37_79B9)
 }
 
@@ -93,7 +95,7 @@ impl Search<'_, '_> {
         for arc in candidates {
             if self.follow(arc) {
                 hits += 1;
-            } else if misses < 2 * hits + 8 + self.basis.arcs.list.len() / 64 {
+            } else if misses < 2 * hits + 8 + self.basis.arcs.list.len() / ARCS_PER_TRY {
                 misses += 1;
             } else {
                 break;
@@ -105,7 +107,7 @@ impl Search<'_, '_> {
     /// Returns how many probes led to a pivot.
     fn probe(&mut self) -> usize {
         let arcs = self.basis.arcs.list.len();
-        let full_patience = arcs / 32;
+        let full_patience = 8 + arcs / ARCS_PER_TRY;
         let (mut hits, mut patience) = (0, full_patience);
         while patience > 0 {
             self.probes += 1;

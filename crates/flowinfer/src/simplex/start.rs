@@ -16,11 +16,11 @@ pub(super) fn first_basis<'a>(
     let nodes = arcs.nodes;
     let mut corners = Vec::with_capacity(arcs.list.len() + nodes);
     for arc in &arcs.list {
-        let falling = arcs.corners[arc.first..arc.last].partition_point(|corner| corner.slope < 0);
-        let flow = i128::from(arcs.corners[arc.first + falling].flow);
+        let corner = arcs.cheapest_corner(arc);
+        let flow = i128::from(arcs.corners[corner].flow);
         surpluses[arc.head] += flow;
         surpluses[arc.tail] -= flow;
-        corners.push(arc.first + falling);
+        corners.push(corner);
     }
 
     let mut start = Start {
