@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    compare, doctor, eval, export, freq, import, inline, measure, order, record, report, score, table, verify,
+    compare, doctor, eval, export, freq, import, infer, inline, measure, order, record, report, score, table, verify,
 };
 use crate::output;
 
@@ -45,6 +45,7 @@ enum Command {
     Table(table::Args),
     Import(import::Args),
     Export(export::Args),
+    Infer(infer::Args),
     Freq(freq::Args),
     Inline(inline::Args),
     /// Print a shell's completion script
@@ -71,6 +72,7 @@ impl Cli {
             Command::Table(args) => table::run(args)?,
             Command::Import(args) => import::run(args)?,
             Command::Export(args) => export::run(args)?,
+            Command::Infer(args) => infer::run(args)?,
             Command::Freq(args) => freq::run(args)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -6,6 +6,7 @@ pub(crate) mod eval;
 pub(crate) mod export;
 pub(crate) mod freq;
 pub(crate) mod import;
+pub(crate) mod infer;
 #[cfg_attr(not(feature = "llvm"), path = "inline/absent.rs")]
 pub(crate) mod inline;
 pub(crate) mod measure;
