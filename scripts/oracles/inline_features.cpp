@@ -49,7 +49,7 @@ static std::vector<CallBase *> directCalls(Module &module) {
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallBase>(&instruction))
-        if (Function *callee = call->getCalledFunction(); callee && !callee->isIntrinsic())
+        if (Function *callee = call->getCalledFunction(); callee && !callee->getIntrinsicID())
           calls.push_back(call);
   return calls;
 }

@@ -10,6 +10,9 @@ use crate::site::{Pattern, Site};
 use crate::walk::{Outcome, Scratch, walk};
 use crate::{CallSite, Explanation, Features, Inputs, Module, Refusal, explain};
 
+/// A smaller callee is walked sooner than its result is stored and found.
+const MIN_SHARED_INSTRUCTIONS: usize = 16;
+
 /// How to analyse.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -68,19 +71,21 @@ impl<'m> Analysis<'m> {
     /// The 25 features and the scalar cost.
     pub fn cost(&mut self, site: &CallSite<'m>) -> Result<Cost, Refusal> {
         let site = self.bind(site);
-        let walked = match self.walks.get(&site.pattern) {
-            Some(&walked) => walked,
-            None => {
-                let walked = walk(
-                    &mut self.program,
-                    &site.body,
-                    &site.pattern,
-                    &mut self.scratch,
-                    None,
-                );
-                self.walks.insert(site.pattern.clone(), walked);
-                walked
-            }
+        let is_shared =
+            site.body.instructions.len() >= MIN_SHARED_INSTRUCTIONS && !site.body.is_used_once;
+        let mut walk = || {
+            walk(
+                &mut self.program,
+                &site.body,
+                &site.pattern,
+                &mut self.scratch,
+                None,
+            )
+        };
+        let walked = match is_shared.then(|| self.walks.get(&site.pattern)) {
+            None => walk(),
+            Some(Some(&walked)) => walked,
+            Some(None) => *self.walks.entry(site.pattern.clone()).or_insert(walk()),
         };
         site.conclude(&mut self.program, &walked?)
     }

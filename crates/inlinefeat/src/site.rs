@@ -8,8 +8,8 @@ use crate::address::Stripped;
 use crate::body::Body;
 use crate::callees::has_attribute;
 use crate::constants::ConstId;
-use crate::llvm::{Attribute, Call, Function, Opcode, Position, Shape, Value};
-use crate::program::{Program, is_minsize, live_users};
+use crate::llvm::{Attribute, Call, Function, Opcode, Position, Value};
+use crate::program::{Caller, Program};
 use crate::simplify::{self, Guard};
 use crate::walk::{Outcome, Place};
 use crate::weights::*;
@@ -43,7 +43,7 @@ pub(crate) struct Pattern<'m> {
 
 pub(crate) struct Site<'m> {
     pub(crate) call: Call<'m>,
-    caller: Function<'m>,
+    caller: Caller<'m>,
     pub(crate) body: Rc<Body<'m>>,
     pub(crate) pattern: Pattern<'m>,
     /// Those that need no walk.
@@ -57,12 +57,12 @@ impl<'m> Site<'m> {
         call: Call<'m>,
         callee: Function<'m>,
     ) -> Self {
-        let is_nested = call.callee().is_none();
+        let (caller, body, named) = (program.caller(caller), program.body(callee), call.callee());
+        let is_nested = named.is_none();
         let mut features = Features::default();
-        features[Feature::CallsiteCost] = -call_cost(program, call);
+        features[Feature::CallsiteCost] = -call_cost(program, call, named);
         features[Feature::ColdCcPenalty] = callee.is_coldcc().into();
-        let is_last_call =
-            !is_nested && callee.global().is_local() && live_users(*callee).nth(1).is_none();
+        let is_last_call = !is_nested && body.is_used_once && callee.global().is_local();
         features[Feature::LastCallToStaticBonus] = is_last_call.into();
         let bonus = if is_last_call && may_grow(call) {
             LAST_CALL_TO_STATIC_BONUS
@@ -70,7 +70,6 @@ impl<'m> Site<'m> {
             0
         };
 
-        let body = program.body(callee);
         let pattern = Pattern {
             callee,
             arguments: if body.blocks.is_empty() {
@@ -78,13 +77,13 @@ impl<'m> Site<'m> {
             } else {
                 bind(program, &body, call, &mut features)
             },
-            guard: (caller == callee)
+            guard: (caller.function == callee)
                 .then(|| simplify::recursion_guard(program, &body, call))
                 .flatten(),
             starting_cost: features[Feature::CallsiteCost]
                 + COLD_CC_PENALTY * features[Feature::ColdCcPenalty]
                 - bonus,
-            is_caller_minsize: is_minsize(caller),
+            is_caller_minsize: caller.is_minsize,
             is_nested,
         };
         Self {
@@ -102,20 +101,19 @@ impl<'m> Site<'m> {
         program: &mut Program<'m>,
         walked: &Outcome,
     ) -> Result<Cost, Refusal> {
-        if walked.stack_bytes > RECURSIVE_CALLER_STACK_BYTES && program.is_recursive(self.caller) {
+        if walked.stack_bytes > RECURSIVE_CALLER_STACK_BYTES
+            && program.is_recursive(self.caller.function)
+        {
             return Err(Refusal::RecursiveCallerStack);
         }
         if walked.has_noduplicate_call && self.features[Feature::LastCallToStaticBonus] == 0 {
             return Err(Refusal::NoDuplicate);
         }
-        let stack_limit = || {
-            self.caller
-                .attributes(Position::Function)
-                .text("inline-max-stacksize")?
-                .parse::<u64>()
-                .ok()
-        };
-        if walked.stack_bytes > 0 && stack_limit().is_some_and(|limit| walked.stack_bytes > limit) {
+        if self
+            .caller
+            .stack_limit
+            .is_some_and(|limit| walked.stack_bytes > limit)
+        {
             return Err(Refusal::StackLimit);
         }
         let stated = self
@@ -162,7 +160,7 @@ fn bind<'m>(
     let mut arguments = SmallVec::new();
     for (index, (parameter, actual)) in body.parameters.iter().zip(call.arguments()).enumerate() {
         let constant = actual.as_constant();
-        let is_pointer = actual.ty().is_pointer();
+        let is_pointer = parameter.is_pointer;
         let stripped = is_pointer.then(|| Stripped::through_aliases(program.context, actual));
         let stripped =
             stripped.filter(|pointer| pointer.is_inbounds && pointer.base.as_gep().is_none());
@@ -200,11 +198,10 @@ fn bind<'m>(
     arguments
 }
 
-fn call_cost(program: &Program, call: Call) -> i32 {
-    let callee = call.callee();
+fn call_cost(program: &Program, call: Call, callee: Option<Function>) -> i32 {
     let argument_cost = |(index, argument): (usize, Value)| {
         let position = Position::Parameter(index);
-        let byval = (argument.ty().shape() == Shape::Pointer).then(|| {
+        let byval = argument.ty().is_pointer().then(|| {
             call.attributes(position)
                 .byval_type()
                 .or_else(|| callee?.attributes(position).byval_type())

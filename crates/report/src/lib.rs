@@ -50,6 +50,7 @@ mod report;
 
 pub use compare::{Comparison, Thresholds};
 pub use error::Error;
+pub use files::formula::guard as guard_formula;
 pub use files::read::read_rows;
 pub use files::row::{Role, Row, Source};
 pub use files::run_info::{Check, Footprint, Machine, RunInfo};

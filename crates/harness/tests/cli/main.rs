@@ -6,6 +6,8 @@ mod commands;
 mod compare;
 mod eval;
 mod freq;
+#[cfg(feature = "llvm")]
+mod inline_features;
 mod infer;
 mod projects;
 mod record;

@@ -3,13 +3,24 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Block, Body, Call, Instruction, Kind, Operand, Parameter, ephemeral};
 use crate::callees::{Effects, Role};
 use crate::llvm::{self, Function, Opcode, Shape, Value};
-use crate::program::Program;
-use crate::x86::POINTER_BITS;
+use crate::program::{Program, live_users};
+use crate::x86::{self, Cpu, POINTER_BITS};
 use Opcode::*;
+
+/// Memory that one lowering leaves to the next.
+#[derive(Default)]
+pub(crate) struct Numbering<'m> {
+    sources: Vec<llvm::Instruction<'m>>,
+    numbers: FxHashMap<Value<'m>, u32>,
+}
+
+/// Clearing a table takes time by its room, so a larger one is not kept.
+const MOST_NUMBERS_KEPT: usize = 512;
 
 struct Lowering<'a, 'm> {
     program: &'a mut Program<'m>,
@@ -17,19 +28,22 @@ struct Lowering<'a, 'm> {
     /// Of the parameters, the instructions and the blocks.
     numbers: FxHashMap<Value<'m>, u32>,
     assumptions: Vec<u32>,
+    /// Most functions never need it.
+    cpu: Option<Cpu>,
 }
 
 pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Body<'m> {
-    let parameter = |source| Parameter {
+    let parameter = |source: Value<'m>| Parameter {
         source,
         is_inspected: false,
         is_compared: false,
+        is_pointer: source.ty().is_pointer(),
     };
     let mut body = Body {
         function,
-        cpu: program.cpus.of(function),
+        is_used_once: live_users(*function).nth(1).is_none(),
         parameters: function.parameters().map(parameter).collect(),
-        blocks: Vec::new(),
+        blocks: SmallVec::new(),
         instructions: Vec::new(),
         calls: Vec::new(),
         incoming: Vec::new(),
@@ -38,7 +52,10 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
         successors: Vec::new(),
         loop_headers: OnceCell::new(),
     };
-    let mut sources = Vec::with_capacity(64);
+    let Numbering {
+        mut sources,
+        mut numbers,
+    } = std::mem::take(&mut program.numbering);
     for source in function.blocks() {
         let start = sources.len() as u32;
         sources.extend(source.instructions());
@@ -50,14 +67,20 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
             incoming_edges: 0,
         });
     }
-    let mut numbers = FxHashMap::default();
     numbers.reserve(body.parameters.len() + sources.len() + body.blocks.len());
-    let locals = body
-        .parameters
-        .iter()
-        .map(|parameter| parameter.source)
-        .chain(sources.iter().map(|&source| *source));
-    numbers.extend(locals.zip(0..));
+    let instructions = sources.iter().zip(body.parameters.len() as u32..);
+    for (source, local) in
+        instructions.filter(|(source, _)| !matches!(source.opcode(), LLVMStore | LLVMBr | LLVMRet))
+    {
+        numbers.insert(**source, local);
+    }
+    numbers.extend(
+        body.parameters
+            .iter()
+            .map(|parameter| parameter.source)
+            .zip(0..),
+    );
+
     numbers.extend(
         body.blocks
             .iter()
@@ -66,12 +89,17 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
     );
     body.instructions.reserve_exact(sources.len());
     body.operands.reserve(2 * sources.len());
+    body.calls
+        .reserve_exact(sources.iter().filter_map(|source| source.as_call()).count());
+    body.successors
+        .reserve(2 * body.blocks.len().saturating_sub(1));
 
     let mut lowering = Lowering {
         program,
         body,
         numbers,
         assumptions: Vec::new(),
+        cpu: None,
     };
     for block in 0..lowering.body.blocks.len() {
         lowering.link(block);
@@ -82,8 +110,15 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
     let Lowering {
         mut body,
         assumptions,
+        mut numbers,
         ..
     } = lowering;
+    if numbers.capacity() > MOST_NUMBERS_KEPT {
+        numbers = FxHashMap::default();
+    }
+    sources.clear();
+    numbers.clear();
+    program.numbering = Numbering { sources, numbers };
     body.has_block_address = body
         .blocks
         .iter()
@@ -94,6 +129,12 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
 }
 
 impl<'m> Lowering<'_, 'm> {
+    fn cpu(&mut self) -> Cpu {
+        *self
+            .cpu
+            .get_or_insert_with(|| self.program.cpus.of(self.body.function))
+    }
+
     fn link(&mut self, block: usize) {
         let body = &mut self.body;
         let start = body.successors.len() as u32;
@@ -106,17 +147,36 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     /// The value must not be a block.
-    fn push_operand(&mut self, value: Value<'m>) {
-        self.body.operands.push(match self.numbers.get(&value) {
-            Some(&local) => Operand::Local(local),
-            None => value.as_constant().map_or(Operand::Other, |constant| {
-                Operand::Constant(self.program.constants.intern(constant))
-            }),
+    fn local(&self, value: Value<'m>) -> Option<Operand> {
+        // Most often it is the instruction just before.
+        if self
+            .body
+            .instructions
+            .last()
+            .is_some_and(|last| *last.source == value)
+        {
+            return Some(Operand::Local(self.body.locals() as u32 - 1));
+        }
+        self.numbers.get(&value).map(|&local| Operand::Local(local))
+    }
+
+    fn push_operand(&mut self, value: Value<'m>, do_constants_matter: bool) {
+        let operand = self.local(value).or_else(|| {
+            let constant = do_constants_matter.then(|| value.as_constant())??;
+            Some(Operand::Constant(self.program.constants.intern(constant)))
         });
+        self.body.operands.push(operand.unwrap_or(Operand::Other));
     }
 
     fn translate(&mut self, block: u32, source: llvm::Instruction<'m>) {
         let start = self.body.operands.len();
+        let call = source.as_call().map(|call| self.call(call));
+        let role = call.and_then(|_| Some(self.body.calls.last()?.callee?.role));
+        let do_constants_matter = source.opcode() != LLVMStore
+            && !matches!(
+                role,
+                Some(Role::Real | Role::Cheap | Role::Marker | Role::MemoryTransfer)
+            );
         let operands = source.operands();
         match source.opcode() {
             LLVMBr if operands.len() == 1 => {}
@@ -124,24 +184,17 @@ impl<'m> Lowering<'_, 'm> {
                 let values = operands
                     .take(1)
                     .chain(source.case_values().map(|value| *value));
-                values.for_each(|value| self.push_operand(value));
+                values.for_each(|value| self.push_operand(value, true));
             }
             LLVMInvoke | LLVMCallBr | LLVMIndirectBr | LLVMCatchSwitch | LLVMCatchRet
             | LLVMCleanupRet => {
-                operands
-                    .filter(|value| !value.is_block())
-                    .for_each(|value| self.push_operand(value));
+                let values = operands.filter(|value| !value.is_block());
+                values.for_each(|value| self.push_operand(value, do_constants_matter));
             }
-            _ => operands.for_each(|value| self.push_operand(value)),
+            _ => operands.for_each(|value| self.push_operand(value, do_constants_matter)),
         }
-        let kind = self.kind(block, source, start);
+        let kind = call.unwrap_or_else(|| self.kind(block, source, start));
         self.note_parameters(kind, start);
-        let role = match kind {
-            Kind::Call(call) => self.body.calls[call as usize]
-                .callee
-                .map(|callee| callee.role),
-            _ => None,
-        };
         if role == Some(Role::Assume) {
             self.assumptions.push(self.body.instructions.len() as u32);
         }
@@ -149,7 +202,10 @@ impl<'m> Lowering<'_, 'm> {
             source,
             kind,
             operands: start as u32..self.body.operands.len() as u32,
-            is_vector: source.opcode() == LLVMExtractElement || source.ty().is_vector(),
+            is_vector: match source.opcode() {
+                LLVMAlloca | LLVMStore | LLVMBr | LLVMRet => false,
+                opcode => opcode == LLVMExtractElement || source.ty().is_vector(),
+            },
             is_skipped: role == Some(Role::Probe),
         });
     }
@@ -174,9 +230,8 @@ impl<'m> Lowering<'_, 'm> {
     }
 
     fn kind(&mut self, block: u32, source: llvm::Instruction<'m>, start: usize) -> Kind {
-        let cpu = self.body.cpu;
         let first = || source.operands().next().unwrap_or(*source);
-        let is_free = || cpu.is_cast_free(source, first());
+        let is_free = |this: &mut Self| x86::is_cast_free(source, first(), || this.cpu());
         match source.opcode() {
             LLVMAlloca => Kind::Alloca,
             LLVMPHI => {
@@ -192,25 +247,25 @@ impl<'m> Lowering<'_, 'm> {
             LLVMBitCast => Kind::BitCast,
             LLVMPtrToInt => Kind::PointerCast {
                 keeps_place: source.ty().scalar().shape() == Shape::Int(POINTER_BITS),
-                is_free: is_free(),
+                is_free: is_free(self),
             },
             LLVMIntToPtr => Kind::PointerCast {
                 keeps_place: true,
-                is_free: is_free(),
+                is_free: is_free(self),
             },
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMAddrSpaceCast | LLVMPtrToAddr => Kind::Cast {
                 is_expensive: false,
-                is_free: is_free(),
+                is_free: is_free(self),
             },
             LLVMFPTrunc | LLVMFPExt | LLVMUIToFP | LLVMSIToFP | LLVMFPToUI | LLVMFPToSI => {
                 Kind::Cast {
-                    is_expensive: cpu.is_expensive(source.ty()),
+                    is_expensive: self.cpu().is_expensive(source.ty()),
                     is_free: false,
                 }
             }
             LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem => Kind::Arithmetic {
                 is_expensive: !source.ty().is_vector()
-                    && cpu.is_expensive(source.ty())
+                    && self.cpu().is_expensive(source.ty())
                     && !is_negation(source),
             },
             LLVMFNeg | LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem
@@ -229,18 +284,17 @@ impl<'m> Lowering<'_, 'm> {
             LLVMSelect => Kind::Select,
             LLVMRet => Kind::Return,
             LLVMBr => Kind::Branch {
-                is_implicit: source.has_metadata(self.program.make_implicit_kind),
+                is_implicit: self.body.operands.len() > start
+                    && source.has_metadata(self.program.make_implicit_kind),
             },
             LLVMSwitch => self.switch(block, start),
             LLVMIndirectBr => Kind::IndirectBranch,
             LLVMResume | LLVMCleanupRet | LLVMCatchRet => Kind::Unwind,
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector => Kind::Other {
-                is_free: cpu.is_lane_operation_free(source),
+                is_free: self.cpu().is_lane_operation_free(source),
             },
             LLVMUnreachable | LLVMFreeze => Kind::Other { is_free: true },
-            _ => source
-                .as_call()
-                .map_or(Kind::Other { is_free: false }, |call| self.call(call)),
+            _ => Kind::Other { is_free: false },
         }
     }
 
@@ -257,7 +311,8 @@ impl<'m> Lowering<'_, 'm> {
         Kind::Call(self.body.calls.len() as u32 - 1)
     }
 
-    fn switch(&self, block: u32, start: usize) -> Kind {
+    fn switch(&mut self, block: u32, start: usize) -> Kind {
+        let cpu = self.cpu();
         let values = self.body.operands[start + 1..]
             .iter()
             .filter_map(|&value| match value {
@@ -270,7 +325,7 @@ impl<'m> Lowering<'_, 'm> {
             .instructions()
             .map(llvm::Instruction::opcode);
         Kind::Switch {
-            lowering: self.body.cpu.lower_switch(values, &successors[1..]),
+            lowering: cpu.lower_switch(values, &successors[1..]),
             is_default_unreachable: default.find(|&opcode| opcode != LLVMPHI)
                 == Some(LLVMUnreachable),
         }

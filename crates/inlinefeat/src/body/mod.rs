@@ -10,19 +10,20 @@ mod lower;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-pub(crate) use lower::lower;
+pub(crate) use lower::{Numbering, lower};
+use smallvec::SmallVec;
 
 use crate::callees::{Callee, Effects};
 use crate::constants::ConstId;
 use crate::llvm::{self, Function, Value};
-use crate::x86::{Cpu, Lowering};
+use crate::x86::Lowering;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     /// The parameters come first, and then the instructions.
     Local(u32),
     Constant(ConstId),
-    /// A block, metadata or inline assembly.
+    /// Metadata, inline assembly, or a constant whose value cannot matter.
     Other,
 }
 
@@ -110,13 +111,15 @@ pub(crate) struct Parameter<'m> {
     /// calls that differ only there share a walk.
     pub(crate) is_inspected: bool,
     pub(crate) is_compared: bool,
+    pub(crate) is_pointer: bool,
 }
 
 pub(crate) struct Body<'m> {
     pub(crate) function: Function<'m>,
-    pub(crate) cpu: Cpu,
-    pub(crate) parameters: Vec<Parameter<'m>>,
-    pub(crate) blocks: Vec<Block<'m>>,
+    /// The module names the function only once.
+    pub(crate) is_used_once: bool,
+    pub(crate) parameters: SmallVec<[Parameter<'m>; 3]>,
+    pub(crate) blocks: SmallVec<[Block<'m>; 1]>,
     pub(crate) instructions: Vec<Instruction<'m>>,
     pub(crate) calls: Vec<Call<'m>>,
     pub(crate) incoming: Vec<u32>,

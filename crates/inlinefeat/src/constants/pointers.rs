@@ -105,7 +105,7 @@ impl<'m> Constants<'m> {
             _ => {}
         }
         if left.ty().is_pointer() {
-            let [a, b] = [left, right].map(|side| Stripped::of(self.context, *side));
+            let [a, b] = [left, right].map(|side| Stripped::through_aliases(self.context, *side));
             let by_offset = || {
                 let is_base_defined = !matches!(a.base.class(), Class::Undef | Class::Poison);
                 let predicate = offset_predicate(predicate, a.is_inbounds && b.is_inbounds)?;
@@ -132,7 +132,7 @@ impl<'m> Constants<'m> {
         right: ConstId,
     ) -> Option<Int> {
         let address = |id| {
-            Some(Stripped::of(
+            Some(Stripped::through_aliases(
                 self.context,
                 *uncast(self.get(id), Opcode::LLVMPtrToInt)?,
             ))

@@ -27,7 +27,7 @@ impl<'m> Function<'m> {
     }
 
     pub(crate) fn is_intrinsic(self) -> bool {
-        self.name().starts_with(b"llvm.")
+        ffi!(LLVMGetIntrinsicID(self.raw())) != 0
     }
 
     pub(crate) fn is_coldcc(self) -> bool {

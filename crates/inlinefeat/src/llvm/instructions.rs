@@ -84,7 +84,8 @@ impl<'m> Instruction<'m> {
 
     /// A load or store that is neither volatile nor atomic.
     pub(crate) fn is_simple_access(self) -> bool {
-        self.is_unordered_access()
+        matches!(self.opcode, LLVMLoad | LLVMStore)
+            && ffi!(LLVMGetVolatile(self.raw())) == 0
             && ffi!(LLVMGetOrdering(self.raw())) == LLVMAtomicOrderingNotAtomic
     }
 

@@ -190,6 +190,7 @@ impl<'m> Simplifier<'_, 'm> {
                 unknown.with(extend(from.zeros), extend(from.ones))
             }),
             LLVMSelect => Some(of(1)?.either(of(2)?)),
+            LLVMFreeze => self.int(operands[0]).and_then(|_| of(0)),
             LLVMPHI => {
                 let inputs = operands.iter().filter(|&&input| input != operand);
                 inputs
@@ -296,6 +297,14 @@ impl<'m> Simplifier<'_, 'm> {
             .filter(|(first, last)| first.unsigned() <= last.unsigned())
         {
             (least, most) = (least.max(first.unsigned()), most.min(last.unsigned()));
+        }
+        if let Some((select, &[_, a, b])) = self.definition(operand)
+            && let (LLVMSelect, Some(a), Some(b)) = (select.opcode(), self.int(a), self.int(b))
+        {
+            (least, most) = (
+                a.unsigned().min(b.unsigned()),
+                a.unsigned().max(b.unsigned()),
+            );
         }
         let divisor = |opcode| {
             self.int(self.parts(operand, opcode)?.1)

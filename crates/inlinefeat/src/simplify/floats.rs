@@ -1,9 +1,23 @@
 //! Identities of floating-point arithmetic. Most hold only under fast-math flags.
 
-use super::Simplifier;
+use super::{MAX_DEPTH, Simplifier};
 use crate::body::Operand;
 use crate::llvm::{FastMath, Instruction, Opcode};
 use Opcode::*;
+
+/// The kinds of number that a value may be, as a set of bits.
+#[derive(Clone, Copy)]
+struct Kinds(u8);
+
+impl Kinds {
+    /// Finite, with a clear sign bit.
+    const POSITIVE: Self = Self(1);
+    /// Finite, and below zero.
+    const NEGATIVE: Self = Self(2);
+    const NEGATIVE_ZERO: Self = Self(4);
+    const NOT_FINITE: Self = Self(8);
+    const ANY: Self = Self(15);
+}
 
 impl<'m> Simplifier<'_, 'm> {
     pub(super) fn real(&self, operand: Operand) -> Option<f64> {
@@ -42,17 +56,36 @@ impl<'m> Simplifier<'_, 'm> {
         callee.is_some_and(|callee| callee.name().starts_with(prefix.as_bytes()))
     }
 
-    fn is_from(&self, operand: Operand, opcode: Opcode) -> bool {
-        self.definition(operand)
-            .is_some_and(|(source, _)| source.opcode() == opcode)
+    /// Follows selects and extensions to at most this depth.
+    fn kinds(&self, x: Operand, depth: u32) -> Kinds {
+        if let Some(real) = self.real(x) {
+            return match (real.is_finite(), real.is_sign_negative()) {
+                (false, _) => Kinds::ANY,
+                (true, false) => Kinds::POSITIVE,
+                (true, true) if real == 0.0 => Kinds::NEGATIVE_ZERO,
+                (true, true) => Kinds::NEGATIVE,
+            };
+        }
+        let Some((source, operands)) = self.definition(x).filter(|_| depth > 0) else {
+            return Kinds::ANY;
+        };
+        let of = |index: usize| self.kinds(operands[index], depth - 1).0;
+        Kinds(match source.opcode() {
+            LLVMUIToFP => Kinds::POSITIVE.0,
+            LLVMSIToFP => Kinds::POSITIVE.0 | Kinds::NEGATIVE.0,
+            LLVMSelect => of(1) | of(2),
+            LLVMFPExt => of(0),
+            LLVMFAdd if operands.iter().any(|&term| self.is_exactly(term, 0.0)) => {
+                Kinds::ANY.0 & !Kinds::NEGATIVE_ZERO.0
+            }
+            _ if self.is_call_of(x, "llvm.fabs.") => Kinds::POSITIVE.0 | Kinds::NOT_FINITE.0,
+            _ => Kinds::ANY.0,
+        })
     }
 
-    fn is_never_negative_zero(&self, x: Operand) -> bool {
-        let is_plus_zero = |(a, b)| self.is_exactly(a, 0.0) || self.is_exactly(b, 0.0);
-        self.is_from(x, LLVMSIToFP)
-            || self.is_from(x, LLVMUIToFP)
-            || self.is_call_of(x, "llvm.fabs.")
-            || self.parts(x, LLVMFAdd).is_some_and(is_plus_zero)
+    fn is_never(&self, x: Operand, kinds: &[Kinds]) -> bool {
+        let possible = self.kinds(x, MAX_DEPTH);
+        kinds.iter().all(|kind| possible.0 & kind.0 == 0)
     }
 
     pub(super) fn negation(&mut self, source: Instruction<'m>, x: Operand) -> Option<Operand> {
@@ -120,7 +153,7 @@ impl<'m> Simplifier<'_, 'm> {
             Some(zero @ 0.0)
                 if zero.is_sign_negative()
                     || flags.no_signed_zeros
-                    || self.is_never_negative_zero(x) =>
+                    || self.is_never(x, &[Kinds::NEGATIVE_ZERO]) =>
             {
                 Some(x)
             }
@@ -140,7 +173,7 @@ impl<'m> Simplifier<'_, 'm> {
             (_, Some(zero @ 0.0))
                 if zero.is_sign_positive()
                     || flags.no_signed_zeros
-                    || self.is_never_negative_zero(x) =>
+                    || self.is_never(x, &[Kinds::NEGATIVE_ZERO]) =>
             {
                 Some(x)
             }
@@ -167,10 +200,12 @@ impl<'m> Simplifier<'_, 'm> {
         match self.real(y) {
             Some(1.0) => Some(x),
             Some(0.0) if flags.no_nans && flags.no_signed_zeros => self.real_constant(0.0),
-            Some(0.0) if self.is_from(x, LLVMUIToFP) => Some(y),
-            Some(0.0) if flags.no_signed_zeros && self.is_from(x, LLVMSIToFP) => {
-                self.real_constant(0.0)
-            }
+            Some(zero @ 0.0) if self.is_never(x, &[Kinds::NOT_FINITE]) => match () {
+                _ if flags.no_signed_zeros => self.real_constant(0.0),
+                _ if self.is_never(x, &[Kinds::NEGATIVE, Kinds::NEGATIVE_ZERO]) => Some(y),
+                _ if self.is_never(x, &[Kinds::POSITIVE]) => self.real_constant(-zero),
+                _ => None,
+            },
             _ if x == y
                 && flags.no_nans
                 && flags.no_signed_zeros

@@ -5,7 +5,7 @@ use super::object_size::object_size;
 use super::{Scratch, Walk, walk};
 use crate::body::{Call, Operand};
 use crate::callees::{Callee, Role};
-use crate::llvm::{Function, Shape};
+use crate::llvm::{Class, Function, Shape};
 use crate::site::Site;
 use crate::weights::*;
 use crate::{Feature, Refusal};
@@ -68,7 +68,13 @@ impl<'m> Walk<'_, 'm> {
                 Charged("remains")
             }
             Role::InvariantGroup => {
-                self.fold_intrinsic(call, callee.function, arguments);
+                let is_no_object = |&id: &_| {
+                    matches!(
+                        self.program.constants.class(id),
+                        Class::Null | Class::Undef | Class::Poison
+                    )
+                };
+                self.result().constant = self.constant(arguments[0]).filter(is_no_object);
                 self.result().tie = self.live_tie(arguments[0]);
                 Free("free on the target")
             }
@@ -122,9 +128,10 @@ impl<'m> Walk<'_, 'm> {
             let is_hopeless = !call.effects.only_reads
                 || call.source.ty().shape() == Shape::Void
                 || intrinsic.name().starts_with(b"llvm.expect.")
-                || arguments
-                    .iter()
-                    .all(|&id| constants.get(id).as_global().is_some());
+                || arguments.iter().any(|&id| {
+                    constants.class(id) == Class::Expression
+                        || constants.get(id).as_global().is_some()
+                });
             (!is_hopeless).then(|| {
                 constants.fold_intrinsic(call.source.instruction(), intrinsic, &arguments)
             })?

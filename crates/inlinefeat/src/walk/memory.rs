@@ -23,8 +23,7 @@ impl<'m> Walk<'_, 'm> {
             .ok_or(Refusal::DynamicAlloca)?;
         let element = source
             .allocated_type()
-            .and_then(|ty| self.program.context.size_of(ty))
-            .unwrap_or(0);
+            .map_or(0, |ty| self.program.size_of(ty));
         // LLVM overlooks a literal count.
         let count = if is_propagated {
             count.unsigned().try_into().unwrap_or(u64::MAX)

@@ -1,7 +1,7 @@
 //! The rules for instructions that compute a value from others.
 
 use super::Visit::{self, Charged, Free};
-use super::{Place, Walk};
+use super::{Fact, Place, Walk};
 use crate::Feature;
 use crate::body::Operand;
 use crate::int::{Int, is_equality};
@@ -125,18 +125,20 @@ impl<'m> Walk<'_, 'm> {
                 !self.is_edge_dead(from) && value != Operand::Local(self.local)
             })
             .map(|(&value, _)| (value, self.fact(value)));
-        match live.next() {
-            Some((_, first)) if first.constant.is_some() => {
-                if live.all(|(_, other)| other.constant == first.constant) {
-                    self.result().constant = first.constant;
-                }
+        let Some((value, first)) = live.next() else {
+            return Free("phi");
+        };
+        let is_constant = first.constant.is_some();
+        let is_same = |other: Fact| {
+            other.constant == first.constant && (is_constant || other.place == first.place)
+        };
+        if (is_constant || (first.place.is_some() && is_pointer()))
+            && live.all(|(_, other)| is_same(other))
+        {
+            self.result().constant = first.constant;
+            if !is_constant {
+                self.inherit_pointer(value);
             }
-            Some((value, first)) if first.place.is_some() && is_pointer() => {
-                if live.all(|(_, other)| other.constant.is_none() && other.place == first.place) {
-                    self.inherit_pointer(value);
-                }
-            }
-            _ => {}
         }
         Free("phi")
     }

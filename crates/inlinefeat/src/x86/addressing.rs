@@ -3,22 +3,20 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::address::{Displacement, Stripped};
-use crate::llvm::{Context, Gep, Global};
+use crate::address::Displacement;
+use crate::llvm::{Gep, Global};
 
 /// The small code model leaves this much room after the last global.
 const MAX_OFFSET_FROM_GLOBAL: i64 = 16 << 20;
 
 pub(crate) struct Addressing<'m> {
-    context: &'m Context,
     is_position_independent: bool,
     is_dso_local: FxHashMap<Global<'m>, bool>,
 }
 
 impl<'m> Addressing<'m> {
-    pub(crate) fn new(context: &'m Context, is_position_independent: bool) -> Self {
+    pub(crate) fn new(is_position_independent: bool) -> Self {
         Self {
-            context,
             is_position_independent,
             is_dso_local: FxHashMap::default(),
         }
@@ -36,8 +34,17 @@ impl<'m> Addressing<'m> {
             _ => return false,
         };
         let offset = displacement.constant;
-        let base = Stripped::of(self.context, gep.pointer());
-        let Some(global) = base.base.as_global().filter(|_| base.offset == 0) else {
+        let mut base = gep.pointer();
+        // Visited code holds no GEP that is its own base.
+        while let Some(inner) = base.as_gep().filter(|inner| {
+            inner
+                .operands()
+                .skip(1)
+                .all(|index| index.as_i64() == Some(0))
+        }) {
+            base = inner.pointer();
+        }
+        let Some(global) = base.as_global() else {
             return matches!(scale, 0 | 1 | 2 | 4 | 8) && i32::try_from(offset).is_ok();
         };
         let fits_directly = if self.is_position_independent {

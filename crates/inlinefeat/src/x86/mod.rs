@@ -13,6 +13,7 @@ mod vectors;
 use std::ffi::CStr;
 
 pub(crate) use addressing::Addressing;
+pub(crate) use casts::is_cast_free;
 pub(crate) use cpu::{Cpu, Cpus};
 pub(crate) use switches::Lowering;
 

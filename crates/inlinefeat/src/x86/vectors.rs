@@ -23,11 +23,12 @@ fn is_load(value: Value) -> bool {
 }
 
 impl Cpu {
-    /// Whether the vector is exactly one register.
+    /// Whether the vector is exactly one register, of a type that has arithmetic.
     pub(super) fn has_register_for(&self, lanes: u32, element: Type) -> bool {
         match element.shape() {
             Shape::Int(1) => self.level == Level::Avx512 && lanes.is_power_of_two() && lanes <= 64,
             Shape::Int(bits) if !matches!(bits, 8 | 16 | 32 | 64) => false,
+            Shape::Float(Float::Half) => false,
             _ => lane_bits(element).is_some_and(|bits| {
                 let total = bits.saturating_mul(lanes);
                 total.is_power_of_two() && (128..=self.vector_bits).contains(&total)
@@ -97,6 +98,14 @@ impl Cpu {
                 .next()
                 .is_none_or(|source| source.is_some() && sources.all(|other| other == source))
         });
+        // LLVM does not see that for pointers that change their place in a vector of one length.
+        let moves = |(lane, choice): (u32, &Option<u32>)| {
+            choice.is_some_and(|choice| choice % lanes != lane)
+        };
+        let only_renames = only_renames
+            && !(element.is_pointer()
+                && mask.len() == lanes as usize
+                && (0..).zip(&mask).any(moves));
         let mut choices = mask.iter().flatten();
         let is_broadcast = choices
             .next()

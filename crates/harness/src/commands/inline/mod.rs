@@ -1,6 +1,7 @@
 //! `layoutlab inline`, one file a subcommand.
 
 mod cc;
+mod features;
 mod sizes;
 mod train;
 mod tune;
@@ -26,6 +27,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Features(features::Args),
     Train(train::Args),
     Cc(cc::Args),
     Tune(tune::Args),
@@ -33,6 +35,7 @@ enum Command {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     match args.command {
+        Command::Features(args) => return features::run(args),
         Command::Cc(args) => return cc::run(args),
         Command::Train(args) => train::run(args)?,
         Command::Tune(args) => tune::run(args)?,
