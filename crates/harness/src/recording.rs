@@ -12,7 +12,6 @@ use profile::{Counts, Run};
 
 use crate::output;
 
-const DEFAULT_HERTZ: u32 = 20_000;
 /// Losing a smaller share of the samples changes nothing.
 const NOTABLE_LOSS: f64 = 0.01;
 
@@ -29,9 +28,9 @@ pub(crate) enum Calls {
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Rate {
-    /// Samples for each second of CPU time, where calls are sampled
-    #[arg(long = "rate", value_name = "HZ", default_value_t = DEFAULT_HERTZ, value_parser = value_parser!(u32).range(1..))]
-    pub hertz: u32,
+    /// Samples for each second of CPU time, where calls are sampled [default: 20000, falling to 1000]
+    #[arg(long = "rate", value_name = "HZ", value_parser = value_parser!(u32).range(1..))]
+    pub hertz: Option<u32>,
 }
 
 /// The functions of a binary that get a breakpoint.
@@ -69,8 +68,9 @@ impl<'a> Breakpoints<'a> {
         let (entries, samples) = match rate {
             None => (probe::trace_entries(command, image, &offsets, mode)?, None),
             Some(Rate { hertz }) => {
+                let rate = hertz.map_or(probe::Rate::Falling, probe::Rate::Fixed);
                 let (entries, samples) =
-                    probe::trace_and_sample(command, image, &offsets, hertz, mode)?;
+                    probe::trace_and_sample(command, image, &offsets, rate, mode)?;
                 let explain = |error: probe::Error| {
                     let why = output::describe(&error.into());
                     output::note(format!(

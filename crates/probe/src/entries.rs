@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 use nix::unistd::Pid;
 
 use crate::sampling::{Sampler, Trap};
-use crate::{Error, Mode, Samples};
+use crate::{Error, Mode, Rate, Samples};
 
 /// What [`trace_entries`] saw.
 #[derive(Clone, Debug)]
@@ -46,10 +46,10 @@ pub fn trace_and_sample(
     command: Command,
     image: &Path,
     file_offsets: &[u64],
-    hertz: u32,
+    rate: Rate,
     mode: Mode,
 ) -> Result<(Entries, Result<Samples, Error>), Error> {
-    let attach = |program| Sampler::attach(program, image, hertz);
+    let attach = |program| Sampler::attach(program, image, rate);
     let (entries, traps, sampler) = record(command, image, file_offsets, mode, attach)?;
     Ok((entries, sampler.and_then(|sampler| sampler.finish(&traps))))
 }

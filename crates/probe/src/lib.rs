@@ -45,5 +45,5 @@ pub use measure::{Measurement, measure};
 pub use page_cache::{evict, read_ahead_bytes};
 pub use ptrace::check_ptrace;
 pub use resident::{Resident, resident_code};
-pub use sampling::{Event, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
+pub use sampling::{Event, Rate, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
 pub use signals::{interrupted, stop_on_signals};

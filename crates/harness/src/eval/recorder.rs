@@ -75,8 +75,7 @@ impl<'a> Recorder<'a> {
         };
         experiment.info().calls = "sampled".into();
         experiment.note(format!(
-            "Call counts are estimated from samples of {event} at up to {} Hz, since {why_not_exact}.",
-            rate.hertz
+            "Call counts are estimated from samples of {event}, since {why_not_exact}."
         ));
         Ok((trace("Recording traces and samples", Some(rate))?, None))
     }
@@ -96,7 +95,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn trace_one(&self, workload: &Workload, rate: Option<Rate>) -> Result<Run> {
-        // Sampling may slow a run by half.
+        // A high rate of sampling may double the time.
         let slowdown = if rate.is_some() { 2 } else { 1 };
         let mode = Mode::Supervised {
             timeout: workload.timeout * slowdown + TRACING_ALLOWANCE,

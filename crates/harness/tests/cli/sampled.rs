@@ -92,7 +92,7 @@ fn record_finds_direct_indirect_and_tail_calls_with_or_without_frame_pointers() 
         let calls = calls(&sandbox, "p");
         assert_tells_often_from_seldom(&calls);
         assert!(
-            calls["relay once"] < calls["main seldom"] / 100.0,
+            calls["relay once"] < calls["often work"] / 100.0,
             "{calls:?}"
         );
         assert!(calls.contains_key("main relay") && !calls.contains_key("main once"));

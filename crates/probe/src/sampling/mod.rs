@@ -43,13 +43,24 @@ impl fmt::Display for Event {
     }
 }
 
+/// How many samples a thread gets in a second of CPU time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rate {
+    /// So many throughout, or as many as the kernel allows.
+    Fixed(u32),
+    /// 20,000 at first, and in the end 1,000. A sample can cost 30 µs in a virtual machine, so no
+    /// fixed rate gives a short run enough samples and leaves a long one its speed.
+    Falling,
+}
+
 /// The samples of one run, over all its threads and processes. Offsets are into the image's file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Samples {
     /// What was sampled.
     pub event: Event,
-    /// The cycles or nanoseconds that a sample stands for.
+    /// The cycles or nanoseconds that a hit stands for. Where the rate varied, hits are weighted.
     pub period: u64,
     /// Each offset that was hit and how often, in the order of their first hits.
     pub hits: Vec<(u64, u64)>,
@@ -92,7 +103,7 @@ pub struct Sampled {
 /// above what the kernel allows is lowered, as [`Samples::period`] then shows.
 pub fn sample(command: Command, image: &Path, hertz: u32, mode: Mode) -> Result<Sampled, Error> {
     let (status, sampler) = launch::observe(command, mode, |held| {
-        let sampler = Sampler::attach(held.pid(), image, hertz)?;
+        let sampler = Sampler::attach(held.pid(), image, Rate::Fixed(hertz))?;
         held.release().map(|()| (None, sampler))
     })?;
     let samples = sampler.finish(&[])?;
@@ -101,5 +112,5 @@ pub fn sample(command: Command, image: &Path, hertz: u32, mode: Mode) -> Result<
 
 /// Tries sampling on this thread, and tells which event [`sample`] would use.
 pub fn check_sampling() -> Result<Event, Error> {
-    rings::Rings::open(nix::unistd::gettid(), 1).map(|rings| rings.event)
+    rings::Rings::open(nix::unistd::gettid(), Rate::Falling).map(|rings| rings.event)
 }

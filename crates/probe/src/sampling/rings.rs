@@ -2,6 +2,7 @@
 //!
 //! An event that children inherit can be mapped only if it is bound to one CPU.
 
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::{fs, io};
 
@@ -10,8 +11,9 @@ use nix::unistd::{Pid, SysconfVar, sysconf};
 use perf_event::data::{Mmap2, Record};
 use perf_event::events::{Hardware, Software};
 use perf_event::{Builder, Clock, SampleFlag};
+use perf_event_open_sys::ioctls;
 
-use super::Event;
+use super::{Event, Rate};
 use crate::{Counter, Error, Reading, check_counter, image};
 
 /// Enough for the innermost few frames of most stacks.
@@ -26,26 +28,43 @@ const NOMINAL_CYCLES_PER_SECOND: u64 = 3_000_000_000;
 /// The kernel's timer goes no faster.
 const MAX_HERTZ: u32 = 100_000;
 
+/// The stages of [`Rate::Falling`]: a rate, and the number of samples in all at which it ends.
+const FALLING: [(u32, u64); 3] = [(20_000, 16_000), (5_000, 22_000), (1_000, u64::MAX)];
+
+/// A rate that is yet to come. The period of an inherited event cannot be changed, so each has
+/// events of its own, which write to the same buffers.
+struct Stage {
+    after_samples: u64,
+    per_cpu: Vec<perf_event::Counter>,
+}
+
 pub(super) struct Rings {
     pub event: Event,
+    /// At the start.
     pub period: u64,
     pub per_cpu: Vec<perf_event::Sampler>,
+    later: Vec<Stage>,
+    /// How many of `later` have begun.
+    begun: usize,
 }
 
 impl Rings {
     /// Sampling starts when `program` calls `exec`.
-    pub(super) fn open(program: Pid, hertz: u32) -> Result<Self, Error> {
-        let hertz = hertz.min(allowed_hertz()).max(1);
+    pub(super) fn open(program: Pid, rate: Rate) -> Result<Self, Error> {
+        let stages = match rate {
+            Rate::Fixed(hertz) => &[(hertz, u64::MAX)][..],
+            Rate::Falling => &FALLING,
+        };
         // Some hypervisors offer a counter that stands still, and a hybrid CPU has it on some cores.
         if matches!(check_counter(Counter::Cycles), Reading::Exact(1..))
-            && let Ok(rings) = Self::of_event(Event::Cycles, program, hertz)
+            && let Ok(rings) = Self::of_event(Event::Cycles, program, stages)
         {
             return Ok(rings);
         }
-        Self::of_event(Event::CpuClock, program, hertz)
+        Self::of_event(Event::CpuClock, program, stages)
     }
 
-    fn of_event(event: Event, program: Pid, hertz: u32) -> Result<Self, Error> {
+    fn of_event(event: Event, program: Pid, stages: &[(u32, u64)]) -> Result<Self, Error> {
         let (mut builder, per_second) = match event {
             Event::Cycles => (
                 Builder::new(Hardware::CPU_CYCLES),
@@ -53,7 +72,9 @@ impl Rings {
             ),
             Event::CpuClock => (Builder::new(Software::CPU_CLOCK), 1_000_000_000),
         };
-        let period = per_second / u64::from(hertz);
+        let allowed = allowed_hertz();
+        let period_at = |hertz: u32| per_second / u64::from(hertz.min(allowed).max(1));
+        let period = period_at(stages[0].0);
         builder
             .observe_pid(program.as_raw())
             .inherit(true)
@@ -61,7 +82,8 @@ impl Rings {
             .exclude_kernel(true)
             .exclude_hv(true)
             .sample_period(period)
-            .sample(SampleFlag::IP | SampleFlag::TID | SampleFlag::TIME | SampleFlag::STACK_USER)
+            .sample(SampleFlag::IP | SampleFlag::TID | SampleFlag::TIME)
+            .sample(SampleFlag::PERIOD | SampleFlag::STACK_USER)
             .sample_stack_user(STACK_BYTES)
             .clockid(Clock::MONOTONIC)
             .sample_id_all(true)
@@ -74,21 +96,68 @@ impl Rings {
             .map_err(Error::system("count the CPUs"))?
             .map_or(1, |cpus| cpus.max(1) as usize);
         let mut bytes = LARGEST_RING_BYTES.min(ALL_RINGS_BYTES / cpus.next_power_of_two());
-        loop {
-            builder.wakeup_watermark(bytes / 4);
-            let counters = (0..cpus).map(|cpu| builder.one_cpu(cpu).build().map_err(refusal));
-            let counters: Vec<_> = counters.collect::<Result<_, _>>()?;
+        let on_each_cpu = |builder: &mut Builder| -> Result<Vec<_>, Error> {
+            let open = |cpu| builder.one_cpu(cpu).build().map_err(refusal);
+            (0..cpus).map(open).collect()
+        };
+        let per_cpu: Vec<_> = loop {
+            let counters = on_each_cpu(builder.wakeup_watermark(bytes / 4))?;
             match counters.into_iter().map(|c| c.sampled(bytes)).collect() {
-                Ok(per_cpu) => {
-                    return Ok(Self {
-                        event,
-                        period,
-                        per_cpu,
-                    });
-                }
+                Ok(rings) => break rings,
                 Err(_) if bytes > SMALLEST_RING_BYTES => bytes /= 2,
                 Err(error) => return Err(no_buffer(error)),
             }
+        };
+        let mut later = Vec::new();
+        for &[(_, after_samples), (hertz, _)] in stages.array_windows() {
+            let counters = on_each_cpu(
+                builder
+                    .enable_on_exec(false)
+                    .sample_period(period_at(hertz)),
+            )?;
+            for (counter, ring) in counters.iter().zip(&per_cpu) {
+                // SAFETY: the argument is a descriptor and no pointer, and both are open.
+                let result =
+                    unsafe { ioctls::SET_OUTPUT(counter.as_raw_fd(), ring.as_raw_fd() as _) };
+                Errno::result(result).map_err(Error::system("share a buffer for samples"))?;
+            }
+            later.push(Stage {
+                after_samples,
+                per_cpu: counters,
+            });
+        }
+        Ok(Self {
+            event,
+            period,
+            per_cpu,
+            later,
+            begun: 0,
+        })
+    }
+
+    /// Moves on to the next rate, if `samples` in all are enough for that.
+    pub(super) fn adjust_rate(&mut self, samples: u64) -> io::Result<()> {
+        let (begun, coming) = self.later.split_at_mut(self.begun);
+        let Some(next) = coming
+            .first_mut()
+            .filter(|next| samples >= next.after_samples)
+        else {
+            return Ok(());
+        };
+        self.begun += 1;
+        // In this order, so that no mapping goes unseen.
+        next.per_cpu
+            .iter_mut()
+            .try_for_each(|event| event.enable())?;
+        match begun.last_mut() {
+            Some(stage) => stage
+                .per_cpu
+                .iter_mut()
+                .try_for_each(|event| event.disable()),
+            None => self
+                .per_cpu
+                .iter_mut()
+                .try_for_each(|event| event.disable()),
         }
     }
 }

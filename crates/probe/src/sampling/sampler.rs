@@ -10,10 +10,10 @@ use nix::libc;
 use nix::unistd::Pid;
 use perf_event::data::{Mmap2, Record};
 
-use super::Samples;
 use super::records::Happening;
 use super::rings::{MappedFile, Rings};
 use super::tally::{Tally, Trap};
+use super::{Rate, Samples};
 use crate::Error;
 
 /// A record is in its buffer this long after its time stamp, even if the CPU is a virtual one
@@ -37,9 +37,9 @@ impl Drop for Stop {
 
 impl Sampler {
     /// `program` has yet to call `exec`.
-    pub(crate) fn attach(program: Pid, image: &Path, hertz: u32) -> Result<Self, Error> {
+    pub(crate) fn attach(program: Pid, image: &Path, rate: Rate) -> Result<Self, Error> {
         let image = MappedFile::identify(image)?;
-        let rings = Rings::open(program, hertz)?;
+        let rings = Rings::open(program, rate)?;
         let (stopped, stop) = io::pipe().map_err(Error::system("create a pipe"))?;
         let reader = thread::Builder::new()
             .name("sampler".into())
@@ -86,7 +86,7 @@ fn read_until(
             .chain(descriptors)
             .map(watch),
     );
-    let mut tally = Tally::default();
+    let (mut tally, mut samples) = (Tally::default(), 0);
     loop {
         // SAFETY: the pointer and the length describe `watched`.
         match Errno::result(unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, -1) }) {
@@ -101,6 +101,7 @@ fn read_until(
                 let Some((time, happening)) = decode(&record, image)? else {
                     continue;
                 };
+                samples += u64::from(matches!(happening, Happening::Sample(_)));
                 tally.push(time, happening);
                 // The buffer may be filling as fast as we empty it.
                 if time > began {
@@ -111,6 +112,7 @@ fn read_until(
         if is_last {
             return Ok((rings, tally));
         }
+        rings.adjust_rate(samples)?;
         tally.settle(began.saturating_sub(SETTLING_NANOSECONDS));
     }
 }

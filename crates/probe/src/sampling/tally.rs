@@ -38,7 +38,8 @@ impl Process {
 
 struct Hits {
     /// Each sample counts with its period, or as 1 if all have the same.
-    weight: u128,
+    weight: f64,
+    first_weight: f64,
     first_time: u64,
 }
 
@@ -48,9 +49,9 @@ pub(super) struct Tally {
     processes: HashMap<u32, Process>,
     hits: HashMap<u64, Hits>,
     stacks: Thinned,
-    /// The number of samples in the image, and their periods if they carry any.
-    inside: u64,
-    periods: u128,
+    /// Over the samples in the image that carry a period: the sum of those, and of their squares.
+    periods: f64,
+    squared_periods: f64,
     elsewhere: u64,
     lost: u64,
     throttled: u64,
@@ -126,14 +127,19 @@ impl Tally {
             self.elsewhere += 1;
             return;
         };
+        let (period, weight) = (
+            sample.period.unwrap_or(0) as f64,
+            sample.period.unwrap_or(1) as f64,
+        );
         let first = Hits {
-            weight: 0,
+            weight: 0.0,
+            first_weight: weight,
             first_time: time,
         };
-        self.hits.entry(hit).or_insert(first).weight += u128::from(sample.period.unwrap_or(1));
-        self.inside += 1;
-        self.periods += u128::from(sample.period.unwrap_or(0));
-        self.stacks.offer(|| {
+        self.hits.entry(hit).or_insert(first).weight += weight;
+        self.periods += period;
+        self.squared_periods += period * period;
+        self.stacks.offer(weight, || {
             let words = (0..).step_by(8).zip(sample.stack.as_chunks().0);
             let words = words.filter_map(|(depth, &word)| {
                 Some((depth, regions.file_offset(u64::from_le_bytes(word))?))
@@ -151,24 +157,25 @@ impl Tally {
     pub(super) fn finish(mut self, event: Event, period: u64, traps: &[Trap]) -> Samples {
         self.settle(u64::MAX);
         self.forget_samples_of(traps);
-        let mean_period = self
-            .periods
-            .checked_div(self.inside.into())
-            .filter(|&mean| mean > 0);
-        let unit = mean_period.unwrap_or(1);
+        // As many samples of this period would be as noisy as the unequal ones that we have.
+        let common = (self.periods > 0.0).then(|| (self.squared_periods / self.periods).round());
+        let unit = common.unwrap_or(1.0);
         let mut hits = Vec::from_iter(self.hits.iter());
         hits.sort_unstable_by_key(|&(offset, hits)| (hits.first_time, offset));
-        let counted =
-            |(&offset, hits): (_, &Hits)| (offset, ((hits.weight + unit / 2) / unit) as u64);
+        let mut whole = rounding_without_loss();
+        let counted = |(&offset, hits): (_, &Hits)| (offset, whole(hits.weight / unit));
+        let mut is_due = rounding_without_loss();
+        let stacks = self.stacks.kept.into_iter();
+        let stacks = stacks.filter(|(weight, _)| is_due((weight / unit).min(1.0)) > 0);
         Samples {
             event,
-            period: mean_period.map_or(period, |mean| mean as u64),
+            period: common.map_or(period, |common| common as u64),
             hits: hits
                 .into_iter()
                 .map(counted)
                 .filter(|hit| hit.1 > 0)
                 .collect(),
-            stacks: self.stacks.kept,
+            stacks: stacks.map(|(_, stack)| stack).collect(),
             elsewhere: self.elsewhere,
             lost: self.lost,
             throttled: self.throttled,
@@ -182,36 +189,47 @@ impl Tally {
             if let Some(hits) = self.hits.get_mut(&trap.offset)
                 && hits.first_time < trap.time + TRAP_NANOSECONDS
             {
-                hits.weight = hits.weight.saturating_sub(1);
+                hits.weight -= std::mem::take(&mut hits.first_weight);
             }
         }
-        self.hits.retain(|_, hits| hits.weight > 0);
-        (self.stacks.kept).retain(|stack| self.hits.contains_key(&stack.hit));
+        self.hits.retain(|_, hits| hits.weight > 0.0);
+        (self.stacks.kept).retain(|(_, stack)| self.hits.contains_key(&stack.hit));
+    }
+}
+
+/// Rounds each number that it is given, and carries the remainder over to the next.
+fn rounding_without_loss() -> impl FnMut(f64) -> u64 {
+    let mut carried = 0.5;
+    move |number| {
+        let sum: f64 = carried + number;
+        carried = sum.fract();
+        sum as u64
     }
 }
 
 /// Of all the stacks offered, those whose number is a multiple of `2^halvings`.
 #[derive(Default)]
 struct Thinned {
-    kept: Vec<Stack>,
+    /// With their weights.
+    kept: Vec<(f64, Stack)>,
     words: usize,
     offered: u64,
     halvings: u32,
 }
 
 impl Thinned {
-    fn offer(&mut self, stack: impl FnOnce() -> Stack) {
+    fn offer(&mut self, weight: f64, stack: impl FnOnce() -> Stack) {
         let cost = |stack: &Stack| stack.words.len() + stack.chain.len() + STACK_OVERHEAD_WORDS;
         if self.offered.trailing_zeros() >= self.halvings {
             let mut stack = stack();
             stack.words.shrink_to_fit();
             self.words += cost(&stack);
-            self.kept.push(stack);
+            self.kept.push((weight, stack));
         }
         self.offered += 1;
         if self.words > MAX_STACK_WORDS {
             self.kept = self.kept.drain(..).step_by(2).collect();
-            self.words = self.kept.iter().map(cost).sum();
+            self.words = self.kept.iter().map(|(_, stack)| cost(stack)).sum();
             self.halvings += 1;
         }
     }
@@ -261,7 +279,7 @@ mod tests {
             tally.push(6, hit(address, Some(period), Vec::new()));
         }
         let samples = tally.finish(Event::Cycles, 0, &[]);
-        assert_eq!((samples.hits, samples.period), (vec![(2, 2), (3, 2)], 500));
+        assert_eq!((samples.hits, samples.period), (vec![(2, 1), (3, 1)], 990));
     }
 
     #[test]

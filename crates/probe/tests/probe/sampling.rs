@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use probe::{Mode, Samples};
+use probe::{Mode, Rate, Samples};
 
 use crate::support::*;
 
@@ -71,8 +71,14 @@ fn a_rate_beyond_the_kernels_is_lowered() {
 fn breakpoints_and_stacks_show_the_callers() {
     let directory = scratch();
     let command = BUSY.command("spins", directory.path());
-    let (entries, samples) =
-        probe::trace_and_sample(command, &BUSY.path, &BUSY.offsets, HERTZ, SUPERVISED).unwrap();
+    let (entries, samples) = probe::trace_and_sample(
+        command,
+        &BUSY.path,
+        &BUSY.offsets,
+        Rate::Fixed(HERTZ),
+        SUPERVISED,
+    )
+    .unwrap();
     let caller_of = |name| {
         let is_it = |&index: &usize| BUSY.name_at(BUSY.offsets[index]) == name;
         let place = entries.order.iter().position(is_it).unwrap();
@@ -97,11 +103,38 @@ fn breakpoints_and_stacks_show_the_callers() {
 fn traps_cause_no_samples() {
     let directory = scratch();
     let command = BUSY.command("traps", directory.path());
-    let (entries, samples) =
-        probe::trace_and_sample(command, &BUSY.path, &BUSY.offsets, 20_000, SUPERVISED).unwrap();
+    let (entries, samples) = probe::trace_and_sample(
+        command,
+        &BUSY.path,
+        &BUSY.offsets,
+        Rate::Fixed(20_000),
+        SUPERVISED,
+    )
+    .unwrap();
     assert!(entries.order.len() > 20_000);
     if let Some(samples) = unless_denied(samples) {
         let [once, short] = ["once_", "f_short"].map(|name| hits_in(&BUSY, &samples, name));
         assert!(once < short / 20, "{once} and {short}");
+    }
+}
+
+#[test]
+fn the_rate_falls_in_threads_and_children_and_the_hits_still_follow_time() {
+    let directory = scratch();
+    let mut wrapper = shell(r#""$0" lasts && "$0" spreads"#);
+    wrapper.arg(&BUSY.path).current_dir(&directory);
+    let (_, samples) =
+        probe::trace_and_sample(wrapper, &BUSY.path, &[], Rate::Falling, SUPERVISED).unwrap();
+    if let Some(samples) = unless_denied(samples) {
+        // The first takes 1.2 s and the three others 0.15 s, at a quarter of the rate.
+        let [first, last] = [&["f_lasting"][..], &["f_in_", "f_after_exec"]].map(|names| {
+            names
+                .iter()
+                .map(|name| hits_in(&BUSY, &samples, name))
+                .sum::<u64>()
+        });
+        assert!((2..20).contains(&(first / last)), "{first} and {last}");
+        // With cycles, how soon the rate falls depends on the clock.
+        assert!(samples.period > 50_000 || samples.lost > 0);
     }
 }
