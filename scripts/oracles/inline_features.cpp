@@ -6,7 +6,8 @@
 //       features and the scalar cost, or "none" if LLVM has no answer.
 //   inline_features time FILE PASSES
 //       For each pass over the calls of defined functions, one line: nanoseconds
-//       for the features, then for the scalar costs.
+//       for the features from nothing, for them again with each function's target
+//       information and assumption cache kept, and then for the scalar costs.
 //   inline_features steps FILE ROW...
 //       For each of those rows, one line: what each instruction of the callee adds
 //       to the scalar cost, with "-" if it was not visited and "=" after a folded one.
@@ -44,13 +45,17 @@ static TargetMachine *targetMachine(const Module &module) {
   return target->createTargetMachine(triple, "", "", {}, relocation, module.getCodeModel());
 }
 
-static std::vector<CallBase *> directCalls(Module &module) {
-  std::vector<CallBase *> calls;
+template <typename Visit> static void eachDirectCall(Module &module, Visit visit) {
   for (Function &function : module)
     for (Instruction &instruction : instructions(function))
       if (auto *call = dyn_cast<CallBase>(&instruction))
         if (Function *callee = call->getCalledFunction(); callee && !callee->getIntrinsicID())
-          calls.push_back(call);
+          visit(*call);
+}
+
+static std::vector<CallBase *> directCalls(Module &module) {
+  std::vector<CallBase *> calls;
+  eachDirectCall(module, [&](CallBase &call) { calls.push_back(&call); });
   return calls;
 }
 
@@ -93,20 +98,24 @@ static void printRows(Module &module, Oracle &oracle) {
   }
 }
 
-// Target information and assumptions stay cached from pass to pass, in LLVM's favour.
+// An unprinted first pass lets the target machine set itself up.
 static void printTimes(Module &module, Oracle &oracle, int passes) {
   auto time = [&](auto ask) {
     auto start = std::chrono::steady_clock::now();
-    for (CallBase *call : directCalls(module))
-      if (!call->getCalledFunction()->isDeclaration())
-        ask(*call);
+    eachDirectCall(module, [&](CallBase &call) {
+      if (!call.getCalledFunction()->isDeclaration())
+        ask(call);
+    });
     return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   };
   for (int pass = -1; pass < passes; ++pass) {
-    auto features = time([&](CallBase &call) { oracle.features(call); });
+    oracle.targets.clear();
+    oracle.caches.clear();
+    auto cold = time([&](CallBase &call) { oracle.features(call); });
+    auto warm = time([&](CallBase &call) { oracle.features(call); });
     auto costs = time([&](CallBase &call) { oracle.cost(call); });
     if (pass >= 0)
-      outs() << features << ' ' << costs << '\n';
+      outs() << cold << ' ' << warm << ' ' << costs << '\n';
   }
 }
 

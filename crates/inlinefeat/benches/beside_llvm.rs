@@ -46,21 +46,25 @@ fn main() {
         group.bench_function("ours", |b| {
             b.iter(|| {
                 let mut analysis = Analysis::new(&module, &Config::default());
-                for site in module
-                    .call_sites()
-                    .iter()
-                    .filter(|site| site.is_callee_defined())
-                {
-                    black_box(analysis.cost(site).ok());
+                for site in module.call_sites().filter(|site| site.is_callee_defined()) {
+                    black_box(analysis.cost(&site).ok());
                 }
             });
         });
-        for (name, walks) in [("llvm-features", 1), ("llvm-features-and-cost", 2)] {
+        // "Warm" keeps target information and assumption caches from an earlier pass.
+        for (name, columns) in [
+            ("llvm-features", 0..1),
+            ("llvm-warm-features", 1..2),
+            ("llvm-warm-features-and-cost", 1..3),
+        ] {
             group.bench_function(name, |b| {
                 b.iter_custom(|passes| {
                     let times = ir.ask_llvm("time", &[&passes.to_string()]);
                     Duration::from_nanos(
-                        times.iter().flat_map(|pass| &pass[..walks]).sum::<i64>() as u64
+                        times
+                            .iter()
+                            .flat_map(|pass| &pass[columns.clone()])
+                            .sum::<i64>() as u64,
                     )
                 });
             });

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::llvm::{Context, Gep, Shape, Value};
+use crate::llvm::{Class, Context, Gep, Shape, Value};
 
 /// The bytes that a GEP adds: a constant, and one stride for each unknown index.
 pub(crate) struct Displacement {
@@ -87,7 +87,8 @@ impl<'m> Stripped<'m> {
     pub(crate) fn through_aliases(context: &Context, pointer: Value<'m>) -> Self {
         let mut outer = Self::of(context, pointer);
         // The verifier allows no cycle of aliases.
-        while let Some(global) = outer.base.as_global()
+        while outer.base.class() == Class::Alias
+            && let Some(global) = outer.base.as_global()
             && let Some(aliasee) = global.aliasee().filter(|_| !global.is_interposable())
         {
             let inner = Self::of(context, aliasee);

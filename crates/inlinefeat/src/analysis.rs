@@ -35,8 +35,8 @@ pub struct Cost {
     pub multiplier: i32,
 }
 
-/// Analyses the calls of one module. It lowers each callee once, and walks it once for each
-/// pattern of arguments, so keep it for as long as the module.
+/// Analyses the calls of one module. Calls of one callee share its lowered form, and those with
+/// one pattern of arguments share a walk, so keep it for as long as the module.
 ///
 /// Its methods panic if they are given a call site of another module.
 pub struct Analysis<'m> {

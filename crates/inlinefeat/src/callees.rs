@@ -1,6 +1,8 @@
 //! What a call of a function means to the walk, judged from its name and attributes alone.
 
-use crate::llvm::{Attribute, Attributes, Call, Function, Position};
+use rustc_hash::FxHashMap;
+
+use crate::llvm::{Attribute, Attributes, Call, Context, Function, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -97,7 +99,6 @@ const CHEAP_IN_ALL_PRECISIONS: [&str; 18] = [
 const CHEAP: [&str; 9] = [
     "floor", "floorf", "ceil", "round", "ffs", "ffsl", "abs", "labs", "llabs",
 ];
-const LONGEST_CHEAP_NAME: usize = "copysignf".len();
 
 /// Operand bundles that leave a callee's promise about memory standing.
 const HARMLESS_BUNDLES: [&[u8]; 5] = [
@@ -109,26 +110,14 @@ const HARMLESS_BUNDLES: [&[u8]; 5] = [
 ];
 
 impl Role {
-    fn of(function: Function) -> Self {
-        let name = function.name();
-        if let Some(name) = name.strip_prefix(b"llvm.") {
-            let is_named =
-                |stem: &&str| matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
-            let known = INTRINSICS
-                .iter()
-                .find(|(_, stems)| stems.iter().any(is_named));
-            return known.map_or(Self::Intrinsic, |&(role, _)| role);
-        }
-        let is_cheap = name.len() <= LONGEST_CHEAP_NAME
-            && (CHEAP.iter().any(|cheap| cheap.as_bytes() == name)
-                || CHEAP_IN_ALL_PRECISIONS.iter().any(|stem| {
-                    matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'f' | b'l']))
-                }));
-        if is_cheap && !function.global().is_local() {
-            Self::Cheap
-        } else {
-            Self::Real
-        }
+    fn of_intrinsic(function: Function) -> Self {
+        let name = function.name().strip_prefix(b"llvm.").unwrap_or_default();
+        let is_named =
+            |stem: &&str| matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
+        let known = INTRINSICS
+            .iter()
+            .find(|(_, stems)| stems.iter().any(is_named));
+        known.map_or(Self::Intrinsic, |&(role, _)| role)
     }
 }
 
@@ -174,11 +163,44 @@ impl Effects {
     }
 }
 
+pub(crate) struct Callees<'m>(FxHashMap<Function<'m>, Callee<'m>>);
+
+impl<'m> Callees<'m> {
+    /// Looking the cheap names up is quicker than reading every function's name.
+    pub(crate) fn new(context: &'m Context) -> Self {
+        let suffixed = CHEAP_IN_ALL_PRECISIONS
+            .iter()
+            .flat_map(|stem| ["", "f", "l"].map(|suffix| [stem, suffix].concat()));
+        let present = suffixed
+            .chain(CHEAP.map(String::from))
+            .filter_map(|name| context.function(&name));
+        let cheap = present.filter(|function| !function.global().is_local());
+        Self(
+            cheap
+                .map(|function| (function, Callee::new(function, Role::Cheap)))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn get(&mut self, function: Function<'m>) -> Callee<'m> {
+        *self.0.entry(function).or_insert_with(|| {
+            Callee::new(
+                function,
+                if function.is_intrinsic() {
+                    Role::of_intrinsic(function)
+                } else {
+                    Role::Real
+                },
+            )
+        })
+    }
+}
+
 impl<'m> Callee<'m> {
-    pub(crate) fn of(function: Function<'m>) -> Self {
+    fn new(function: Function<'m>, role: Role) -> Self {
         Self {
             function,
-            role: Role::of(function),
+            role,
             effects: Effects::of(function.attributes(Position::Function)),
         }
     }

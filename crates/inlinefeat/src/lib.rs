@@ -19,8 +19,8 @@
 //!       %y = call i32 @scale(i32 %x, i1 false)
 //!       ret i32 %y
 //!     }")?;
-//! let sites = module.call_sites();
-//! let cost = Analysis::new(&module, &Config::default()).cost(&sites[0])?;
+//! let site = module.call_sites().next().unwrap();
+//! let cost = Analysis::new(&module, &Config::default()).cost(&site)?;
 //! assert_eq!(cost.features[Feature::DeadBlocks], 1);
 //! assert_eq!(cost.estimate, -40);
 //! inlinefeat::check(&cost)?;

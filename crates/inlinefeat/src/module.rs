@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::llvm::{Call, Context, Function};
+use crate::llvm::{Block, Call, Context, Function};
 use crate::{Error, x86};
 
 /// Valid LLVM IR for x86-64.
@@ -46,29 +46,21 @@ impl Module {
     }
 
     /// Every direct call of a function that is not an intrinsic, in the module's order.
-    pub fn call_sites(&self) -> Vec<CallSite<'_>> {
-        let mut sites = Vec::new();
-        for caller in self.context.functions() {
-            let mut position = 0;
-            for block in caller.blocks() {
-                for instruction in block.instructions() {
-                    if let Some(call) = instruction.as_call()
-                        && let Some(callee) = call.callee()
-                        && !callee.is_intrinsic()
-                    {
-                        sites.push(CallSite {
-                            module: self,
-                            caller,
-                            callee,
-                            call,
-                            position,
-                        });
-                    }
-                    position += 1;
-                }
-            }
-        }
-        sites
+    pub fn call_sites(&self) -> impl Iterator<Item = CallSite<'_>> {
+        self.context.functions().flat_map(move |caller| {
+            let instructions = caller.blocks().flat_map(Block::instructions).enumerate();
+            instructions.filter_map(move |(position, instruction)| {
+                let call = instruction.as_call()?;
+                let callee = call.callee().filter(|callee| !callee.is_intrinsic())?;
+                Some(CallSite {
+                    module: self,
+                    caller,
+                    callee,
+                    call,
+                    position,
+                })
+            })
+        })
     }
 }
 

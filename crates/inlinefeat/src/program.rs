@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::body::{self, Body, Numbering};
-use crate::callees::Callee;
+use crate::callees::Callees;
 use crate::constants::Constants;
 use crate::llvm::{Attribute, Class, Context, Function, Position, Type, Value};
 use crate::x86::{Addressing, Cpus};
@@ -18,7 +18,7 @@ pub(crate) struct Program<'m> {
     pub(crate) numbering: Numbering<'m>,
     pub(crate) make_implicit_kind: u32,
     pub(crate) range_kind: u32,
-    callees: FxHashMap<Function<'m>, Callee<'m>>,
+    pub(crate) callees: Callees<'m>,
     bodies: FxHashMap<Function<'m>, Rc<Body<'m>>>,
     sizes: FxHashMap<Type<'m>, u64>,
     are_recursive: FxHashMap<Function<'m>, bool>,
@@ -45,17 +45,10 @@ impl<'m> Program<'m> {
             sizes: FxHashMap::default(),
             make_implicit_kind: context.metadata_kind("make.implicit"),
             range_kind: context.metadata_kind("range"),
-            callees: FxHashMap::default(),
+            callees: Callees::new(context),
             bodies: FxHashMap::default(),
             are_recursive: FxHashMap::default(),
         }
-    }
-
-    pub(crate) fn callee(&mut self, function: Function<'m>) -> Callee<'m> {
-        *self
-            .callees
-            .entry(function)
-            .or_insert_with(|| Callee::of(function))
     }
 
     pub(crate) fn caller(&mut self, function: Function<'m>) -> Caller<'m> {
@@ -85,7 +78,7 @@ impl<'m> Program<'m> {
         if let Some(body) = self.bodies.get(&function) {
             return Rc::clone(body);
         }
-        let body = Rc::new(body::lower(self, function));
+        let body = body::lower(self, function);
         // Its memory, still in the processor's cache, serves the next one better.
         if !body.is_used_once {
             self.bodies.insert(function, Rc::clone(&body));

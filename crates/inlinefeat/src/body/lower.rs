@@ -1,6 +1,7 @@
 //! From LLVM's linked objects to a [`Body`], in two passes: number, then translate.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -24,7 +25,7 @@ const MOST_NUMBERS_KEPT: usize = 512;
 
 struct Lowering<'a, 'm> {
     program: &'a mut Program<'m>,
-    body: Body<'m>,
+    body: &'a mut Body<'m>,
     /// Of the parameters, the instructions and the blocks.
     numbers: FxHashMap<Value<'m>, u32>,
     assumptions: Vec<u32>,
@@ -32,14 +33,14 @@ struct Lowering<'a, 'm> {
     cpu: Option<Cpu>,
 }
 
-pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Body<'m> {
+pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Rc<Body<'m>> {
     let parameter = |source: Value<'m>| Parameter {
         source,
         is_inspected: false,
         is_compared: false,
         is_pointer: source.ty().is_pointer(),
     };
-    let mut body = Body {
+    let mut shared = Rc::new(Body {
         function,
         is_used_once: live_users(*function).nth(1).is_none(),
         parameters: function.parameters().map(parameter).collect(),
@@ -51,7 +52,8 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
         operands: Vec::new(),
         successors: Vec::new(),
         loop_headers: OnceCell::new(),
-    };
+    });
+    let body = Rc::get_mut(&mut shared).expect("it was just made");
     let Numbering {
         mut sources,
         mut numbers,
@@ -108,7 +110,8 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
         }
     }
     let Lowering {
-        mut body,
+        program,
+        body,
         assumptions,
         mut numbers,
         ..
@@ -124,8 +127,8 @@ pub(crate) fn lower<'m>(program: &mut Program<'m>, function: Function<'m>) -> Bo
         .iter()
         .skip(1)
         .any(|block| block.source.has_address_taken());
-    ephemeral::skip(&mut body, &assumptions);
-    body
+    ephemeral::skip(body, &assumptions);
+    shared
 }
 
 impl<'m> Lowering<'_, 'm> {
@@ -301,7 +304,7 @@ impl<'m> Lowering<'_, 'm> {
     fn call(&mut self, source: llvm::Call<'m>) -> Kind {
         let callee = source
             .callee()
-            .map(|function| self.program.callee(function));
+            .map(|function| self.program.callees.get(function));
         self.body.calls.push(Call {
             source,
             callee,

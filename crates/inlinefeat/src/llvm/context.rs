@@ -102,6 +102,15 @@ impl Context {
             .map(|raw| Function(Value::new(raw)))
     }
 
+    pub(crate) fn function(&self, name: &str) -> Option<Function<'_>> {
+        let found = ffi!(LLVMGetNamedFunctionWithLength(
+            self.module,
+            name.as_ptr().cast(),
+            name.len()
+        ));
+        (!found.is_null()).then(|| Function(Value::new(found)))
+    }
+
     pub(crate) fn has_variables(&self) -> bool {
         !ffi!(LLVMGetFirstGlobal(self.module)).is_null()
     }

@@ -15,7 +15,8 @@ impl<'m> Walk<'_, 'm> {
         if call.effects.returns_twice
             && !self
                 .program
-                .callee(self.body.function)
+                .callees
+                .get(self.body.function)
                 .effects
                 .returns_twice
         {
@@ -106,7 +107,7 @@ impl<'m> Walk<'_, 'm> {
             .get(self.constant(target)?)
             .as_function()?;
         (function.global().value_type() == call.source.signature())
-            .then(|| self.program.callee(function))
+            .then(|| self.program.callees.get(function))
     }
 
     fn remain(&mut self, operands: &[Operand], only_reads: bool) -> Visit {

@@ -28,6 +28,7 @@ use state::{Fact, Slot};
 
 /// An instruction's fate, and the rule that decided it.
 #[derive(Clone, Copy, Debug)]
+#[repr(usize)] // With a tag of one byte, each is copied across words, which stalls.
 pub(crate) enum Visit {
     Free(&'static str),
     Charged(&'static str),

@@ -50,7 +50,7 @@ proptest! {
     fn sharing_walks_changes_no_answer(seed: u64) {
         let module = Module::parse(generator::module(seed, 20).as_bytes())?;
         let mut shared = Analysis::new(&module, &Config::default());
-        for site in module.call_sites().iter().rev() {
+        for site in Vec::from_iter(module.call_sites()).iter().rev() {
             let (cost, mut alone) = (shared.cost(site), Analysis::new(&module, &Config::default()));
             prop_assert_eq!(cost, alone.cost(site));
             if let Ok(cost) = cost {

@@ -51,7 +51,10 @@ fn assert_observations_are_ours(ir: &Ir) -> usize {
     let module = ir.parse();
     let mut config = Config::default();
     config.is_position_independent = Some(true);
-    let (sites, mut analysis) = (module.call_sites(), Analysis::new(&module, &config));
+    let (sites, mut analysis) = (
+        Vec::from_iter(module.call_sites()),
+        Analysis::new(&module, &config),
+    );
     let mut ours = Vec::new();
     for site in &sites {
         if let Ok(cost) = analysis.cost(site) {

@@ -17,8 +17,7 @@ fn costs(bytes: impl AsRef<[u8]>) -> Result<Vec<Result<Cost, Refusal>>, Error> {
     let mut analysis = Analysis::new(&module, &Config::default());
     Ok(module
         .call_sites()
-        .iter()
-        .map(|site| analysis.cost(site))
+        .map(|site| analysis.cost(&site))
         .collect())
 }
 

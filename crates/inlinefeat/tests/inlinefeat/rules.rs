@@ -21,7 +21,6 @@ fn first_call(text: &str) -> Result<Cost, Refusal> {
     let module = ir.parse();
     let site = module
         .call_sites()
-        .into_iter()
         .find(|site| site.callee() == "f")
         .unwrap();
     Analysis::new(&module, &Config::default()).cost(&site)
@@ -211,7 +210,7 @@ fn a_long_callee_needs_no_deep_stack() {
     text += &format!("dead{BLOCKS}:\nret void\nlive{BLOCKS}:\nret void\n}}");
     let module = Module::parse(text.as_bytes()).unwrap();
     let cost = Analysis::new(&module, &Config::default())
-        .cost(&module.call_sites()[0])
+        .cost(&module.call_sites().next().unwrap())
         .unwrap();
     assert_eq!(
         (

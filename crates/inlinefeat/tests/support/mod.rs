@@ -97,7 +97,10 @@ impl Ir {
     /// Holds every call against LLVM and against the checker.
     pub(crate) fn compare(&self) -> Comparison {
         let module = self.parse();
-        let (sites, theirs) = (module.call_sites(), self.ask_llvm("rows", &[]));
+        let (sites, theirs) = (
+            Vec::from_iter(module.call_sites()),
+            self.ask_llvm("rows", &[]),
+        );
         assert_eq!(sites.len(), theirs.len());
         let mut analysis = Analysis::new(&module, &Config::default());
         let mut comparison = Comparison::default();

@@ -75,7 +75,10 @@ fn work(args: &Args, note: &Path) -> Result<()> {
         fs::write(note, name.as_bytes())?;
         let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
         let module = Module::parse(&bytes).with_context(|| format!("cannot analyse {name}"))?;
-        let (sites, mut analysis) = (module.call_sites(), Analysis::new(&module, &config));
+        let (sites, mut analysis) = (
+            Vec::from_iter(module.call_sites()),
+            Analysis::new(&module, &config),
+        );
         if let Some((caller, position)) = &args.explain {
             return explain(&mut analysis, find(&sites, caller, *position)?, args.json);
         }

@@ -34,7 +34,7 @@ fn numbers<T: std::str::FromStr>(line: &str) -> Vec<T> {
 
 pub(super) fn compare(module: &Module, oracle: &Path, file: &str) -> Result<Agreement> {
     let (sites, mut analysis) = (
-        module.call_sites(),
+        Vec::from_iter(module.call_sites()),
         Analysis::new(module, &Config::default()),
     );
     let rows = ask(oracle, &["rows", file], "")?;
@@ -109,8 +109,10 @@ fn cause(ours: &Explanation, steps: &str) -> String {
 pub(super) struct Round {
     /// The features and the scalar cost, from nothing: finding the calls and lowering count.
     pub ours: f64,
-    /// The features alone.
+    /// The features alone, from nothing.
     pub llvm: f64,
+    /// The same, with target information and assumption caches kept from an earlier pass.
+    pub llvm_warm: f64,
 }
 
 /// Each round is the best of a few passes, and the two sides take turns.
@@ -124,24 +126,24 @@ pub(super) fn time(
     let our_pass = |_| {
         let start = Instant::now();
         let mut analysis = Analysis::new(module, &Config::default());
-        for site in module
-            .call_sites()
-            .iter()
-            .filter(|site| site.is_callee_defined())
-        {
-            std::hint::black_box(analysis.cost(site).ok());
+        for site in module.call_sites().filter(|site| site.is_callee_defined()) {
+            std::hint::black_box(analysis.cost(&site).ok());
         }
         drop(analysis);
         start.elapsed().as_secs_f64() * 1e3
     };
     let round = |_| {
         let printed = ask(oracle, &["time", file, &PASSES.to_string()], "")?;
-        let theirs = printed
-            .lines()
-            .filter_map(|line| Some(numbers::<f64>(line).first()? / 1e6));
+        let theirs = |column: usize| {
+            let passes = printed
+                .lines()
+                .filter_map(|line| Some(numbers::<f64>(line).get(column)? / 1e6));
+            passes.fold(f64::INFINITY, f64::min)
+        };
         Ok(Round {
             ours: (0..PASSES).map(our_pass).fold(f64::INFINITY, f64::min),
-            llvm: theirs.fold(f64::INFINITY, f64::min),
+            llvm: theirs(0),
+            llvm_warm: theirs(1),
         })
     };
     (0..rounds).map(round).collect()
@@ -156,7 +158,8 @@ mod tests {
         let text = "define i8 @f(i8 %x, i8 %y) {\n%a = add i8 %x, 1\n%b = udiv i8 %y, %a\nret i8 %b\n}\n\
                     define void @g(i8 %y) {\ncall i8 @f(i8 2, i8 %y)\nret void\n}";
         let module = Module::parse(text.as_bytes()).unwrap();
-        let ours = Analysis::new(&module, &Config::default()).explain(&module.call_sites()[0]);
+        let ours = Analysis::new(&module, &Config::default())
+            .explain(&module.call_sites().next().unwrap());
         assert_eq!(cause(&ours, "0= 0= 0"), "udiv: only LLVM folds it");
         assert_eq!(cause(&ours, "5 0 0"), "add: only we fold it");
         assert_eq!(cause(&ours, "0= 5 5"), "ret: LLVM charges more");

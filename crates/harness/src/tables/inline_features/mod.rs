@@ -69,6 +69,9 @@ fn measure(lab: &Lab) -> Result<()> {
             lab.at(program, stage, "llvm")
                 .run(run)
                 .add(TIME, round.llvm);
+            lab.at(program, stage, "llvm, warm")
+                .run(run)
+                .add(TIME, round.llvm_warm);
         }
     }
     Ok(())
@@ -171,8 +174,9 @@ fn page(results: &Results) -> Result<Page> {
     let speed_ups = results.metric(SPEED_UP.name).grid(&MODULE, &[By::Metric])?;
     page.heading("Speed")
         .text(
-            "One thread, on a module that has been read. Ours starts from nothing, and gives the features and the scalar cost. \
-             LLVM gives the features alone, and keeps its target information and assumption caches from an earlier pass.",
+            "One thread, on a module that has been read. Both sides start from nothing. Ours gives the \
+             features and the scalar cost, and LLVM the features alone. \"Warm\" lets LLVM keep each \
+             function's target information and assumption cache from an earlier pass.",
         )
         .grid("Time for all calls", &times.beside(&speed_ups));
     Ok(page)
