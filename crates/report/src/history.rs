@@ -124,7 +124,7 @@ impl History {
                     ""
                 };
                 let caption = name_of(name, source) + training;
-                page.lines(&caption, grid.points_by_name("", metric::label(name)));
+                page.lines(&caption, grid.points_by_name("", ""));
                 grids.push((caption, grid));
             }
             for (caption, grid) in grids {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use layout::Strategy;
 
 use super::Experiment;
-use super::layouts::Layout;
+use super::layouts::{AS_BUILT, Layout};
 use crate::commands::report::write_pages;
 use crate::link::advice::BuildSystem;
 use crate::output;
@@ -26,6 +26,9 @@ pub(super) fn present(experiment: &Experiment, layouts: &[Layout]) -> Result<()>
     };
     if program.test.is_empty() {
         text += "These are training scores; add a test workload (--test) to see how the order does on unseen runs.\n";
+    }
+    if strategy == AS_BUILT {
+        text += "Keep the order file that your build already uses.\n";
     }
     let chosen = layouts.iter().find(|layout| layout.name == strategy);
     if let Some(order_file) = chosen.and_then(|layout| layout.order_file.as_ref()) {

@@ -25,6 +25,8 @@ use crate::{files, output};
 
 /// The same bytes as `input` in another file, to show how much of a difference is luck.
 pub(super) const COPY: &str = "input-copy";
+/// The order that the build itself asks for, so that `compare` sees it go stale or go missing.
+pub(super) const AS_BUILT: &str = "as-built";
 
 /// Of the listed functions that have a section to themselves. The slack is for
 /// aliases that lld's own orderings do not follow.
@@ -76,8 +78,13 @@ pub(super) fn link_all(
             baseline.placed.clone(),
             baseline.digest.clone(),
         ),
-        copy_of_baseline(experiment, baseline)?,
+        // Linked rather than copied: a copy may share its disk blocks with the original.
+        replay(experiment, baseline, COPY, &[])?,
     ];
+    let own_ordering = baseline.link.own_ordering()?;
+    if !own_ordering.is_empty() {
+        layouts.push(replay(experiment, baseline, AS_BUILT, &own_ordering)?);
+    }
     for contender in contenders {
         let name = contender.name();
         let layout = progress.step(name, || link_one(experiment, baseline, profiles, contender));
@@ -102,18 +109,21 @@ pub(super) fn link_all(
     Ok(layouts)
 }
 
-fn copy_of_baseline(experiment: &Experiment, baseline: &Baseline) -> Result<Layout> {
-    let placed = Placed::new(experiment, experiment.steps.folder("link", COPY))?;
-    let digest = experiment
-        .steps
-        .once(&placed.step, (&baseline.digest, &placed.path), || {
-            placed.create_folder()?;
-            // Linked rather than copied: a copy may share its disk blocks with the original.
-            baseline.link.replay(&[], &placed.path)?;
-            files::digest_file(&placed.path)
-        })?;
+fn replay(
+    experiment: &Experiment,
+    baseline: &Baseline,
+    name: &str,
+    options: &[String],
+) -> Result<Layout> {
+    let placed = Placed::new(experiment, experiment.steps.folder("link", name))?;
+    let inputs = (&baseline.link_digest, &placed.path);
+    let digest = experiment.steps.once(&placed.step, inputs, || {
+        placed.create_folder()?;
+        baseline.link.replay(options, &placed.path)?;
+        files::digest_file(&placed.path)
+    })?;
     placed.mirror_neighbours()?;
-    Ok(Layout::unordered(COPY, placed, digest))
+    Ok(Layout::unordered(name, placed, digest))
 }
 
 fn link_one(

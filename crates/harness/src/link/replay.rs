@@ -64,6 +64,18 @@ impl Link {
         Ok(name)
     }
 
+    /// The options by which the build itself named an order file; none if it did not.
+    pub(crate) fn own_ordering(&self) -> Result<Vec<String>> {
+        let arguments = fs::read(self.root.join("response.txt"))?;
+        let arguments = String::from_utf8_lossy(&arguments);
+        let ordering = arguments.lines().filter_map(|line| {
+            let (option, file) = line.split_once([' ', '='])?;
+            let names_order = option.starts_with('-') && option.ends_with("-ordering-file");
+            names_order.then(|| format!("{option}={}", file.trim_matches('"')))
+        });
+        Ok(ordering.collect())
+    }
+
     /// Debug sections are left out: they are never loaded, and valgrind 3.19 cannot read DWARF 5.
     pub(crate) fn replay(&self, options: &[String], output: &Path) -> Result<()> {
         let mut lld = Command::new(&self.lld);

@@ -13,7 +13,7 @@ const COMPARE: &str = "layoutlab compare --drift-threshold 100000";
 fn evaluate(sandbox: &Sandbox, flags: &str, out: &str) {
     sandbox.run(&format!(
         "layoutlab eval --build '{LINK} {flags} -o app app.o' --binary app --run 32 --test 64 \
-         --only first-touch --no-valgrind --runs 7 --fresh --out {out}"
+         --only first-touch --calls none --no-valgrind --runs 7 --fresh --out {out}"
     ));
 }
 
@@ -32,13 +32,10 @@ fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
 
     evaluate(&sandbox, "", "dropped");
     evaluate(&sandbox, "-Wl,--symbol-ordering-file=old.order", "stale");
-    for worse in ["dropped", "stale"] {
-        let (summary, _) = sandbox.expect(1, &format!("{COMPARE} main {worse}"));
-        assert_contains(
-            &summary,
-            &["**Regressed**", "| input | start-up area (computed) |"],
-        );
-    }
+    let (summary, _) = sandbox.expect(1, &format!("{COMPARE} main dropped"));
+    assert_contains(&summary, &["**Vanished**", "as-built"]);
+    let (summary, _) = sandbox.expect(1, &format!("{COMPARE} main stale"));
+    assert_contains(&summary, &["| as-built | start-up area (computed) |"]);
 
     sandbox.run("mkdir faulty && cp main/run.json faulty");
     let mut writer = RowWriter::append_to(&sandbox.path("faulty/results.csv")).unwrap();

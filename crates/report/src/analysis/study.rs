@@ -19,9 +19,10 @@ pub(crate) const CONTROLS: [&str; 2] = [COPY, "random"];
 pub(crate) const JOINT: &str = "joint";
 
 /// The order of the tables' rows, since the order of the file's rows is random.
-const STRATEGIES: [&str; 15] = [
+const STRATEGIES: [&str; 16] = [
     COPY,
     "random",
+    "as-built",
     "first-touch",
     "ph",
     "c3",

@@ -36,7 +36,10 @@ impl<'a> Scale<'a> {
         };
         Self {
             axis,
-            low: low - padding,
+            low: match axis.logarithmic || !axis.names.is_empty() {
+                true => low - padding,
+                false => (low - padding).max(0.0),
+            },
             high: (high + padding).min(f64::MAX),
         }
     }

@@ -32,6 +32,8 @@ pub(super) enum Outcome {
     Added,
     /// A control order's values are luck.
     Control,
+    /// So are those of an order that was made from other samples.
+    Resampled,
     TooFewRuns,
     OtherSetting,
     /// Measured in another way or unit: by a counter, say, where it was simulated.
@@ -192,6 +194,9 @@ impl Case<'_> {
         };
         if CONTROLS.contains(&self.key.strategy) {
             return Some(Outcome::Control);
+        }
+        if self.setting.is_drawn_anew(self.key.strategy) {
+            return Some(Outcome::Resampled);
         }
         is_incomparable.then_some(Outcome::OtherSetting)
     }

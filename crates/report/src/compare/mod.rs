@@ -18,6 +18,8 @@ use gate::{Finding, Outcome};
 use setting::Difference;
 
 const JSON_VERSION: u32 = 1;
+const RESAMPLED: &str = "Orders made from sampled call counts differ from run to run, so they are not \
+     gated. With eval --calls exact or --calls none they are repeatable.";
 
 /// How much worse a value may get, as shares: 0.02 is 2%.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -60,6 +62,8 @@ impl Comparison {
         let settings: Vec<_> = subjects.iter().map(setting::Setting::of).collect();
         let findings = gate::judge(&subjects, &settings, thresholds);
         let notes = sides.iter().flatten().flat_map(|(_, folder)| &folder.notes);
+        let is_resampled = settings.iter().any(|setting| setting.is_resampled);
+        let resampled = is_resampled.then(|| RESAMPLED.to_owned());
         Ok(Self {
             version: JSON_VERSION,
             passed: !(findings.iter())
@@ -68,7 +72,7 @@ impl Comparison {
             differences: (settings.into_iter())
                 .flat_map(|setting| setting.differences)
                 .collect(),
-            notes: notes.cloned().collect(),
+            notes: notes.cloned().chain(resampled).collect(),
             findings,
         })
     }

@@ -6,8 +6,20 @@ use serde::Serialize;
 
 use super::sides::Subject;
 use crate::RunInfo;
+use crate::analysis::study::BASELINE;
 use crate::document::circumstances::machine;
 use crate::folders::Folder;
+
+/// The orders that read no call counts.
+const WITHOUT_CALLS: [&str; 7] = [
+    BASELINE,
+    "as-built",
+    "first-touch",
+    "bp-startup",
+    "bp-compress",
+    "lld-bp-startup",
+    "lld-bp-compress",
+];
 
 #[derive(Debug, Serialize)]
 pub(super) struct Difference {
@@ -22,6 +34,8 @@ pub(super) struct Setting {
     pub(super) differences: Vec<Difference>,
     /// Faults and resident memory follow the kernel and its read-ahead, but not the processor.
     pub(super) paging_differs: bool,
+    /// Call counts were sampled, and the two sides did not end up with the same binaries.
+    pub(super) is_resampled: bool,
     pub(super) higher_is_better: BTreeSet<String>,
 }
 
@@ -33,6 +47,8 @@ impl Setting {
         let mut setting = Self {
             differences: Vec::new(),
             paging_differs: BTreeSet::from_iter(pagings).len() > 1,
+            is_resampled: runs().any(|run| run.calls == "sampled")
+                && BTreeSet::from_iter(runs().map(|run| &run.inputs)).len() > 1,
             higher_is_better: runs()
                 .flat_map(|run| run.higher_is_better.clone())
                 .collect(),
@@ -53,6 +69,11 @@ impl Setting {
         setting.add_versions(subject, "tool", |run| &run.tools);
         setting.add_versions(subject, "sources", |run| &run.sources);
         setting
+    }
+
+    /// Whether chance has a hand in a strategy's order, and so in all its values.
+    pub(super) fn is_drawn_anew(&self, strategy: &str) -> bool {
+        self.is_resampled && !WITHOUT_CALLS.contains(&strategy)
     }
 
     /// Of the names that both sides know.

@@ -12,7 +12,7 @@ use crate::{Role, show};
 const MOST_LINES: usize = 30;
 const MOST_NAMES: usize = 6;
 
-const COUNTED: [(Outcome, &str); 9] = [
+const COUNTED: [(Outcome, &str); 10] = [
     (Outcome::Regressed, "regressed"),
     (Outcome::Vanished, "vanished"),
     (Outcome::Improved, "improved"),
@@ -27,6 +27,7 @@ const COUNTED: [(Outcome, &str); 9] = [
         "not gated as the source or unit differs",
     ),
     (Outcome::TooFewRuns, "not gated for want of 3 runs"),
+    (Outcome::Resampled, "not gated as the samples differ"),
     (Outcome::Control, "of control orders, never gated"),
 ];
 

@@ -231,3 +231,19 @@ fn a_side_without_results_is_an_error() {
     };
     assert!(message(&save(root.path(), &[empty], &info("a"))).contains("no values"));
 }
+
+#[test]
+fn orders_from_other_samples_are_not_gated() {
+    let regressed = |inputs: &str, factor| {
+        let mut old = evaluation(1);
+        old.1.calls = "sampled".into();
+        let is_hit = |row: &Row| {
+            row.metric == "text_gzip" && ["c3", "first-touch"].contains(&&*row.strategy)
+        };
+        let mut new = scaled(old.clone(), factor, is_hit);
+        new.1.inputs += inputs;
+        named(&compare(old, new), "regressed").len()
+    };
+    assert_eq!(regressed("other", 1.3), 1);
+    assert_eq!(regressed("", 1.1), 2);
+}
