@@ -2,6 +2,7 @@
 //!
 //! A process may map its code on one CPU and run it on another, so happenings wait until all
 //! earlier ones have arrived.
+//!
 //! Memory is bounded by the size of the image and the number of live threads, however long the run.
 
 use std::collections::{HashMap, HashSet};
