@@ -1,4 +1,27 @@
 //! Block and call counts of a binary from timer samples.
+//!
+//! | job | entry points | where |
+//! |---|---|---|
+//! | what a sampler saw | [`Samples`], [`Stack`], [`FirstEntry`] | `samples.rs` |
+//! | executions of blocks and edges | [`estimate_blocks`] | `blocks/` |
+//! | calls between functions | [`estimate_calls`] | `calls/` |
+//! | how close an estimate is | [`overlap()`] | `overlap.rs` |
+//!
+//! ```
+//! # #[cfg(target_arch = "x86_64")] {
+//! use counts::{Event, Samples};
+//!
+//! // Forty samples, a millisecond apart, all at the start of this example's `main`.
+//! let binary = binary::Binary::open(&std::env::current_exe()?)?;
+//! let main = binary.named("main")[0];
+//! let samples = Samples::new(Event::CpuClock, 1_000_000, [(binary.function(main).address, 40)]);
+//!
+//! let functions = counts::estimate_blocks(&binary, &[], &samples);
+//! assert_eq!(functions[0].id, main);
+//! assert!(functions[0].blocks[0] > 1e6);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod blocks;
 mod calls;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use binary::Binary;
 use probe::Mode;
-use profile::Run;
+use profile::{Executions, Run};
 use tempfile::TempDir;
 
 use crate::program::Workload;
@@ -29,6 +29,9 @@ const CALLGRIND: &[&str] = &[
     "--dump-before=fork",
     "--dump-before=fork@*",
 ];
+
+/// Without the last, a stub's instructions are charged to the call that led to it.
+const CALLGRIND_JUMPS: &[&str] = &["--collect-jumps=yes", "--skip-plt=no"];
 
 /// An instruction cache of 64 fully associative lines of 4 KiB is an LRU i-TLB of 64 entries.
 /// The other caches are given so that none is copied from the host's processor.
@@ -153,6 +156,26 @@ pub(crate) fn count_calls(workload: &Workload, binary: &Binary) -> Result<Run> {
     let session = Session::callgrind()?;
     session.run_workload(workload, binary.path())?;
     session.counted_run(binary, binary.path())
+}
+
+/// How often each instruction and jump of `binary` ran, summed over the workloads.
+pub(crate) fn count_executions(workloads: &[Workload], binary: &Binary) -> Result<Executions> {
+    let options = [CALLGRIND, CALLGRIND_JUMPS].concat();
+    let session = Session::new(&options, "--callgrind-out-file")?;
+    let mut loaded = binary.path().to_owned();
+    let mut sum = Executions::default();
+    for workload in workloads {
+        if let Err(error) = session.run_workload(workload, &loaded) {
+            let is_original = loaded == binary.path();
+            let copy = session.copy_if_refused(binary)?.filter(|_| is_original);
+            loaded = copy.ok_or(error)?;
+            session.run_workload(workload, &loaded)?;
+        }
+        let outputs = session.outputs()?;
+        sum.add(&profile::import_executions(&outputs, binary, &loaded)?);
+        outputs.iter().try_for_each(fs::remove_file)?;
+    }
+    Ok(sum)
 }
 
 pub(crate) fn simulate_itlb(workload: &Workload, binary: &Path) -> Result<u64> {

@@ -1,8 +1,8 @@
 //! Reduces instructions to what the recovery of control flow needs.
 
 use iced_x86::{
-    Code, FlowControl, InstructionInfo, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
-    Register,
+    Code, FlowControl, InstructionInfo, InstructionInfoFactory, InstructionInfoOptions, Mnemonic,
+    OpAccess, OpKind, Register,
 };
 
 use super::{branch_target, decoder, is_padding};
@@ -10,14 +10,15 @@ use crate::control_flow::step::{Assignment, Control, Operand, Step};
 use crate::{Instruction, Operation};
 
 pub(crate) const REGISTERS: usize = 16;
-/// All but rbx, rsp, rbp and r12 to r15.
-const CALLER_SAVED: u16 = 0b0000_1111_1100_0111;
+/// Only rax. gcc keeps a table's address in any register that it knows the callee to spare, and no
+/// compiler reads one that was spoilt.
+const SET_BY_CALLS: u16 = 1;
 
 /// A linear sweep, which is safe because x86 compilers keep data out of functions.
 pub(crate) fn steps(code: &[u8], address: u64) -> impl Iterator<Item = Step> {
     let mut factory = InstructionInfoFactory::new();
     decoder(code, address).into_iter().map(move |decoded| {
-        let info = factory.info(&decoded);
+        let info = factory.info_options(&decoded, InstructionInfoOptions::NO_MEMORY_USAGE);
         let operation = operation(&decoded);
         let accesses = |wanted: fn(OpAccess) -> bool| {
             operation != Operation::Padding
@@ -146,7 +147,7 @@ fn assignment(decoded: &iced_x86::Instruction) -> Option<(u8, Assignment)> {
 
 fn overwritten(decoded: &iced_x86::Instruction, info: &InstructionInfo) -> u16 {
     if decoded.mnemonic() == Mnemonic::Call {
-        return CALLER_SAVED;
+        return SET_BY_CALLS;
     }
     info.used_registers()
         .iter()

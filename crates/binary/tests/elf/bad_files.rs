@@ -90,6 +90,14 @@ fn mutated_files_are_refused_or_usable() {
             assert!(!binary.references(id).contains(&id));
             assert!(!binary.is_breakable(id) || binary.code(id)[0] != 0xcc);
         }
+        let flow = binary.control_flow();
+        assert!(flow.stored_in_data().is_sorted());
+        for id in binary.ids() {
+            let cfg = flow.of(flow.owner(id));
+            let is_block = |block| block < cfg.blocks.len();
+            assert!(is_block(0) && cfg.edges.iter().all(|&(a, b)| is_block(a) && is_block(b)));
+            assert!(cfg.edges.is_sorted_by(|a, b| a < b));
+        }
     }
     assert!(
         refused > 300 && opened > 300,

@@ -39,7 +39,8 @@ const ROUNDS: usize = 3;
 const CYCLES_PER_INSTRUCTION: f64 = 0.8;
 const NANOSECONDS_PER_INSTRUCTION: f64 = 0.25;
 
-/// How often each part of one function ran. What enters a block leaves it.
+/// How often each part of one function ran. What enters a block leaves it, unless that is in an
+/// endless loop.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionCounts {

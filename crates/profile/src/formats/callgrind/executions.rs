@@ -100,9 +100,7 @@ impl Executions {
                     Operation::Call | Operation::IndirectCall if !(is_next && returns) => 0,
                     Operation::IndirectJump => {
                         let taken = self.transfers.get(&(last.address, target));
-                        // Callgrind records no jump to the very next instruction.
-                        let unrecorded = total.saturating_sub(departed) * u64::from(is_next);
-                        taken.map_or(unrecorded, |taken| taken.saturating_add(unrecorded))
+                        taken.copied().unwrap_or(0)
                     }
                     Operation::Branch if edges.len() == 1 => total,
                     Operation::Branch if is_next => total.saturating_sub(departed),
