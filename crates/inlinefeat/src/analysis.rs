@@ -11,7 +11,7 @@ use crate::walk::{Outcome, Scratch, walk};
 use crate::{CallSite, Explanation, Features, Inputs, Module, Refusal, explain};
 
 /// A smaller callee is walked sooner than its result is stored and found.
-const MIN_SHARED_INSTRUCTIONS: usize = 16;
+const MIN_SHARED_INSTRUCTIONS: usize = 24;
 
 /// How to analyse.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Block, Body, Call, Instruction, Kind, Operand, Parameter, ephemeral};
 use crate::callees::{Effects, Role};
-use crate::llvm::{self, Function, Opcode, Shape, Value};
+use crate::llvm::{self, Class, Function, Opcode, Shape, Value};
 use crate::program::{Program, live_users};
 use crate::x86::{self, Cpu, POINTER_BITS};
 use Opcode::*;
@@ -171,8 +171,26 @@ impl<'m> Lowering<'_, 'm> {
         self.body.operands.push(operand.unwrap_or(Operand::Other));
     }
 
+    /// Of one element: LLVM overlooks a literal count.
+    fn static_bytes(&mut self, block: u32, source: llvm::Instruction<'m>) -> Option<u32> {
+        let element = source.allocated_type()?;
+        let is_static = block == 0 && source.operands().all(|count| count.class() == Class::Int);
+        is_static.then(|| self.program.size_of(element).try_into().unwrap_or(u32::MAX))
+    }
+
     fn translate(&mut self, block: u32, source: llvm::Instruction<'m>) {
         let start = self.body.operands.len();
+        // A fifth of what a front end writes, so it takes the short way.
+        if let Some(bytes) = self.static_bytes(block, source) {
+            self.body.instructions.push(Instruction {
+                source,
+                kind: Kind::StaticAlloca { bytes },
+                operands: 0..0,
+                is_vector: false,
+                is_skipped: false,
+            });
+            return;
+        }
         let call = source.as_call().map(|call| self.call(call));
         let role = call.and_then(|_| Some(self.body.calls.last()?.callee?.role));
         let do_constants_matter = source.opcode() != LLVMStore
@@ -183,6 +201,11 @@ impl<'m> Lowering<'_, 'm> {
         let operands = source.operands();
         match source.opcode() {
             LLVMBr if operands.len() == 1 => {}
+            LLVMCall if role.is_some() => {
+                let before_callee = operands.len() - 1;
+                (operands.take(before_callee))
+                    .for_each(|value| self.push_operand(value, do_constants_matter));
+            }
             LLVMBr | LLVMSwitch => {
                 let values = operands
                     .take(1)

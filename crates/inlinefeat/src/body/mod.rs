@@ -29,6 +29,11 @@ pub(crate) enum Operand {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
+    /// In the entry block, with a literal count. It has no operand.
+    StaticAlloca {
+        bytes: u32,
+    },
+    /// Any other.
     Alloca,
     /// Its predecessors are in [`Body::incoming`], from this index on.
     Phi {

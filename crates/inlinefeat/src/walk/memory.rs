@@ -9,35 +9,32 @@ use crate::weights::PROPAGATED_ALLOCA_STACK_BYTES;
 use crate::{Feature, Refusal};
 
 impl<'m> Walk<'_, 'm> {
+    pub(super) fn stack_slot(&mut self, bytes: u64) -> Visit {
+        self.totals.stack_bytes = self.totals.stack_bytes.saturating_add(bytes);
+        Charged("stack slot of the callee")
+    }
+
+    /// One that is not static is excused only if the arguments fix its count.
     pub(super) fn alloca(
         &mut self,
         source: Instruction<'m>,
         count: Operand,
     ) -> Result<Visit, Refusal> {
-        let is_propagated = matches!(count, Operand::Local(_));
-        let count = self
+        let known = self
             .constant(count)
-            .and_then(|id| self.program.constants.int(id));
-        let count = count
-            .filter(|_| is_propagated || self.block == 0)
+            .filter(|_| matches!(count, Operand::Local(_)));
+        let count = known
+            .and_then(|id| self.program.constants.int(id))
             .ok_or(Refusal::DynamicAlloca)?;
         let element = source
             .allocated_type()
             .map_or(0, |ty| self.program.size_of(ty));
-        // LLVM overlooks a literal count.
-        let count = if is_propagated {
-            count.unsigned().try_into().unwrap_or(u64::MAX)
-        } else {
-            1
-        };
-        self.totals.stack_bytes = self
-            .totals
-            .stack_bytes
-            .saturating_add(element.saturating_mul(count));
-        if is_propagated && self.totals.stack_bytes > PROPAGATED_ALLOCA_STACK_BYTES {
+        let visit = self
+            .stack_slot(element.saturating_mul(count.unsigned().try_into().unwrap_or(u64::MAX)));
+        if self.totals.stack_bytes > PROPAGATED_ALLOCA_STACK_BYTES {
             return Err(Refusal::DynamicAlloca);
         }
-        Ok(Charged("stack slot of the callee"))
+        Ok(visit)
     }
 
     pub(super) fn load(

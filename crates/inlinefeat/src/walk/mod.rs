@@ -197,6 +197,7 @@ impl<'m> Walk<'_, 'm> {
     fn visit(&mut self, instruction: &Instruction<'m>) -> Result<Visit, Refusal> {
         let (source, operands) = (instruction.source, self.body.operands(instruction));
         Ok(match instruction.kind {
+            Kind::StaticAlloca { bytes } => self.stack_slot(bytes.into()),
             Kind::Alloca => self.alloca(source, operands[0])?,
             Kind::Load { is_simple } => self.load(source, operands[0], is_simple),
             Kind::Store { is_simple } => self.store(operands[1], is_simple),

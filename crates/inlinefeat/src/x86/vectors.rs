@@ -28,7 +28,7 @@ impl Cpu {
         match element.shape() {
             Shape::Int(1) => self.level == Level::Avx512 && lanes.is_power_of_two() && lanes <= 64,
             Shape::Int(bits) if !matches!(bits, 8 | 16 | 32 | 64) => false,
-            Shape::Float(Float::Half) => false,
+            Shape::Float(Float::Half) if self.level < Level::Avx512 => false,
             _ => lane_bits(element).is_some_and(|bits| {
                 let total = bits.saturating_mul(lanes);
                 total.is_power_of_two() && (128..=self.vector_bits).contains(&total)
