@@ -190,8 +190,10 @@ impl Walk<'_> {
     }
 
     fn follows_epilogue(&self, at: usize) -> bool {
-        let mut earlier = self.body.steps[..at].iter().rev().take(3);
-        earlier.any(|step| step.instruction.operation == Operation::Pop)
+        let earlier = self.body.steps[..at].iter().rev().take(3);
+        earlier
+            .take_while(|step| matches!(step.control, Control::Next))
+            .any(|step| step.instruction.operation == Operation::Pop)
     }
 
     /// A table's address may have passed through memory, where it is not followed.

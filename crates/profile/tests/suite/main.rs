@@ -1,6 +1,7 @@
 //! The crate against real compilers, linkers and profilers.
 
 mod callgrind;
+mod control_flow;
 mod file;
 mod rebuilds;
 mod support;
