@@ -31,6 +31,23 @@ lint:
 bench *args:
     cargo bench --locked -p bp -p c3 -p layout --bench '*' -- "$@"
 
+# Check the algorithms' quality, and their speed beside LLVM, against reports/baseline
+regress: (baseline-tables "layoutlab-out/baseline")
+    @just --justfile {{ quote(justfile()) }} layoutlab compare reports/baseline layoutlab-out/baseline
+
+# Make today's quality and speed the baseline
+bless: (baseline-tables "reports/baseline")
+
+[private]
+baseline-tables out:
+    @for name in quality speed; do \
+        just --justfile {{ quote(justfile()) }} layoutlab table $name --out "$1" >/dev/null || exit; \
+    done
+
+# Repeat every published experiment into reports/, resuming where it stopped
+tables *args:
+    cargo run --release --locked --features llvm -- table all "$@"
+
 # Measure every data set, and the decay of old profiles, into reports/
 reports:
     cargo run --release --locked -- eval lld --quick --runs 15 --out reports/lld

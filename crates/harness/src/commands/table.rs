@@ -19,7 +19,7 @@ An interrupted table resumes where it stopped.
 
 Tables:{}", listing()))]
 pub(crate) struct Args {
-    /// One of the tables below, or `all`
+    /// One of the tables below, or `all` for every one but `quality` and `speed`
     #[arg(value_name = "NAME|all")]
     name: String,
     /// Each table goes in DIR/NAME, and an index in DIR/README.md
@@ -38,8 +38,8 @@ pub(crate) struct Args {
 }
 
 fn listing() -> String {
-    let line = |table: &tables::Table| format!("\n  {:16} {}", table.name, table.summary);
-    TABLES.iter().map(line).collect()
+    let line = |table: &tables::Table| format!("\n  {}\n      {}", table.name, table.summary);
+    tables::every().map(line).collect()
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {

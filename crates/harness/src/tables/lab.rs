@@ -45,7 +45,6 @@ pub(super) struct Place<'a> {
     program: &'a str,
     workload: &'a str,
     strategy: &'a str,
-    role: Role,
     run: u32,
 }
 
@@ -177,7 +176,7 @@ impl Lab {
         self.kept().0.missing.insert(what.into(), why.into());
     }
 
-    /// Where to add values: held out, and of run 0, unless told otherwise.
+    /// Where to add values: they count as held out, and are of run 0 unless told otherwise.
     pub(super) fn at<'a>(
         &'a self,
         program: &'a str,
@@ -189,7 +188,6 @@ impl Lab {
             program,
             workload,
             strategy,
-            role: Role::Test,
             run: 0,
         }
     }
@@ -212,10 +210,6 @@ impl Lab {
 }
 
 impl Place<'_> {
-    pub(super) fn role(self, role: Role) -> Self {
-        Self { role, ..self }
-    }
-
     /// Pages show the median of the runs, and `compare` needs three for an interval.
     pub(super) fn run(self, run: u32) -> Self {
         Self { run, ..self }
@@ -231,7 +225,7 @@ impl Place<'_> {
         rows.push(Row {
             program: self.program.into(),
             workload: self.workload.into(),
-            role: self.role,
+            role: Role::Test,
             strategy: self.strategy.into(),
             run: self.run,
             metric: name,

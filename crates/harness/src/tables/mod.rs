@@ -8,13 +8,18 @@
 //! |---|---|
 //! | [`lab`] | what a table measures with: steps, rows, notes |
 //! | [`built`], [`oracles`] | a built data set; LLVM's own algorithm as a program |
+//! | [`baseline`] | the tables that guard the algorithms against regressions |
 //! | [`index`] | the `README.md` over all folders |
 
-// Until the first tables use all of the lab.
-#![allow(dead_code, unused_imports)]
-
+mod baseline;
 mod built;
+mod frequency;
 pub(crate) mod index;
+mod inference;
+#[cfg(feature = "llvm")]
+mod inline_features;
+#[cfg(feature = "llvm")]
+mod inlining;
 mod lab;
 mod oracles;
 
@@ -31,7 +36,16 @@ use lab::{Lab, Metric};
 /// In the order in which `all` makes them.
 #[rustfmt::skip]
 pub(crate) const TABLES: &[Table] = &[
+    #[cfg(feature = "llvm")]
+    inline_features::TABLE,
+    #[cfg(feature = "llvm")]
+    inlining::TABLE,
+    inference::TABLE,
+    frequency::TABLE,
 ];
+
+/// Not experiments, so `all` leaves them out.
+const BASELINES: &[Table] = &[baseline::quality::TABLE, baseline::speed::TABLE];
 
 /// The tables that link against LLVM.
 const NEED_LLVM: [&str; 2] = ["inline-features", "inlining"];
@@ -50,9 +64,13 @@ pub(crate) struct Settings {
     pub fresh: bool,
 }
 
+pub(crate) fn every() -> impl Iterator<Item = &'static Table> {
+    TABLES.iter().chain(BASELINES)
+}
+
 pub(crate) fn find(name: &str) -> Result<&'static Table> {
     let is_named = |other: &str| other.eq_ignore_ascii_case(name);
-    if let Some(table) = TABLES.iter().find(|table| is_named(table.name)) {
+    if let Some(table) = every().find(|table| is_named(table.name)) {
         return Ok(table);
     }
     if NEED_LLVM.into_iter().any(is_named) {
@@ -60,7 +78,7 @@ pub(crate) fn find(name: &str) -> Result<&'static Table> {
             "the table {name} needs LLVM 22's libraries; install layoutlab with `--features llvm`"
         );
     }
-    let names: Vec<_> = TABLES.iter().map(|table| table.name).collect();
+    let names: Vec<_> = every().map(|table| table.name).collect();
     bail!(
         "there is no table {name:?}; choose from {}",
         names.join(", ")

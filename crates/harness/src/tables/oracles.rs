@@ -1,10 +1,11 @@
 //! The small C++ programs of `scripts/oracles`, which call LLVM's own algorithms.
 
 use std::fs;
-use std::path::PathBuf;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
 use crate::progress::Progress;
@@ -41,4 +42,23 @@ pub(super) fn build(name: &str) -> Result<PathBuf> {
     tools::run(compile, &what, tools::GENEROUS_TIMEOUT)?;
     fs::rename(aside.path().join(name), &oracle)?;
     Ok(oracle)
+}
+
+/// What an oracle prints for `input`.
+pub(super) fn ask(oracle: &Path, args: &[&str], input: &str) -> Result<String> {
+    let mut question = tools::scratch_file()?;
+    question.write_all(input.as_bytes())?;
+    question.rewind()?;
+    let mut log = tools::scratch_file()?;
+    let mut command = Command::new(oracle);
+    command.args(args).stdin(question).stderr(log.try_clone()?);
+    let name = oracle.display();
+    let answer = (command.output()).with_context(|| format!("cannot run {name}"))?;
+    ensure!(
+        answer.status.success(),
+        "{name} failed ({}){}",
+        answer.status,
+        tools::last_words(&mut log)
+    );
+    Ok(String::from_utf8(answer.stdout)?)
 }
