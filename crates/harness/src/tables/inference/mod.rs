@@ -58,7 +58,7 @@ const INPUT: &str = "input";
 
 const HERTZ: [u32; 3] = [1_000, 4_000, sampling::HERTZ];
 /// How many block executions each simulated profile keeps.
-const KEPT: [u64; 3] = [10_000, 100_000, 1_000_000];
+const KEPT: [u64; 2] = [10_000, 1_000_000];
 /// The processor time in a program's own code that is sampled.
 const SAMPLED_SECONDS: f64 = 3.0;
 
@@ -66,7 +66,7 @@ fn measure(lab: &Lab) -> Result<()> {
     let oracle = lab.oracle("profi")?;
     let seed = lab.seed("rates, thinning and noise", 1);
     let (programs, hertz, kept, seconds): (&[&str], _, _, _) = if lab.quick {
-        (&["lua"], &HERTZ[2..], &KEPT[1..2], 0.2)
+        (&["lua"], &HERTZ[2..], &KEPT[..1], 0.2)
     } else {
         let programs = &["lua", "sqlite", "clang-bootstrap"];
         (programs, &HERTZ[..], &KEPT[..], SAMPLED_SECONDS)

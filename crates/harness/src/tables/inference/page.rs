@@ -4,6 +4,7 @@ use anyhow::Result;
 use report::{By, Page, Published, Results, Selection, Source, show};
 
 use super::methods::{LLVM, OURS, RAW};
+use super::scores::LAID_OUT;
 use super::{
     BLOCK_OVERLAP, BLOCKS, COMPARED, EDGE_OVERLAP, EQUAL_COST, EXT_TSP, FUNCTIONS, INSTRUCTIONS,
     Metric, SAMPLES, SIZE, TIME, TIME_EACH,
@@ -54,12 +55,12 @@ pub(super) fn page(results: &Results) -> Result<Page> {
         span(&leads(&real, OURS, LLVM)),
         span(&leads(&thinned, OURS, LLVM)),
     ));
-    page.text(
+    page.text(format!(
         "The truth is callgrind's count of every block and jump. The overlap of two sets of counts is \
          the sum, over all blocks or edges of a program, of the lesser of their shares. The Ext-TSP \
          score is that of block layouts made from the estimate and judged on the truth, as a share of \
-         the score of layouts made from the truth.",
-    );
+         the score of layouts made from the truth, over the {LAID_OUT} functions that follow most edges.",
+    ));
     page.list(
         [
             (RAW, "A block's samples divided by its instructions. Edges share them by their targets' counts."),
@@ -99,11 +100,9 @@ pub(super) fn page(results: &Results) -> Result<Page> {
          and do not depend on time.",
     );
     let by_number = thinned.grid(METHOD, &[By::Workload])?;
-    page.lines(
-        "Block overlap, simulated: geometric mean of the programs",
-        by_number
-            .points("executions drawn", "block overlap")
-            .log_x(),
+    page.bars(
+        "Block overlap by executions drawn, simulated: geometric mean of the programs",
+        &by_number,
     );
     for (metric, caption) in SCORES {
         let grid = of(metric, Source::Simulated).grid(SETTING, METHOD)?;

@@ -1,5 +1,7 @@
 //! How good an estimate is, over a whole program.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use c3::ext_tsp::{self, Jump};
 use rayon::prelude::*;
@@ -9,6 +11,9 @@ use super::truth::{Counts, Function, Truth};
 
 /// Layouts are made from whole numbers, of which a function's greatest is this.
 const GREATEST_COUNT: f64 = 1e6;
+
+/// Laying out all of a large program for each estimate would take most of an hour.
+pub(super) const LAID_OUT: usize = 200;
 
 /// In percent.
 #[derive(Serialize, Deserialize)]
@@ -38,7 +43,7 @@ fn overlap(truth: &Truth, estimate: &[Counts], part: fn(&Counts) -> &[f64]) -> f
     100.0 * counts::overlap(&exact, &estimate)
 }
 
-/// The score, on the exact counts, of the layouts that `estimate` gives.
+/// The score, on the exact counts, of the layouts that `estimate` gives the hottest functions.
 pub(super) fn ext_tsp(functions: &[Function], estimate: &[Counts]) -> Result<f64> {
     let score = |(function, estimate): (&Function, &Counts)| {
         let sizes: Vec<_> = function.cfg.blocks.iter().map(|one| one.size).collect();
@@ -70,6 +75,8 @@ pub(super) fn ext_tsp(functions: &[Function], estimate: &[Counts]) -> Result<f64
             &jumps(&function.exact.edges, 1.0),
         )?)
     };
-    let scores = functions.par_iter().zip(estimate).map(score);
+    let mut hottest: Vec<_> = functions.iter().zip(estimate).collect();
+    hottest.sort_by_cached_key(|(one, _)| Reverse(one.exact.edges.iter().sum::<f64>() as u64));
+    let scores = hottest.into_par_iter().take(LAID_OUT).map(score);
     Ok(scores.collect::<Result<Vec<f64>>>()?.iter().sum())
 }
