@@ -39,7 +39,7 @@
 //! | `x86` | what is free on the target |
 //! | `inputs` | the 13 other inputs of LLVM's model: [`Inputs`] |
 //! | `explain` | which instruction moved which feature: [`Explanation`] |
-//! | `check` | the independent checker, [`check`] |
+//! | `check` | the independent checker, [`check()`] |
 //! | `llvm` | safe handles over the C API, and all the `unsafe` |
 
 mod address;
