@@ -34,19 +34,21 @@ impl Graph {
     pub fn reverse_post_order(&self) -> Vec<usize> {
         let mut order = Vec::with_capacity(self.blocks());
         let mut seen = vec![false; self.blocks()];
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(self.blocks().min(256));
         for root in 0..self.blocks() {
-            if !std::mem::replace(&mut seen[root], true) {
-                path.push((root, self.successors(root)));
+            if std::mem::replace(&mut seen[root], true) {
+                continue;
             }
-            while let Some((block, successors)) = path.last_mut() {
-                if let Some(next) = successors.find(|&next| !seen[next]) {
+            let mut top = Some((root, self.successors(root)));
+            while let Some((block, mut successors)) = top {
+                top = if let Some(next) = successors.find(|&next| !seen[next]) {
                     seen[next] = true;
-                    path.push((next, self.successors(next)));
+                    path.push((block, successors));
+                    Some((next, self.successors(next)))
                 } else {
-                    order.push(*block);
-                    path.pop();
-                }
+                    order.push(block);
+                    path.pop()
+                };
             }
         }
         order.reverse();
@@ -57,7 +59,7 @@ impl Graph {
     pub fn components(&self) -> Components {
         let order = self.reverse_post_order();
         let mut component_of = vec![UNASSIGNED; self.blocks()];
-        let mut starts = Vec::new();
+        let mut starts = Vec::with_capacity(self.blocks() + 1);
         let mut assigned = 0;
         let mut pending = Vec::new();
         for &root in &order {

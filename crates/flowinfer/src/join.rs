@@ -20,14 +20,19 @@ pub(crate) fn join_components(
         graph,
         carries: flow.edges.iter().map(|&count| count > 0).collect(),
         reached: vec![false; graph.blocks()],
+        stack: Vec::with_capacity(32),
     };
     reach.flood(0);
     let is_isolated = |reach: &Reach, block: usize| flow.blocks[block] > 0 && !reach.reached[block];
-    if !shape.order.iter().any(|&block| is_isolated(&reach, block)) {
+    let wanted: Vec<bool> = (0..graph.blocks())
+        .map(|block| is_isolated(&reach, block))
+        .collect();
+    if !wanted.contains(&true) {
         return Ok(());
     }
 
-    let mut ways = [Toward::Entry, Toward::End].map(|end| Ways::find(problem, shape, flow, end));
+    let mut ways =
+        [Toward::Entry, Toward::End].map(|end| Ways::find(problem, shape, flow, end, &wanted));
     // A run to an early loop tends to pass through the later ones.
     for &block in &shape.order {
         if is_isolated(&reach, block) {
@@ -44,18 +49,19 @@ struct Reach<'a> {
     graph: &'a Graph,
     carries: Vec<bool>,
     reached: Vec<bool>,
+    stack: Vec<usize>,
 }
 
 impl Reach<'_> {
     fn flood(&mut self, from: usize) {
-        let mut stack = vec![from];
-        while let Some(block) = stack.pop() {
+        self.stack.push(from);
+        while let Some(block) = self.stack.pop() {
             if !std::mem::replace(&mut self.reached[block], true) {
                 let edges = self
                     .graph
                     .out_edges(block)
                     .filter(|&edge| self.carries[edge]);
-                stack.extend(edges.map(|edge| self.graph.target(edge)));
+                self.stack.extend(edges.map(|edge| self.graph.target(edge)));
             }
         }
     }
@@ -85,12 +91,19 @@ struct Ways {
 }
 
 impl Ways {
-    fn find(problem: &Problem, shape: &Shape, flow: &Flow, toward: Toward) -> Self {
+    /// Searches only until each of the `wanted` blocks has its way.
+    fn find(
+        problem: &Problem,
+        shape: &Shape,
+        flow: &Flow,
+        toward: Toward,
+        wanted: &[bool],
+    ) -> Self {
         let graph = problem.graph;
         let mut ways = Self {
             toward,
             next: vec![None; graph.blocks()],
-            nearest_first: Vec::new(),
+            nearest_first: Vec::with_capacity(graph.blocks()),
             opened: vec![false; graph.blocks()],
             runs: vec![0; graph.blocks()],
         };
@@ -101,33 +114,43 @@ impl Ways {
                 + price(problem.cost(Counted::Block(target)), flow.blocks[target]);
             (cost << 32) + u128::from(flow.edges[edge] == 0)
         };
-        let origins = shape.order.iter().filter(|&&block| match toward {
+        let mut distances = vec![u128::MAX; graph.blocks()];
+        // One number, the distance and then the block, keeps the heap fast.
+        let mut queue = BinaryHeap::with_capacity(graph.blocks());
+        let key = |distance: u128, block: usize| Reverse(distance << 32 | block as u128);
+        let is_origin = |&&block: &&usize| match toward {
             Toward::Entry => block == 0,
             Toward::End => shape.may_end[block],
-        });
-        let mut queue: BinaryHeap<_> = origins.map(|&block| Reverse((0, None, block))).collect();
-        let mut done = vec![false; graph.blocks()];
-        while let Some(Reverse((distance, next, block))) = queue.pop() {
-            if std::mem::replace(&mut done[block], true) {
+        };
+        for &block in shape.order.iter().filter(is_origin) {
+            distances[block] = 0;
+            queue.push(key(0, block));
+        }
+        let mut missing = wanted.iter().filter(|&&is_wanted| is_wanted).count();
+        while missing > 0
+            && let Some(Reverse(nearest)) = queue.pop()
+        {
+            let (distance, block) = (nearest >> 32, nearest as u32 as usize);
+            if distance > distances[block] {
                 continue;
             }
-            ways.next[block] = next;
             ways.nearest_first.push(block);
-            let offer =
-                |(edge, beyond)| Reverse((distance + length(edge), Some((edge, block)), beyond));
+            missing -= usize::from(wanted[block]);
+            let offer = |(edge, beyond): (usize, usize)| {
+                let distance = distance + length(edge);
+                if distance < distances[beyond] {
+                    distances[beyond] = distance;
+                    ways.next[beyond] = Some((edge, block));
+                    queue.push(key(distance, beyond));
+                }
+            };
             match toward {
-                Toward::Entry => queue.extend(
-                    graph
-                        .out_edges(block)
-                        .zip(graph.successors(block))
-                        .map(offer),
-                ),
-                Toward::End => queue.extend(
-                    graph
-                        .in_edges(block)
-                        .zip(graph.predecessors(block))
-                        .map(offer),
-                ),
+                Toward::Entry => {
+                    (graph.out_edges(block).zip(graph.successors(block))).for_each(offer)
+                }
+                Toward::End => {
+                    (graph.in_edges(block).zip(graph.predecessors(block))).for_each(offer)
+                }
             }
         }
         ways

@@ -29,6 +29,7 @@
 //! |---|---|
 //! | `costs` | prices each count of a block, given its samples |
 //! | `network` | turns each straight line of blocks and edges into one arc |
+//! | `bundles` | turns the parallel arcs of a large switch into one |
 //! | `shortest_paths` | finds a circulation of least cost, where local repairs suffice |
 //! | `simplex` | finds it on any network |
 //! | `even` | picks, among those of least cost, the one that splits evenly |
@@ -41,6 +42,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bundles;
 mod check;
 mod costs;
 mod error;
@@ -120,6 +122,12 @@ pub fn infer(graph: &Graph, samples: &[Option<u64>], config: &Config) -> Result<
 ///
 /// The only error is [`Error::Overflow`].
 pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
+    if problem.is_cold() {
+        return Ok(Flow {
+            blocks: vec![0; problem.graph.blocks()],
+            edges: vec![0; problem.graph.edges()],
+        });
+    }
     let shape = Shape::of(problem.graph);
     let mut network = Network::new(problem, &shape);
     let supplies = vec![0; network.arcs.nodes];
@@ -138,5 +146,9 @@ pub fn solve(problem: &Problem, config: &Config) -> Result<Flow, Error> {
 }
 
 fn minimise(arcs: &mut simplex::Arcs, supplies: Vec<i128>) -> simplex::Optimum {
-    shortest_paths::minimise(arcs, &supplies).unwrap_or_else(|| simplex::minimise(arcs, supplies))
+    let solve = |arcs: &mut simplex::Arcs| {
+        shortest_paths::minimise(arcs, &supplies)
+            .unwrap_or_else(|| simplex::minimise(arcs, supplies.clone()))
+    };
+    bundles::minimise(arcs, solve).unwrap_or_else(|| solve(arcs))
 }

@@ -43,8 +43,7 @@ impl Network {
         let mut nodes = 1;
         let (mut join, mut fork) = (vec![NONE; graph.blocks()], vec![NONE; graph.blocks()]);
         for &block in &shape.order {
-            let sources = graph.predecessors(block).filter(|&b| shape.is_reachable(b));
-            if sources.count() + usize::from(block == 0) > 1 {
+            if shape.ways_into(graph, block) > 1 {
                 join[block] = nodes;
                 starts.push((nodes, Step::Block(block)));
                 nodes += 1;
@@ -76,19 +75,19 @@ impl Network {
                     Step::Call => {
                         slope += 1 - OVERRIDING;
                         bends.push((problem.least_entry, OVERRIDING));
-                        bends.extend(bends_of(problem.cost(Counted::Calls)));
+                        slope += add_bends(problem.cost(Counted::Calls), &mut bends);
                         (join[0], Step::Block(0))
                     }
                     Step::Block(block) => {
                         network.arc_of_block[block] = arc;
-                        bends.extend(bends_of(problem.cost(Counted::Block(block))));
+                        slope += add_bends(problem.cost(Counted::Block(block)), &mut bends);
                         let edge = graph.out_edges(block).next();
                         (fork[block], edge.map_or(Step::End(block), Step::Edge))
                     }
                     Step::Edge(edge) => {
                         network.arc_of_edge[edge] = arc;
                         let target = graph.target(edge);
-                        bends.extend(bends_of(problem.cost(Counted::Edge(edge))));
+                        slope += add_bends(problem.cost(Counted::Edge(edge)), &mut bends);
                         slope += Cost::from(shape.is_back_edge(graph.source(edge), target));
                         (join[target], Step::Block(target))
                     }
@@ -120,10 +119,12 @@ impl Network {
     }
 }
 
-fn bends_of(pieces: &[Piece]) -> impl Iterator<Item = (u64, Cost)> {
-    let mut before = 0;
-    pieces.iter().map(move |piece| {
-        let rise = Cost::from(piece.slope) - std::mem::replace(&mut before, piece.slope.into());
-        (piece.from, rise * UNIT)
-    })
+/// Returns the first slope.
+#[inline]
+fn add_bends(pieces: &[Piece], bends: &mut Vec<(u64, Cost)>) -> Cost {
+    let slope = |piece: &Piece| Cost::from(piece.slope) * UNIT;
+    for pair in pieces.windows(2) {
+        bends.push((pair[1].from, slope(&pair[1]) - slope(&pair[0])));
+    }
+    pieces.first().map_or(0, slope)
 }

@@ -170,6 +170,11 @@ impl<'g> Problem<'g> {
         self.least_entry = calls;
     }
 
+    /// Whether nothing asks for a single run, as in the many functions that caught no sample.
+    pub(crate) fn is_cold(&self) -> bool {
+        self.least_entry == 0 && self.pieces.iter().all(|piece| piece.slope >= 0)
+    }
+
     /// Empty if and only if every count is free.
     pub(crate) fn cost(&self, of: Counted) -> &[Piece] {
         &self.pieces[self.costs[self.slot(of)].clone()]

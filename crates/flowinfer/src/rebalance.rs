@@ -43,6 +43,9 @@ pub(crate) fn rebalance_unknown(problem: &Problem, shape: &Shape, flow: &mut Flo
 
     let mut by_sink = Vec::new();
     for &block in &shape.order {
+        if flow.blocks[block] == 0 && !is_unknown(block) {
+            continue;
+        }
         let is_funnel = sinks[block] != Some(block);
         if is_funnel {
             flow.blocks[block] = graph.in_edges(block).map(|edge| flow.edges[edge]).sum();
@@ -51,7 +54,8 @@ pub(crate) fn rebalance_unknown(problem: &Problem, shape: &Shape, flow: &mut Flo
         by_sink.clear();
         by_sink.extend(free.filter_map(|edge| Some((sinks[graph.target(edge)]?, edge))));
         by_sink.sort_unstable();
-        for group in by_sink.chunk_by(|a, b| a.0 == b.0) {
+        let groups = by_sink.chunk_by(|a, b| a.0 == b.0);
+        for group in groups.filter(|group| is_funnel || group.len() > 1) {
             let edges = group.iter().map(|&(_, edge)| edge);
             let amount = match is_funnel {
                 true => flow.blocks[block],

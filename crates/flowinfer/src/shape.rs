@@ -54,6 +54,16 @@ impl Shape {
         self.position[block] != UNREACHABLE
     }
 
+    /// The edges into `block` that a run can take, and the call if it is the entry.
+    pub(crate) fn ways_into(&self, graph: &Graph, block: usize) -> usize {
+        let sources = graph.predecessors(block);
+        let edges = match self.order.len() == graph.blocks() {
+            true => sources.len(),
+            false => sources.filter(|&from| self.is_reachable(from)).count(),
+        };
+        edges + usize::from(block == 0)
+    }
+
     /// Every cycle has one. `source` must be reachable.
     pub(crate) fn is_back_edge(&self, source: usize, target: usize) -> bool {
         self.position[target] <= self.position[source]

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::simplex::{Arcs, Cost, Optimum, scatter};
+use crate::simplex::{Arcs, Corner, Cost, Optimum, scatter};
 
 /// How many moves may be looked at for each path found: about the price of a pivot.
 const LOOKS_PER_PATH: usize = 180;
@@ -78,6 +78,15 @@ pub(crate) fn minimise(arcs: &Arcs, supplies: &[i128]) -> Option<Optimum> {
     })
 }
 
+/// The cost and room of raising `flow`, and of lowering it. `below` corners lie below it.
+#[inline]
+fn offers(corners: &[Corner], below: usize, flow: u64) -> [(Cost, u64); 2] {
+    let above = below + usize::from(corners[below].flow == flow);
+    let rise = (corners.get(above)).map(|end| (corners[above - 1].slope, end.flow - flow));
+    let fall = (corners[..below].last()).map(|start| (-start.slope, flow - start.flow));
+    [rise.unwrap_or((0, 0)), fall.unwrap_or((0, 0))]
+}
+
 impl<'a> Solver<'a> {
     fn new(arcs: &'a Arcs, supplies: &[i128]) -> Self {
         let node = |&surplus| Node {
@@ -100,24 +109,27 @@ impl<'a> Solver<'a> {
             farther: BinaryHeap::with_capacity(16),
             settled: Vec::with_capacity(arcs.nodes),
         };
-        for (id, arc) in arcs.list.iter().enumerate() {
-            for (from, to) in [(arc.tail, arc.head), (arc.head, arc.tail)] {
-                let next = std::mem::replace(
-                    &mut solver.nodes[from].first_move,
-                    solver.moves.len() as u32,
-                );
+        for arc in &arcs.list {
+            let corner = arcs.cheapest_corner(arc);
+            let flow = arcs.corners[corner].flow;
+            let offers = offers(
+                &arcs.corners[arc.first..=arc.last],
+                corner - arc.first,
+                flow,
+            );
+            let ends = [(arc.tail, arc.head), (arc.head, arc.tail)];
+            for ((from, to), (cost, room)) in ends.into_iter().zip(offers) {
+                let id = solver.moves.len() as u32;
                 solver.moves.push(Move {
-                    cost: 0,
-                    room: 0,
+                    cost,
+                    room,
                     to: to as u32,
-                    next,
+                    next: std::mem::replace(&mut solver.nodes[from].first_move, id),
                 });
             }
-            let flow = arcs.corners[arcs.cheapest_corner(arc)].flow;
             solver.nodes[arc.head].surplus += i128::from(flow);
             solver.nodes[arc.tail].surplus -= i128::from(flow);
             solver.flows.push(flow);
-            solver.refresh_moves(id);
         }
         solver
     }
@@ -126,15 +138,11 @@ impl<'a> Solver<'a> {
         let (arc, flow) = (&self.arcs.list[id], self.flows[id]);
         let corners = &self.arcs.corners[arc.first..=arc.last];
         let below = corners.partition_point(|corner| corner.flow < flow);
-        let above = below + usize::from(corners[below].flow == flow);
-        let rise = corners
-            .get(above)
-            .map(|end| (corners[above - 1].slope, end.flow - flow));
-        let fall = corners[..below]
-            .last()
-            .map(|start| (-start.slope, flow - start.flow));
-        for (step, offer) in self.moves[2 * id..].iter_mut().zip([rise, fall]) {
-            (step.cost, step.room) = offer.unwrap_or((0, 0));
+        for (step, offer) in self.moves[2 * id..]
+            .iter_mut()
+            .zip(offers(corners, below, flow))
+        {
+            (step.cost, step.room) = offer;
         }
     }
 

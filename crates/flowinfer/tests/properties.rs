@@ -91,3 +91,24 @@ fn any_costs_and_weights_get_a_cheapest_flow() {
         assert_solved(&graph, &problem);
     }
 }
+
+#[test]
+fn a_large_switch_gets_a_cheapest_flow_however_full_its_cases() {
+    for seed in 0..60 {
+        let rng = &mut rng(seed);
+        let family = [Family::Switch, Family::Interpreter][seed as usize % 2];
+        let most = [3, 1000, 1 << 59, u64::MAX][seed as usize / 2 % 4];
+        let mut case = Sampled::at_random(family.graph(60, rng), most, rng);
+        if rng.random_bool(0.5) {
+            case.samples[0] = Some(most.saturating_mul(20));
+            case.samples[59] = case.samples[0];
+        }
+        for costs in BOTH_COSTS {
+            let problem = case.problem(costs);
+            for even in [false, true] {
+                let flow = solve(&problem, &steps(even, false, even)).unwrap();
+                assert_eq!(check_optimality(&problem, &flow), Ok(()), "{case:?}");
+            }
+        }
+    }
+}

@@ -40,6 +40,7 @@ impl Arcs {
 
     /// Adds an arc whose cost starts with `slope`. Each of `bends`, in rising order of flow, adds
     /// to the slope from that flow on. `capacity` is positive.
+    #[inline]
     pub(crate) fn push(
         &mut self,
         tail: usize,

@@ -21,7 +21,7 @@ mod pricing;
 mod start;
 mod tree;
 
-pub(crate) use arcs::{Arc, Arcs, Cost};
+pub(crate) use arcs::{Arc, Arcs, Corner, Cost};
 pub(crate) use pricing::scatter;
 
 use crate::groups::Groups;
