@@ -17,6 +17,8 @@ use crate::{Error, InputPlace};
 pub struct Binary {
     path: PathBuf,
     functions: Vec<Function>,
+    /// The functions' addresses again, packed so that a search stays in the cache.
+    starts: Vec<u64>,
     names: NameIndex,
     text_section: usize,
     pub(crate) data: Vec<u8>,
@@ -60,6 +62,7 @@ impl Binary {
             } else {
                 0..0
             },
+            starts: functions.iter().map(|function| function.address).collect(),
             functions,
             names,
             text_section,
@@ -109,18 +112,14 @@ impl Binary {
 
     /// The innermost function that covers an address. `None` in padding and outside the code.
     pub fn containing(&self, address: u64) -> Option<FuncId> {
-        let after = self
-            .functions
-            .partition_point(|function| function.address <= address);
+        let after = self.starts.partition_point(|&start| start <= address);
         let nearest = after.checked_sub(1).map(|index| FuncId(index as u32));
         std::iter::successors(nearest, |id| self.enclosing[id.index()])
             .find(|&id| address < self.function(id).end())
     }
 
     pub(crate) fn starting_at(&self, address: u64) -> Option<FuncId> {
-        let index = self
-            .functions
-            .binary_search_by_key(&address, |function| function.address);
+        let index = self.starts.binary_search(&address);
         index.ok().map(|index| FuncId(index as u32))
     }
 

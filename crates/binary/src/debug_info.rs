@@ -4,13 +4,8 @@ use crate::Binary;
 use crate::elf::{SECTION_HEADER_BYTES, Section};
 
 impl Binary {
-    /// Whether it holds DWARF sections or points to a file that does.
-    pub fn has_debug_info(&self) -> bool {
-        self.sections.iter().any(is_debug_info)
-    }
-
-    /// The file's bytes with the headers of those sections blanked. Every address and file
-    /// offset stays, and so does the symbol table.
+    /// The file's bytes with the headers of DWARF sections, and of links to them, blanked. Every
+    /// address and file offset stays, and so does the symbol table.
     pub fn without_debug_info(&self) -> Vec<u8> {
         let mut data = self.data.clone();
         let headers = data[self.section_headers_offset..].chunks_exact_mut(SECTION_HEADER_BYTES);

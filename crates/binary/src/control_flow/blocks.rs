@@ -1,6 +1,5 @@
 //! Cuts the instructions that were reached into blocks, and joins those by edges.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::body::Body;
@@ -37,7 +36,7 @@ pub(super) fn cut(body: &Body, reached: &Reached) -> Cfg {
         }
     }
     edges.sort_unstable();
-    let instructions = (0..body.steps.len())
+    let mut instructions: Vec<_> = (0..body.steps.len())
         .filter(|&step| reached.steps[step])
         .map(|step| {
             let mut instruction = body.steps[step].instruction;
@@ -45,6 +44,10 @@ pub(super) fn cut(body: &Body, reached: &Reached) -> Cfg {
             instruction
         })
         .collect();
+    // A large program's graphs are all held at once.
+    instructions.shrink_to_fit();
+    blocks.shrink_to_fit();
+    edges.shrink_to_fit();
     Cfg {
         blocks,
         edges,
@@ -54,15 +57,17 @@ pub(super) fn cut(body: &Body, reached: &Reached) -> Cfg {
 
 /// The steps of each block, the entry's first.
 fn runs(body: &Body, reached: &Reached) -> Vec<Range<usize>> {
-    let labels: HashSet<_> = reached.successors.values().flatten().collect();
+    let mut starts_block = vec![false; body.steps.len() + 1];
+    for (&last, labels) in &reached.successors {
+        starts_block[last + 1] = true;
+        labels.iter().for_each(|&label| starts_block[label] = true);
+    }
     let mut runs: Vec<Range<usize>> = Vec::new();
-    let mut is_open = false;
     for step in (0..body.steps.len()).filter(|&step| reached.steps[step]) {
         match runs.last_mut() {
-            Some(run) if is_open && !labels.contains(&step) => run.end += 1,
+            Some(run) if run.end == step && !starts_block[step] => run.end += 1,
             _ => runs.push(step..step + 1),
         }
-        is_open = !reached.successors.contains_key(&step);
     }
     runs.sort_by_key(|run| run.start != body.entry);
     runs
@@ -79,11 +84,13 @@ fn block(body: &Body, reached: &Reached, run: &Range<usize>) -> Block {
             is_tail: !matches!(step.control, Control::Call(_)),
         })
     });
+    let mut calls: Vec<_> = calls.collect();
+    calls.shrink_to_fit();
     Block {
         address,
         size: body.steps[run.end - 1].instruction.end() - address,
         instructions: run.len() as u32,
-        calls: calls.collect(),
+        calls,
         is_dead_end: reached.dead_ends.contains(&(run.end - 1)),
         is_landing_pad: reached.landing_pads.contains(&run.start),
         is_cold: body.is_cold(run.start),

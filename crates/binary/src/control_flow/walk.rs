@@ -3,7 +3,9 @@
 //! What is known at a label only ever shrinks, one register at a time, so each instruction is
 //! visited a bounded number of times. A jump keeps every table that it was ever seen to use.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::step::Control;
@@ -16,9 +18,9 @@ pub(super) struct Reached {
     pub(super) steps: Vec<bool>,
     /// For each step that ends a block, the steps that may come next.
     pub(super) successors: BTreeMap<usize, BTreeSet<usize>>,
-    pub(super) calls: HashMap<usize, Callee>,
-    pub(super) dead_ends: HashSet<usize>,
-    pub(super) landing_pads: HashSet<usize>,
+    pub(super) calls: FxHashMap<usize, Callee>,
+    pub(super) dead_ends: FxHashSet<usize>,
+    pub(super) landing_pads: FxHashSet<usize>,
 }
 
 struct Walk<'a> {
@@ -26,12 +28,12 @@ struct Walk<'a> {
     body: &'a Body,
     tables: Tables<'a>,
     is_label: Vec<bool>,
-    known: HashMap<usize, Registers>,
+    known: FxHashMap<usize, Registers>,
     /// Taken by rising address, which is close to the order in which values flow.
     waiting: BTreeSet<usize>,
     /// What each call or jump out was seen to go to.
-    targets: HashMap<usize, Value>,
-    used_tables: HashSet<(usize, Table)>,
+    targets: FxHashMap<usize, Value>,
+    used_tables: FxHashSet<(usize, Table)>,
     /// Indirect jumps that use no known table.
     unexplained: BTreeSet<usize>,
     reached: Reached,
@@ -51,17 +53,17 @@ pub(super) fn from_entry(flow: &ControlFlow, body: &Body) -> Reached {
         body,
         tables: Tables::new(flow, body),
         is_label,
-        known: HashMap::new(),
+        known: FxHashMap::default(),
         waiting: BTreeSet::new(),
-        targets: HashMap::new(),
-        used_tables: HashSet::new(),
+        targets: FxHashMap::default(),
+        used_tables: FxHashSet::default(),
         unexplained: BTreeSet::new(),
         reached: Reached {
             steps: vec![false; body.steps.len()],
             successors: BTreeMap::new(),
-            calls: HashMap::new(),
-            dead_ends: HashSet::new(),
-            landing_pads: HashSet::new(),
+            calls: FxHashMap::default(),
+            dead_ends: FxHashSet::default(),
+            landing_pads: FxHashSet::default(),
         },
     };
     walk.arrive(body.entry, &Registers::UNKNOWN);

@@ -4,10 +4,11 @@
 //! address names the site, and the function that was to return there is the callee, unless tail
 //! calls lie between the two.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use binary::{Binary, Callee, FuncId};
+use rustc_hash::FxHashMap;
 
 use super::FirstEntry;
 use crate::FunctionCounts;
@@ -44,12 +45,12 @@ pub(super) struct Graph<'a> {
     /// The functions in the order of first entry, as far as that is known.
     pub trace: Vec<usize>,
     /// The function that each symbol is, or is the `.cold` part of.
-    owners: HashMap<FuncId, usize>,
-    by_return_address: HashMap<u64, usize>,
-    by_ends: HashMap<(usize, usize), usize>,
+    owners: FxHashMap<FuncId, usize>,
+    by_return_address: FxHashMap<u64, usize>,
+    by_ends: FxHashMap<(usize, usize), usize>,
     tail_sites: Vec<Vec<usize>>,
     /// The latest function that was first entered with each return address.
-    latest_entered: HashMap<u64, usize>,
+    latest_entered: FxHashMap<u64, usize>,
 }
 
 /// How often a function was entered, on the scale of its block counts. Never zero.
@@ -72,11 +73,11 @@ impl<'a> Graph<'a> {
             edges: Vec::new(),
             sites_of: Vec::new(),
             trace: Vec::new(),
-            owners: HashMap::new(),
-            by_return_address: HashMap::new(),
-            by_ends: HashMap::new(),
+            owners: FxHashMap::default(),
+            by_return_address: FxHashMap::default(),
+            by_ends: FxHashMap::default(),
             tail_sites: vec![Vec::new(); functions.len()],
-            latest_entered: HashMap::new(),
+            latest_entered: FxHashMap::default(),
         };
         for (place, function) in functions.iter().enumerate() {
             graph.owners.insert(function.id, place);
