@@ -2,8 +2,10 @@
 
 mod support;
 
-use support::error;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use support::graphs::{Flow, nest, tangle};
+use support::{Case, error};
 
 fn assert_solved(flow: &Flow) {
     let (case, truth) = flow.solved();
@@ -61,4 +63,25 @@ fn dense_clusters_that_exchange_one_visit_in_a_trillion() {
     }
     flow.add_cycle(&[5, 25_000, 15_000], 3.0);
     assert_solved(&flow);
+}
+
+#[test]
+fn jumps_back_that_make_the_far_end_colder_by_thousands_of_digits() {
+    let blocks = 50_000;
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut edges = vec![(0, 1, 1.0)];
+    for block in 1..blocks - 1 {
+        edges.extend([block + 1, random.random_range(1..=block)].map(|to| (block, to, 1.0)));
+    }
+    let visits = Case::new(&edges).direct();
+
+    // Backwards from the exit, a block passes on one call and all that jumps back over the gap.
+    let mut returning = vec![0.0; blocks];
+    let mut onward = 1.0;
+    for block in (blocks - 900..blocks - 1).rev() {
+        assert!(error(&[visits[block]], &[2.0 * onward]) < 1e-10, "{block}");
+        returning[edges[2 * block].1] += onward;
+        onward = 2.0 * onward - returning[block];
+    }
+    assert_eq!(visits[1], f64::MAX);
 }

@@ -41,7 +41,7 @@ struct Core {
 /// The values of the remaining nodes, or `None` if the starts do not come to agree in time.
 pub(super) fn solve(system: &System, room: usize) -> Option<Vec<Wide>> {
     let core = Core::of(system);
-    let mut centre = vec![Wide::ONE; core.leaving.len()];
+    let mut centre = core.first_visits();
     let mut flows = scatter(&centre);
     let rounds = VISITS_PER_ARC_OF_ROOM * room / (SWEEPS_PER_ROUND * system.arcs());
     let (mut history, mut restarts) = (Vec::new(), 0);
@@ -93,6 +93,18 @@ impl Core {
             leaving.push(total);
         }
         Self { incoming, leaving }
+    }
+
+    /// The flows if no arc led backwards. The nodes are in reverse post-order, so each gets some.
+    ///
+    /// A flow that starts too low is filled up in a few sweeps, but one that starts too high drains
+    /// by a constant factor in each. Where jumps back make the far end of a long loop colder by
+    /// thousands of digits, an even start would take as many sweeps.
+    fn first_visits(&self) -> Vec<Wide> {
+        let mut flows = vec![Values::default(); self.leaving.len()];
+        flows[self.leaving.len() - 1] = [Wide::ONE; STARTS];
+        self.sweep(&mut flows);
+        flows.iter().map(|flow| flow[0]).collect()
     }
 
     fn sweep(&self, flows: &mut [Values]) {
