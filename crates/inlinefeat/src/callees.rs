@@ -188,6 +188,8 @@ impl<'m> Callees<'m> {
                 function,
                 if function.is_intrinsic() {
                     Role::of_intrinsic(function)
+                } else if function.has_reserved_name() {
+                    Role::Intrinsic
                 } else {
                     Role::Real
                 },

@@ -24,6 +24,9 @@ impl Module {
         if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"!<arch>") {
             return Err(Error::MachineCode);
         }
+        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+            return Err(Error::Utf16);
+        }
         let mut context = Context::parse(bytes).map_err(|message| unreadable(bytes, &message))?;
         let triple = context.triple();
         if triple.is_empty() && context.functions().next().is_none() && !context.has_variables() {
@@ -42,6 +45,7 @@ impl Module {
         context
             .verify()
             .map_err(|report| Error::Invalid(excerpt(&report)))?;
+        context.number_unnamed_functions();
         Ok(Self { context })
     }
 
@@ -70,7 +74,8 @@ fn unreadable(bytes: &[u8], message: &str) -> Error {
         .unwrap_or(message)
         .trim_start();
     let message = excerpt(&message.replacen("error: ", "", 1));
-    if bytes.starts_with(b"BC\xc0\xde") {
+    // The second is the wrapper that Apple's targets put round it.
+    if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") {
         Error::Bitcode(message)
     } else {
         Error::Syntax(format!("line {message}"))
@@ -100,7 +105,8 @@ pub struct CallSite<'m> {
 }
 
 impl<'m> CallSite<'m> {
-    /// The name of the function that makes the call.
+    /// The name of the function that makes the call. One without a name, such as `@3`, goes by
+    /// the number that LLVM prints for it.
     pub fn caller(&self) -> Cow<'m, str> {
         String::from_utf8_lossy(self.caller.name())
     }

@@ -77,6 +77,32 @@ impl Context {
         })
     }
 
+    /// Names each by its number, which LLVM gives out to all other kinds of global first.
+    pub(crate) fn number_unnamed_functions(&mut self) {
+        let module = self.module;
+        let globals = chain(ffi!(LLVMGetFirstGlobal(module)), LLVMGetNextGlobal)
+            .chain(chain(
+                ffi!(LLVMGetFirstGlobalAlias(module)),
+                LLVMGetNextGlobalAlias,
+            ))
+            .chain(chain(
+                ffi!(LLVMGetFirstGlobalIFunc(module)),
+                LLVMGetNextGlobalIFunc,
+            ))
+            .map(Value::new)
+            .chain(self.functions().map(|function| *function));
+        for (number, global) in globals.filter(|it| it.name().is_empty()).enumerate() {
+            if global.as_function().is_some() {
+                let name = number.to_string();
+                ffi!(LLVMSetValueName2(
+                    global.raw(),
+                    name.as_ptr().cast(),
+                    name.len()
+                ));
+            }
+        }
+    }
+
     pub(crate) fn triple(&self) -> String {
         let triple = ffi!(CStr::from_ptr(LLVMGetTarget(self.module)));
         triple.to_string_lossy().into_owned()

@@ -30,6 +30,11 @@ impl<'m> Function<'m> {
         ffi!(LLVMGetIntrinsicID(self.raw())) != 0
     }
 
+    /// An intrinsic of another release, which this one still does not take for a real call.
+    pub(crate) fn has_reserved_name(self) -> bool {
+        self.global().is_declaration() && self.name().starts_with(b"llvm.")
+    }
+
     pub(crate) fn is_coldcc(self) -> bool {
         ffi!(LLVMGetFunctionCallConv(self.raw())) == LLVMCallConv::LLVMColdCallConv as u32
     }

@@ -1,8 +1,8 @@
 //! The boundary: safe handles over LLVM's C API, and the only `unsafe` in the crate.
 //!
-//! Every handle borrows the [`Context`] that owns its object, and nothing here deletes or
-//! changes an object of the module, so a handle is always valid. The C API casts without
-//! checking; here a value's class is checked once, when its handle is made.
+//! Every handle borrows the [`Context`] that owns its object, and only methods that borrow the
+//! context mutably delete or change an object of the module, so a handle is always valid. The C
+//! API casts without checking; here a value's class is checked once, when its handle is made.
 
 #![allow(unsafe_code)]
 

@@ -230,8 +230,12 @@ impl<'m> Global<'m> {
         let definition = text
             .lines()
             .find(|line| !line.is_empty() && !line.starts_with(';'));
-        let after_name =
-            definition.map(|line| line.split_once(" = ").map_or(line, |(_, rest)| rest));
+        // A variable's name comes first, and may hold anything but a quotation mark.
+        let after_name = definition.and_then(|line| match line.as_bytes() {
+            [b'@', b'"', ..] => Some(line[2..].split_once("\" = ")?.1),
+            [b'@', ..] => Some(line.split_once(" = ")?.1),
+            _ => Some(line),
+        });
         after_name.is_some_and(|words| words.split(' ').take(3).any(|word| word == "dso_local"))
     }
 

@@ -2,7 +2,7 @@
 //! point is a library call, and how a switch is lowered.
 //!
 //! These rules were found by running `opt-22 -passes='print<cost-model>'` and the oracle on
-//! small functions. `tests/target.rs` repeats those experiments.
+//! small functions. `tests/inlinefeat/target.rs` repeats those experiments.
 
 mod addressing;
 mod casts;

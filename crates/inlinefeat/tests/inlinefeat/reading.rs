@@ -60,6 +60,28 @@ fn what_is_not_ir() {
 }
 
 #[test]
+fn utf_16_is_named() {
+    let marked = format!("\u{feff}{VALID}");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes = Vec::from_iter(marked.encode_utf16().flat_map(order));
+        assert_eq!(costs(bytes), Err(Error::Utf16));
+    }
+}
+
+#[test]
+fn unnamed_functions_go_by_their_numbers() {
+    let text = "@0 = global i8 0
+        define void @1() { ret void }
+        define void @2() { call void @1() ret void }
+        define void @main() { call void @2() ret void }";
+    for bytes in [text.into(), bitcode(text)] {
+        let module = Module::parse(&bytes).unwrap();
+        let names = module.call_sites().map(|it| [it.caller(), it.callee()]);
+        assert_eq!(Vec::from_iter(names), [["2", "1"], ["main", "2"]]);
+    }
+}
+
+#[test]
 fn syntax_from_a_newer_llvm() {
     let message = costs(VALID.replace("ret i32 %x", "%z = frobnicate i32 %x"))
         .unwrap_err()
@@ -106,6 +128,13 @@ fn invalid_ir_with_and_without_debug_information() {
 fn broken_debug_information_alone_is_dropped() {
     let broken = format!("{VALID}!llvm.dbg.cu = !{{!0}}\n!0 = !{{}}\n");
     assert_eq!(costs(broken).unwrap(), costs(VALID).unwrap());
+}
+
+#[test]
+fn cut_bitcode_in_a_wrapper_is_not_taken_for_text() {
+    let bytes = bitcode(&format!("target triple = \"x86_64-apple-macosx\"\n{VALID}"));
+    assert!(!bytes.starts_with(b"BC") && costs(&bytes).is_ok());
+    assert!(matches!(costs(&bytes[..100]), Err(Error::Bitcode(_))));
 }
 
 #[test]

@@ -36,6 +36,28 @@ fn with_body(body: &str, caller_attributes: &str, caller_rest: &str) -> Result<C
 }
 
 #[test]
+fn an_intrinsic_of_a_newer_llvm_is_no_real_call() {
+    let cost = first_call(
+        "declare i32 @llvm.newer(i32) memory(none)
+        define i32 @f(i32 %x) { %y = call i32 @llvm.newer(i32 %x) ret i32 %y }
+        define i32 @g() { %y = call i32 @f(i32 1) ret i32 %y }",
+    );
+    assert_eq!(cost.unwrap().features[Feature::CallPenalty], 0);
+}
+
+#[test]
+fn a_globals_name_is_not_read_as_its_keywords() {
+    let cost = first_call(
+        r#"@"a = b c d" = dso_local global [8 x i8] zeroinitializer
+        @"a = dso_local b" = global [8 x i8] zeroinitializer
+        define ptr @f(i64 %i) { %p = getelementptr i8, ptr @"a = b c d", i64 %i ret ptr %p }
+        define ptr @h(i64 %i) { %p = getelementptr i8, ptr @"a = dso_local b", i64 %i ret ptr %p }
+        define void @g(i64 %i) { call ptr @f(i64 %i) call ptr @h(i64 %i) ret void }"#,
+    );
+    assert_eq!(cost.unwrap().features[Feature::SimplifiedInstructions], 2);
+}
+
+#[test]
 fn each_refusal() {
     for (body, refusal) in [
         (
