@@ -33,6 +33,8 @@ function work
     add $24, %rsp; .cfi_adjust_cfa_offset -24
     ret
 end work
+function once; call recurse; ret; end once
+function recurse; jz 1f; call recurse; 1: ret; end recurse
 function never; ret; end never
 .section .note.GNU-stack, \"\", @progbits
 ";
@@ -144,6 +146,29 @@ fn stacks_resolve_an_indirect_call_and_stale_words_do_not() {
     // 5 ms, in a function of five instructions.
     assert!(
         (100_000..10_000_000).contains(&calls["right work"]),
+        "{calls:?}"
+    );
+}
+
+#[test]
+fn the_one_call_under_a_recursion_does_not_get_its_samples() {
+    let program = Program::build();
+    let (address, outer) = (program.at("recurse", 7), program.at("once", 5));
+    let trace =
+        [("once", None), ("recurse", Some(outer))].map(|(name, return_address)| FirstEntry {
+            function: program.id(name),
+            return_address,
+        });
+    let stack = Stack {
+        address,
+        words: vec![(0, address), (8, address), (16, outer)],
+        chain: Vec::new(),
+    };
+    let samples = Samples::new(Event::CpuClock, 50_000, [(address, 100)]);
+    let counts = estimate_calls(&program.0, &trace, &samples, &vec![stack; 100]);
+    let calls = program.calls(&counts);
+    assert!(
+        calls["recurse recurse"] > 20 * calls["once recurse"],
         "{calls:?}"
     );
 }

@@ -13,7 +13,7 @@
 
 use binary::Callee;
 
-use super::graph::{Graph, entries};
+use super::graph::{Edge, Graph, entries};
 use super::prior;
 use crate::{Event, FunctionCounts, Samples};
 
@@ -124,6 +124,24 @@ fn length(function: &FunctionCounts) -> (f64, f64) {
     (all, 1.0 - once / all)
 }
 
+/// For each of the edges into a function, the stacks that speak for it. One call from outside lies
+/// under all the samples of a recursion, so a stack that shows the recursion does not count for it.
+fn sightings(graph: &Graph, edges_in: &[usize]) -> impl Fn(usize) -> f64 {
+    let is_recursive = |edge: &Edge| graph.sites[edge.site].caller == edge.callee;
+    let (mut outer, mut recursive) = (0.0, 0.0f64);
+    for edge in edges_in.iter().map(|&edge| &graph.edges[edge]) {
+        match is_recursive(edge) {
+            true => recursive = recursive.max(f64::from(edge.seen)),
+            false => outer += f64::from(edge.seen),
+        }
+    }
+    let direct = (1.0 - recursive / f64::max(outer, 1.0)).max(0.0);
+    move |edge| {
+        let edge = &graph.edges[edge];
+        f64::from(edge.seen) * if is_recursive(edge) { 1.0 } else { direct }
+    }
+}
+
 impl<'a> Balancer<'a> {
     fn new(graph: &'a Graph, samples: &Samples) -> Self {
         let mut hits = vec![0.0; graph.functions.len()];
@@ -187,7 +205,7 @@ impl<'a> Balancer<'a> {
 
     fn enter(&mut self, function: usize, is_full: bool) {
         let (node, before) = (&self.nodes[function], self.now.entries[function]);
-        let seen = |edge: usize| f64::from(self.graph.edges[edge].seen);
+        let seen = sightings(self.graph, &node.edges_in);
         let edges = || node.edges_in.iter().copied();
         let from_sites: f64 = edges().map(|edge| self.expected(edge)).sum();
         let expected = from_sites + f64::from(node.has_unknown_caller);
@@ -205,7 +223,7 @@ impl<'a> Balancer<'a> {
         } else {
             from_sites
         };
-        let stacks: f64 = edges().map(seen).sum();
+        let stacks: f64 = edges().map(&seen).sum();
         let worth = MOST_STACKS / (MOST_STACKS + stacks);
         for edge in edges() {
             let part = worth * seen(edge) + SHARING_STRENGTH * self.expected(edge) / whole;
