@@ -9,27 +9,28 @@ default:
 # Order, relink and measure a program: `just eval clang-bootstrap [--quick]`
 [no-cd]
 eval *args:
-    @cargo run --release --locked --manifest-path {{ manifest }} -- eval "$@"
+    @cargo run --release --locked --features llvm --manifest-path {{ manifest }} -- eval "$@"
 
 # Run any other command: `just layoutlab doctor`
 [no-cd]
 layoutlab *args:
-    @cargo run --release --locked --manifest-path {{ manifest }} -- "$@"
+    @cargo run --release --locked --features llvm --manifest-path {{ manifest }} -- "$@"
 
 # Run every test
 test *args:
-    cargo test --workspace --locked "$@"
+    cargo test --workspace --all-features --locked "$@"
 
 # Run rustfmt, clippy, rustdoc and shellcheck
 lint:
     cargo fmt --all --check
-    cargo clippy --workspace --all-targets --locked -- -D warnings
-    RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps --document-private-items --locked
+    cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
+    cargo clippy --workspace --locked -- -D warnings
+    RUSTDOCFLAGS="-D warnings" cargo doc --workspace --all-features --no-deps --document-private-items --locked
     shellcheck .ci/run scripts/just scripts/setup $(find scripts datasets crates -name '*.sh')
 
-# Benchmark the algorithms beside LLVM
+# Benchmark the algorithms beside LLVM: over half an hour, or less with a filter such as `cdsort`
 bench *args:
-    cargo bench --locked -p bp -p c3 -p layout --bench '*' -- "$@"
+    cargo bench --locked -p bfi -p bp -p c3 -p flowinfer -p inlinefeat -p layout --bench '*' -- "$@"
 
 # Check the algorithms' quality, and their speed beside LLVM, against reports/baseline
 regress: (baseline-tables "layoutlab-out/baseline")
@@ -50,8 +51,7 @@ tables *args:
 
 # Measure every data set, and the decay of old profiles, into reports/
 reports:
-    cargo run --release --locked -- eval lld --quick --runs 15 --out reports/lld
-    for name in clang-bootstrap ripgrep sqlite lua; do \
-        cargo run --release --locked -- eval $name --out reports/$name || exit; \
+    for name in clang-bootstrap lld ripgrep sqlite lua; do \
+        cargo run --release --locked --features llvm -- eval $name --out reports/$name || exit; \
     done
     scripts/decay.sh reports

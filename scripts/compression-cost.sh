@@ -4,7 +4,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cargo build --release --locked --manifest-path "$root/Cargo.toml" -p harness
+cargo build --release --locked --features llvm --manifest-path "$root/Cargo.toml" -p harness
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -R "$root/datasets/clang-bootstrap/." "$work"

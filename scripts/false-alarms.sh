@@ -7,9 +7,9 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 out=${1:?usage: false-alarms.sh OUT [EVAL_ARGS...]}
 shift
-(($#)) || set -- lua --quick --no-valgrind
+(($#)) || set -- lua --quick --no-valgrind --calls none
 comparisons=20
-layoutlab=(cargo run --quiet --release --locked --manifest-path "$root/Cargo.toml" --)
+layoutlab=(cargo run --quiet --release --locked --features llvm --manifest-path "$root/Cargo.toml" --)
 if [[ -n ${LAYOUTLAB:-} ]]; then layoutlab=("$LAYOUTLAB"); fi
 
 alarms=0
