@@ -96,6 +96,11 @@ fn explain_names_the_instruction_behind_a_feature() {
     assert!(!printed.contains("%sum"), "{printed}");
     let refused = sandbox.run("layoutlab inline features m.ll --explain '=1+1, again:0'");
     assert_contains(&refused, &["no features: the callee calls itself"]);
+    let as_in_the_csv = r#"layoutlab inline features m.ll --explain "'=1+1, again:0""#;
+    assert_eq!(sandbox.run(as_in_the_csv), refused);
+    sandbox.write("objc.ll", &MODULE.replace("@main", r#"@"-[A b:]""#));
+    let method = "layoutlab inline features objc.ll --explain '-[A b:]:1'";
+    assert_eq!(sandbox.run(method), printed);
     let json: Value = serde_json::from_str(
         &sandbox.run("layoutlab inline features m.ll --explain main:1 --json"),
     )

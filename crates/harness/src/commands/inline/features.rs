@@ -24,7 +24,7 @@ pub(super) struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Show which instruction moved which feature, for the call in that row of the CSV
-    #[arg(long, value_name = "CALLER:SITE", value_parser = parse_call)]
+    #[arg(long, value_name = "CALLER:SITE", value_parser = parse_call, allow_hyphen_values = true)]
     explain: Option<(String, usize)>,
     /// Whether the code will be position-independent [default: as the module says]
     #[arg(long, value_name = "BOOL")]
@@ -69,7 +69,9 @@ fn work(args: &Args, note: &Path) -> Result<()> {
         args.explain.is_none() || args.files.len() == 1,
         "--explain takes one file"
     );
-    let mut rows = Vec::new();
+    // Nothing is printed until every file has been read.
+    let (mut objects, mut csv) = (Vec::new(), csv::Writer::from_writer(Vec::new()));
+    csv.write_record(columns())?;
     for path in &args.files {
         let name = path.to_string_lossy();
         fs::write(note, name.as_bytes())?;
@@ -82,22 +84,26 @@ fn work(args: &Args, note: &Path) -> Result<()> {
         if let Some((caller, position)) = &args.explain {
             return explain(&mut analysis, find(&sites, caller, *position)?, args.json);
         }
-        rows.extend(sites.iter().map(|site| row(&mut analysis, site, &name)));
+        for row in sites.iter().map(|site| row(&mut analysis, site, &name)) {
+            if args.json {
+                objects.push(Map::from_iter(columns().map(str::to_owned).zip(row)));
+            } else {
+                csv.write_record(row.iter().map(csv_cell))?;
+            }
+        }
     }
     if args.json {
-        let object = |row: Vec<Value>| Map::from_iter(columns().map(str::to_owned).zip(row));
-        return output::json(&Vec::from_iter(rows.into_iter().map(object)));
-    }
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(columns())?;
-    for row in rows {
-        csv.write_record(row.iter().map(|cell| match cell {
-            Value::Null => String::new(),
-            Value::String(text) => report::guard_formula(text),
-            number => number.to_string(),
-        }))?;
+        return output::json(&objects);
     }
     output::data(csv.into_inner()?)
+}
+
+fn csv_cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => report::guard_formula(text),
+        number => number.to_string(),
+    }
 }
 
 fn columns() -> impl Iterator<Item = &'static str> {
@@ -137,7 +143,7 @@ fn find<'a, 'm>(
     const MOST_LISTED: usize = 20;
     let own: Vec<_> = sites
         .iter()
-        .filter(|site| site.caller() == caller)
+        .filter(|site| site.caller() == caller || report::guard_formula(&site.caller()) == caller)
         .collect();
     ensure!(
         !own.is_empty(),
