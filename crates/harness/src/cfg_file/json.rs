@@ -27,6 +27,15 @@ struct Document {
     unknown: Unknown,
 }
 
+/// Another format may have any shape besides this.
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+    /// Without it, serde would take the array `[2]` for a version too.
+    #[serde(flatten)]
+    _rest: Unknown,
+}
+
 #[derive(Deserialize)]
 #[serde(expecting = r#"an object such as {"samples": 100}"#)]
 struct Block {
@@ -127,20 +136,27 @@ fn whole(number: &Number) -> Option<u64> {
 pub(super) fn parse(bytes: &[u8]) -> Result<(CfgFile, Option<String>)> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let text = str::from_utf8(bytes).map_err(|error| anyhow!("{error}; save it as UTF-8"))?;
-    let Document {
-        format,
-        blocks,
-        edges,
-        unknown,
-    } = serde_json::from_str(text).map_err(|error| {
-        let error = output::printable(&error.to_string());
-        anyhow!("{error}; --help shows the JSON that is expected")
-    })?;
+    let document = serde_json::from_str::<Document>(text);
+    let format = match &document {
+        Ok(document) => document.format,
+        Err(_) => serde_json::from_str(text)
+            .ok()
+            .map(|Version { format, .. }| format),
+    };
     let format = format.unwrap_or(FORMAT);
     ensure!(
         format == FORMAT,
         "it has format {format}, and this layoutlab reads format {FORMAT}"
     );
+    let Document {
+        blocks,
+        edges,
+        unknown,
+        ..
+    } = document.map_err(|error| {
+        let error = output::printable(&error.to_string());
+        anyhow!("{error}; --help shows the JSON that is expected")
+    })?;
 
     let mut samples = Vec::with_capacity(blocks.items.len());
     for (index, block) in blocks.items.iter().enumerate() {

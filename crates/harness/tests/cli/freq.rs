@@ -115,6 +115,15 @@ fn a_malformed_graph_names_the_block_or_edge() {
 }
 
 #[test]
+fn a_later_format_is_named_whatever_its_shape() {
+    let sandbox = Sandbox::new();
+    sandbox.write("later.json", r#"{"blocks": 7, "format": 2}"#);
+    sandbox.refuses("layoutlab freq later.json", &["it has format 2"]);
+    sandbox.write("array.json", "[2]");
+    sandbox.refuses("layoutlab freq array.json", &["expected an object"]);
+}
+
+#[test]
 fn a_misspelt_field_is_pointed_out() {
     let sandbox = Sandbox::new();
     let graph = r#"{"blocks": [{}, {}], "edges": [{"from": 0, "to": 1, "wieght": 2}]}"#;
