@@ -1,5 +1,6 @@
 //! The numbers that a model's trees compare: LLVM's inputs, and a few made from them.
 
+use crate::guess;
 use crate::question::{COST_FEATURES, INPUTS, Question};
 
 /// Which of LLVM's inputs a policy may use.
@@ -29,11 +30,17 @@ struct Derived {
     value: fn(&Question) -> i64,
 }
 
-const DERIVED: [Derived; 1] = [Derived {
-    name: "plain_cost",
-    needs_features: false,
-    value: Question::plain_cost,
-}];
+#[rustfmt::skip]
+const DERIVED: [Derived; 4] = [
+    Derived { name: "plain_cost", needs_features: false, value: Question::plain_cost },
+    Derived { name: "plain_net", needs_features: false, value: guess::plain_net },
+    Derived { name: "guessed_growth", needs_features: true, value: guess::growth },
+    Derived { name: "guessed_net", needs_features: true, value: guess::net },
+];
+
+/// These say which module a call is in, and nothing about the call. Trees would use them to
+/// learn the corpus by heart.
+const UNUSED: [&str; 2] = ["node_count", "edge_count"];
 
 const COLUMNS: usize = INPUTS.len() + DERIVED.len();
 
@@ -65,5 +72,6 @@ pub(crate) fn allowed(inputs: Inputs) -> Vec<usize> {
     };
     (0..COLUMNS)
         .filter(|&column| inputs == Inputs::All || !needs_features(column))
+        .filter(|&column| !UNUSED.contains(&name(column)))
         .collect()
 }

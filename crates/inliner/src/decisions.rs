@@ -13,7 +13,7 @@ use crate::question::Question;
 use crate::{Error, Model, json};
 
 const FORMAT: u32 = 1;
-const KIND: &str = "file of decisions";
+const KIND: &str = "decisions";
 const FINGERPRINT_DIGITS: usize = 4;
 
 /// The tuned decisions of some modules.

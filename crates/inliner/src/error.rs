@@ -27,7 +27,7 @@ pub enum Error {
         path: PathBuf,
         source: io::Error,
     },
-    #[error("{path} is not a usable {kind}: {reason}")]
+    #[error("{path} is not a usable {kind} file: {reason}")]
     Format {
         path: PathBuf,
         kind: &'static str,
@@ -37,9 +37,11 @@ pub enum Error {
     Object { module: String, reason: String },
     #[error("these arguments compile nothing; name a C, C++, bitcode or IR file")]
     NoModules,
+    #[error("a module is compiled many times, so it cannot be standard input; save it in a file")]
+    StandardInput,
     #[error(
         "no call in these modules can be inlined; they need functions that call each other, \
-         and IR must come from `clang -Oz -Xclang -disable-llvm-passes -emit-llvm`"
+         and -Oz among the flags (for IR: `clang -Oz -Xclang -disable-llvm-passes -emit-llvm`)"
     )]
     NoCalls,
     #[error("interrupted")]

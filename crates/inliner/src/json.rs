@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// The decisions for all of SQLite take 20 kB, and a model 100 kB.
+/// The decisions for all of SQLite take 100 kB, and a model about as much.
 const MOST_MEBIBYTES: u64 = 64;
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ pub(crate) fn parse<T: DeserializeOwned>(
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let header: Header = serde_json::from_slice(bytes).map_err(|it| unusable(path, kind, it))?;
     let reason = match (header.inliner, header.format) {
-        (Some(other), _) if other != kind => format!("it says that it is a {other:?}"),
+        (Some(other), _) if other != kind => format!("its `inliner` is {other:?}"),
         (None, _) | (_, None) => "it lacks `inliner` or `format`".to_owned(),
         (_, Some(format)) if format != known_format => {
             format!("it has format {format}, and this version reads format {known_format}")

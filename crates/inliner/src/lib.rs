@@ -28,7 +28,7 @@
 //! | module | job |
 //! |---|---|
 //! | `clang` | the channel and its protocol; jobs, modules and object files |
-//! | `question`, `columns`, `model` | what LLVM sends, what trees compare, and the trees |
+//! | `question`, `guess`, `columns`, `model` | what LLVM sends, what trees compare, and the trees |
 //! | `outcome`, `sharing`, `search` | many experiments in one compile, and the tuner |
 //! | `learn` | measuring single decisions, and fitting trees to them |
 //! | `wrapper`, `decisions`, `rule` | compiling with a model, saved decisions or a rival |
@@ -38,6 +38,7 @@ mod clang;
 mod columns;
 mod decisions;
 mod error;
+mod guess;
 mod json;
 mod learn;
 mod model;

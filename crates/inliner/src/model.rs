@@ -1,8 +1,11 @@
 //! A policy: a sum of small decision trees, and its file.
 
+use std::fmt;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::columns::{self, Row};
 use crate::question::Question;
@@ -17,11 +20,8 @@ pub struct Model {
 }
 
 /// In a file, a number or `["column", limit, tree if at most the limit, tree otherwise]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(
-    untagged,
-    expecting = "a number or [\"input\", limit, tree, tree], with a known input,"
-)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub(crate) enum Tree {
     Leaf(i32),
     Split(Column, i64, Box<Tree>, Box<Tree>),
@@ -38,10 +38,42 @@ impl From<Column> for &str {
 }
 
 impl TryFrom<String> for Column {
-    type Error = &'static str;
+    type Error = String;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        columns::find(&name).map(Self).ok_or("no such input")
+        let column = columns::find(&name).map(Self);
+        column.ok_or_else(|| format!("{name:?} is no known input"))
+    }
+}
+
+/// Not derived, since an untagged enum hides what was wrong inside it, and where.
+impl<'de> Deserialize<'de> for Tree {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TreeVisitor)
+    }
+}
+
+struct TreeVisitor;
+
+impl<'de> Visitor<'de> for TreeVisitor {
+    type Value = Tree;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an integer or [\"input\", limit, tree, tree]")
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Tree, E> {
+        value.try_into().map(Tree::Leaf).map_err(E::custom)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Tree, E> {
+        value.try_into().map(Tree::Leaf).map_err(E::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Tree, A::Error> {
+        let items = SeqAccessDeserializer::new(items);
+        let (column, limit, low, high) = Deserialize::deserialize(items)?;
+        Ok(Tree::Split(column, limit, low, high))
     }
 }
 

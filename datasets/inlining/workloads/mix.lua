@@ -1,4 +1,4 @@
--- Tables, strings, closures, coroutines and errors, in what Lua and Luau have in common.
+-- Tables, strings, closures, coroutines and errors.
 local seed = 7
 local function random(limit)
   seed = (seed * 75 + 74) % 65537

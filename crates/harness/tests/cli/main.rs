@@ -8,6 +8,8 @@ mod eval;
 mod freq;
 #[cfg(feature = "llvm")]
 mod inline_features;
+#[cfg(feature = "llvm")]
+mod inlining;
 mod infer;
 mod projects;
 mod record;

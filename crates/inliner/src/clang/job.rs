@@ -44,6 +44,9 @@ impl Job {
         if jobs.is_empty() {
             return Err(Error::NoModules);
         }
+        if jobs.iter().any(|job| job.source == "-") {
+            return Err(Error::StandardInput);
+        }
         Ok(jobs)
     }
 

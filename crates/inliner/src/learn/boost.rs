@@ -12,16 +12,16 @@ use super::samples::Sample;
 use crate::columns::{self, Inputs, Row};
 use crate::model::{Column, Model, Tree};
 
-const TREES: usize = 200;
+const TREES: usize = 100;
 const DEPTH: usize = 5;
-const LEARNING_RATE: f64 = 0.06;
+const LEARNING_RATE: f64 = 0.12;
 /// Each tree sees this part of the samples, and of the columns.
 const SUBSAMPLE: f64 = 0.6;
-const FEWEST_IN_LEAF: u32 = 20;
+const FEWEST_IN_LEAF: u32 = 30;
 /// Pulls small leaves to zero, like this many bytes of undecided samples.
-const SHRINKAGE: f64 = 100.0;
+const SHRINKAGE: f64 = 1000.0;
 /// One freak result must not outvote a hundred ordinary ones.
-const MOST_WEIGHT: f64 = 300.0;
+const MOST_WEIGHT: f64 = 100.0;
 const BINS: usize = 64;
 
 /// A column's values, each replaced by the position of the first limit that it does not exceed.

@@ -28,7 +28,7 @@ impl Default for Training {
     fn default() -> Self {
         Self {
             seed: 0,
-            rounds: 3,
+            rounds: 1,
             trials: 5,
         }
     }

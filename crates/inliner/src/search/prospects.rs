@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::trial::{Base, Change, Site};
-use crate::Model;
 use crate::workshop::digest;
+use crate::{Model, guess};
 
 /// Changes that promise fewer bytes are not tried.
 const LEAST_PROSPECT: f64 = 0.02;
@@ -114,7 +114,7 @@ fn by_model(change: &Change, model: &Model) -> f64 {
 }
 
 fn guessed_growth(site: &Site) -> f64 {
-    10.0 + 0.6 * site.call.question.plain_cost() as f64
+    guess::growth(&site.call.question) as f64 / 100.0
 }
 
 /// The standard deviation of the gain. The calls of one callee tend to err together.

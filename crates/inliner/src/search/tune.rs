@@ -60,6 +60,9 @@ pub fn tune(
         })
     };
     let starts = workshop.for_each(modules, |it| it, start)?;
+    if starts.iter().all(|it| it.0.calls().next().is_none()) {
+        return Err(Error::NoCalls);
+    }
     let shared: Vec<_> = starts.iter().map(|it| shared_functions(&it.0)).collect();
     let everywhere = Sharing::over(&shared);
     let tuners: Vec<_> = std::iter::zip(modules, starts)

@@ -41,8 +41,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let compiled = inliner::compile(&args.clang.find()?, &args.args, &model, &decisions)?;
     for source in &compiled.stale {
         output::note(format!(
-            "{} or its flags changed since it was tuned, so the policy decided the rest; run \
-             `layoutlab inline tune` again",
+            "{} or its flags changed since it was tuned, or it is another file of that name, so \
+             the policy decided the rest; run `layoutlab inline tune` on it",
             output::printable(source)
         ));
     }

@@ -12,7 +12,7 @@ pub(super) struct Size {
     rule: &'static str,
     code_bytes: u64,
     /// Over the size under LLVM's heuristic.
-    ratio: f64,
+    pub ratio: f64,
 }
 
 impl Size {

@@ -1,9 +1,10 @@
 //! `layoutlab inline train`
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use inliner::{Inputs, Job, Rule, Training};
 use walkdir::WalkDir;
 
@@ -106,6 +107,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
             "with fewer than {VALIDATION_STRIDE} modules, none is held out to score the model on"
         ));
     }
+    if sizes.iter().any(|size| size.ratio > 1.0) {
+        output::note("some held-out code is smaller under plain clang; more modules may help");
+    }
     sizes::print(&sizes, args.json)
 }
 
@@ -153,17 +157,22 @@ fn sources_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 fn split(clang: &Path, sources: Vec<PathBuf>, flags: Vec<OsString>) -> Result<Vec<Part>> {
     let mut args = vec![OsString::from("-Oz"), "-c".into()];
     args.extend(flags);
-    args.extend(sources.into_iter().map(OsString::from));
+    args.extend(sources.iter().map(OsString::from));
+    let jobs = Job::list(clang, &args, Path::new("."))?;
+    let compiled: HashSet<_> = jobs.iter().map(|job| Path::new(job.source())).collect();
+    if let Some(source) = sources.iter().find(|it| !compiled.contains(it.as_path())) {
+        bail!(
+            "clang does not compile {}; give it a lower-case extension and a plain name",
+            source.display()
+        );
+    }
     let mut parts =
         [("training modules", false), ("held-out modules", true)].map(|(name, is_held_out)| Part {
             name: name.to_owned(),
             jobs: Vec::new(),
             is_held_out,
         });
-    for (job, number) in Job::list(clang, &args, Path::new("."))?
-        .into_iter()
-        .zip(1..)
-    {
+    for (job, number) in jobs.into_iter().zip(1..) {
         parts[usize::from(number % VALIDATION_STRIDE == 0)]
             .jobs
             .push(job);

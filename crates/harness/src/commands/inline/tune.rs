@@ -62,5 +62,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     phases.end();
     let (path, compiles) = (args.output.display(), tuned.compiles);
     output::message(format!("Wrote {path} after {compiles} compiles"));
+    if sizes.last().is_some_and(|tuned| tuned.ratio > 1.0) {
+        output::note("plain clang still makes less code; try a larger --compiles, or do without");
+    }
     sizes::print(&sizes, args.json)
 }

@@ -44,8 +44,10 @@ const TUNER: &str = "tuner";
 const MAIN: &str = "main";
 const SWEEP: &str = "threshold sweep";
 
-const THRESHOLDS: [i32; 5] = [-20, -10, 0, 15, 30];
+const THRESHOLDS: [i32; 3] = [-10, 0, 15];
 const QUICK_THRESHOLDS: [i32; 1] = [-10];
+/// For each module; fewer than `inline tune` takes by default. A larger number carries on.
+const TUNING_COMPILES: usize = 6;
 const TIMED_RUNS: u32 = 9;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -75,6 +77,7 @@ fn measure(lab: &Lab) -> Result<()> {
     files::write_whole(&scalar_path, datasets::text("inlining/scalar-model.json")?)?;
     let scalar = Model::read(&scalar_path)?;
     let (mut tuning, mut thresholds) = (Tuning::default(), &THRESHOLDS[..]);
+    tuning.compiles = Some(TUNING_COMPILES);
     let mut projects = projects::test_programs()?;
     if lab.quick {
         (tuning.compiles, thresholds) = (Some(1), &QUICK_THRESHOLDS);
@@ -122,7 +125,9 @@ fn measure(lab: &Lab) -> Result<()> {
     let best = (0..thresholds.len()).min_by(|a, b| log_size(a).total_cmp(&log_size(b)));
     let best = best.expect("there are thresholds");
     let chosen = thresholds[best];
-    lab.note(format!("The best threshold is -inline-threshold={chosen}."));
+    lab.note(format!(
+        "The best threshold of those tried is -inline-threshold={chosen}."
+    ));
 
     for (subject, mut rows, sweep, compiles) in built {
         rows.insert(2, (BEST_THRESHOLD, sweep[best].clone()));

@@ -64,7 +64,7 @@ pub(super) fn page(results: &Results) -> Result<Page> {
 
     page.heading("Thresholds");
     page.text(
-        "The best threshold is the one with the least geometric mean on these same programs, \
+        "The best threshold is, of those tried here, the one with the least geometric mean on these same programs, \
          which can only favour it.",
     );
     page.grid("Code size, against -Oz", &changes(SWEEP, CODE.name)?);
