@@ -3,6 +3,7 @@
 # `layoutlab table inference` does not score. The last line printed is the model.
 # Usage: fit-counts.sh OUT
 # Needs perf, valgrind, libpython3.11-dev, tcl8.6-dev, and the data sets lld and ripgrep, built.
+# shellcheck disable=SC2016 # The workloads are scripts, and $X is expanded when they run.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

@@ -7,7 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    compare, doctor, eval, export, freq, import, infer, inline, measure, order, record, report, score, table, verify,
+    compare, doctor, eval, export, freq, import, infer, inline, measure, order, record, report,
+    score, table, verify,
 };
 use crate::output;
 

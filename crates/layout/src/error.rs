@@ -19,7 +19,8 @@ pub enum Error {
     /// No run has a call between the binary's orderable functions.
     #[error(
         "strategy {strategy} needs call counts of {binary}, and no profile has any; \
-         record them with `layoutlab record --calls exact -o PROFILE -- PROGRAM ARGS...`"
+         record them with `layoutlab record -o PROFILE -- PROGRAM ARGS...`, adding `--calls exact` \
+         where sampling is denied"
     )]
     NoCalls { strategy: Strategy, binary: PathBuf },
     /// The main code section has no function symbol.

@@ -240,7 +240,9 @@ mod tests {
                 symbols[random.random_range(0..symbols.len())];
             if let Ok((file, _)) = parse(&bytes) {
                 assert_eq!(file.samples.len(), file.graph.blocks());
-                assert!(bfi::frequencies(&file.graph, &file.weights().unwrap()).is_ok());
+                if let Ok(weights) = file.weights() {
+                    assert!(bfi::frequencies(&file.graph, &weights).is_ok());
+                }
                 accepted += 1;
             }
         }

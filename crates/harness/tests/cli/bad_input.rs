@@ -30,7 +30,7 @@ fn bad_binaries() {
 fn bad_profiles_leave_the_old_order_alone() {
     let sandbox = Sandbox::with_app();
     sandbox.run(
-        "layoutlab record -o p -- ./app; : > empty; head -c 300 p > damaged; echo kept > order",
+        "layoutlab record --calls none -o p -- ./app; : > empty; head -c 300 p > damaged; echo kept > order",
     );
     for file in ["empty", "damaged", "app.c", "app.o", "absent"] {
         sandbox.refuses(

@@ -245,10 +245,7 @@ fn without_valgrind_or_llvm_it_says_what_is_missing() {
     let sandbox = Sandbox::with_app();
     sandbox.run("mkdir bin; for tool in cc ld layoutlab; do ln -s $(command -v $tool) bin; done; ln -s $(rustc --print sysroot)/bin/rustc bin");
     let eval = "PATH=$PWD/bin layoutlab eval --runs 1 --out out --build 'cc -fuse-ld=lld -o app app.o' --binary app --run 8";
-    assert_contains(
-        &sandbox.expect(0, eval).1,
-        &["apt-get install valgrind"],
-    );
+    assert_contains(&sandbox.expect(0, eval).1, &["apt-get install valgrind"]);
     let strategies: BTreeSet<_> = sandbox
         .rows("out/results.csv")
         .into_iter()

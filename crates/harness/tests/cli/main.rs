@@ -6,11 +6,11 @@ mod commands;
 mod compare;
 mod eval;
 mod freq;
+mod infer;
 #[cfg(feature = "llvm")]
 mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
-mod infer;
 mod projects;
 mod record;
 mod sampled;
