@@ -1,9 +1,9 @@
 //! Finds the best join without keeping every link in one sorted set.
 //!
 //! A join changes the gain of every link of the new chain, and a hub has thousands. So
-//! each chain keeps the joins that were rated when it last grew in a heap of its own,
-//! built in linear time, and only the best of them enters a tournament. A join whose
-//! other chain has grown since is skipped when it surfaces: that chain has rated it anew.
+//! each chain keeps the joins that were rated when it last grew to itself, and only the
+//! best of them enters a tournament. A join whose other chain has grown since is skipped
+//! when it surfaces: that chain has rated it anew.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -57,9 +57,51 @@ impl PartialEq for Join {
 
 impl Eq for Join {}
 
+/// Most chains grow again before their second best join is wanted, so a heap is built only then.
+#[derive(Clone)]
+enum Joins {
+    BestFirst(Vec<Join>),
+    Heap(BinaryHeap<Join>),
+}
+
+impl Default for Joins {
+    fn default() -> Self {
+        Self::BestFirst(Vec::new())
+    }
+}
+
+impl Joins {
+    fn best(&self) -> Option<&Join> {
+        match self {
+            Self::BestFirst(joins) => joins.first(),
+            Self::Heap(joins) => joins.peek(),
+        }
+    }
+
+    /// Afterwards the best, if any is left, is current.
+    fn drop_stale(&mut self, is_current: impl Fn(&Join) -> bool) {
+        while self.best().is_some_and(|join| !is_current(join)) {
+            match self {
+                Self::BestFirst(joins) => {
+                    joins.retain(&is_current);
+                    *self = Self::Heap(take(joins).into());
+                }
+                Self::Heap(joins) => drop(joins.pop()),
+            }
+        }
+    }
+
+    fn into_vec(self) -> Vec<Join> {
+        match self {
+            Self::BestFirst(joins) => joins,
+            Self::Heap(joins) => joins.into_vec(),
+        }
+    }
+}
+
 pub(super) struct Queue {
     /// By slot: the joins that were rated when the chain last grew.
-    joins: Vec<BinaryHeap<Join>>,
+    joins: Vec<Joins>,
     /// A tournament. The second half holds the rank of each slot's best join, or 0, and
     /// entry `i` of the first half is the greater of entries `2i` and `2i + 1`.
     ranks: Vec<u128>,
@@ -68,7 +110,7 @@ pub(super) struct Queue {
 impl Queue {
     pub(super) fn new(chains: &mut Chains) -> Self {
         let mut queue = Self {
-            joins: vec![BinaryHeap::new(); chains.slots()],
+            joins: vec![Joins::default(); chains.slots()],
             ranks: vec![0; 2 * chains.slots()],
         };
         for slot in 0..chains.slots() as u32 {
@@ -87,13 +129,8 @@ impl Queue {
             }
             let slot = entry - self.joins.len();
             let joins = &mut self.joins[slot];
-            while joins
-                .peek()
-                .is_some_and(|join| !chains.is_current(slot, join))
-            {
-                joins.pop();
-            }
-            match joins.peek() {
+            joins.drop_stale(|join| chains.is_current(slot, join));
+            match joins.best() {
                 Some(join) if join.rank() == best => return Some(*join),
                 _ => self.replay(slot),
             }
@@ -102,7 +139,7 @@ impl Queue {
 
     /// Replaces the joins of two chains with those of the chain that they have become.
     pub(super) fn renew(&mut self, [kept, absorbed]: [u32; 2], chains: &mut Chains) {
-        self.joins[absorbed as usize] = BinaryHeap::new();
+        self.joins[absorbed as usize] = Joins::default();
         self.replay(absorbed as usize);
         self.refill(kept, false, chains);
     }
@@ -111,13 +148,16 @@ impl Queue {
         let mut joins = take(&mut self.joins[slot as usize]).into_vec();
         joins.clear();
         chains.rate_links(slot, outgoing_only, &mut joins);
-        self.joins[slot as usize] = joins.into();
+        if let Some(best) = (0..joins.len()).max_by_key(|&place| joins[place].rank()) {
+            joins.swap(0, best);
+        }
+        self.joins[slot as usize] = Joins::BestFirst(joins);
         self.replay(slot as usize);
     }
 
     /// Carries a slot's best join up the tournament, as far as it changes a result.
     fn replay(&mut self, slot: usize) {
-        let mut rank = self.joins[slot].peek().map_or(0, Join::rank);
+        let mut rank = self.joins[slot].best().map_or(0, Join::rank);
         let mut entry = self.joins.len() + slot;
         while entry > 0 && self.ranks[entry] != rank {
             self.ranks[entry] = rank;
