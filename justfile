@@ -51,7 +51,12 @@ tables *args:
 
 # Measure every data set, and the decay of old profiles, into reports/
 reports:
-    for name in clang-bootstrap lld ripgrep sqlite lua; do \
+    for name in clang-bootstrap lld; do \
+        cargo run --release --locked --features llvm -- eval $name --runs 9 --out reports/$name || exit; \
+    done
+    cargo run --release --locked --features llvm -- eval clang-bootstrap --calls sampled \
+        --only hot,joint --runs 9 --out reports/clang-sampled
+    for name in ripgrep sqlite lua; do \
         cargo run --release --locked --features llvm -- eval $name --out reports/$name || exit; \
     done
     scripts/decay.sh reports
