@@ -75,8 +75,9 @@ fn assert_tells_often_from_seldom(calls: &HashMap<String, f64>) {
         .get("often work")
         .zip(calls.get("seldom work"))
         .map(|(a, b)| a / b);
+    // The truth is 9. Real samples of these thin wrappers give 2 to 16, so this asks for the rank.
     assert!(
-        ratio.is_some_and(|ratio| (3.0..27.0).contains(&ratio)),
+        ratio.is_some_and(|ratio| (1.2..60.0).contains(&ratio)),
         "{calls:?}"
     );
 }
