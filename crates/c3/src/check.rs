@@ -14,23 +14,18 @@ pub enum OrderError {
     #[error("the order lists function {} twice", .0.index())]
     Repeated(FuncId),
     /// The function ran and has code, yet is not listed.
-    #[error("the order leaves out function {}, which has calls or samples", .0.index())]
+    #[error("the order leaves out function {}, which has calls", .0.index())]
     Missing(FuncId),
 }
 
 /// Checks that `order` is a permutation of the functions that ran, and perhaps of others.
 ///
-/// A function ran if it has samples or is an end of a call whose count is not 0. One of
+/// A function ran if it is an end of a call whose count is not 0. One of
 /// size 0 may be left out, since its place changes nothing.
 pub fn check_order(graph: &CallGraph, order: &[FuncId]) -> Result<(), OrderError> {
     let listed = listed_once(graph, order)?;
     let calls = graph.calls.iter().filter(|call| call.count > 0);
-    let sampled = graph
-        .ids()
-        .filter(|id| graph.functions[id.index()].samples.unwrap_or(0) > 0);
-    let mut ran = calls
-        .flat_map(|call| [call.caller, call.callee])
-        .chain(sampled);
+    let mut ran = calls.flat_map(|call| [call.caller, call.callee]);
     match ran.find(|&id| !listed[id.index()] && graph.size(id) > 0) {
         Some(id) => Err(OrderError::Missing(id)),
         None => Ok(()),
@@ -66,7 +61,7 @@ pub fn call_score(
 }
 
 fn listed_once(graph: &CallGraph, order: &[FuncId]) -> Result<Vec<bool>, OrderError> {
-    let mut listed = vec![false; graph.functions.len()];
+    let mut listed = vec![false; graph.sizes.len()];
     for &id in order {
         match listed.get_mut(id.index()) {
             None => return Err(OrderError::Unknown(id)),

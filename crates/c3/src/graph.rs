@@ -12,12 +12,6 @@ impl FuncId {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Function {
-    pub(crate) size: u64,
-    pub(crate) samples: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug)]
 pub(crate) struct Call {
     pub(crate) caller: FuncId,
     pub(crate) callee: FuncId,
@@ -37,7 +31,7 @@ pub(crate) struct Call {
 /// panics. So does adding more than `u32::MAX` functions or calls.
 #[derive(Clone, Debug, Default)]
 pub struct CallGraph {
-    pub(crate) functions: Vec<Function>,
+    pub(crate) sizes: Vec<u64>,
     pub(crate) calls: Vec<Call>,
 }
 
@@ -52,12 +46,9 @@ impl CallGraph {
 
     /// Adds a function of `size` bytes, not counting alignment padding.
     pub fn add_function(&mut self, size: u64) -> FuncId {
-        assert!(self.functions.len() < CAPACITY, "too many functions");
-        let id = FuncId(self.functions.len() as u32);
-        self.functions.push(Function {
-            size,
-            samples: None,
-        });
+        assert!(self.sizes.len() < CAPACITY, "too many functions");
+        let id = FuncId(self.sizes.len() as u32);
+        self.sizes.push(size);
         id
     }
 
@@ -72,7 +63,7 @@ impl CallGraph {
         assert!(self.calls.len() < CAPACITY, "too many calls");
         let last = caller.max(callee);
         assert!(
-            last.index() < self.functions.len(),
+            last.index() < self.sizes.len(),
             "{last:?} belongs to another graph"
         );
         self.calls.push(Call {
@@ -83,21 +74,13 @@ impl CallGraph {
         });
     }
 
-    /// Tells CDSort how hot a function is, in place of the number of calls to it.
-    ///
-    /// Without this, a function that is entered once and then loops looks cold. The other
-    /// methods take no notice of the amount, but do list a function that has any samples.
-    pub fn set_samples(&mut self, id: FuncId, samples: u64) {
-        self.functions[id.index()].samples = Some(samples);
-    }
-
     /// The size that the function was added with.
     pub fn size(&self, id: FuncId) -> u64 {
-        self.functions[id.index()].size
+        self.sizes[id.index()]
     }
 
     /// Every function, in the order of addition.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = FuncId> + ExactSizeIterator + use<> {
-        (0..self.functions.len() as u32).map(FuncId)
+        (0..self.sizes.len() as u32).map(FuncId)
     }
 }

@@ -26,7 +26,7 @@
 //!
 //! | item | its job |
 //! |---|---|
-//! | [`CallGraph`] | the input: sizes, calls and, optionally, call offsets and samples |
+//! | [`CallGraph`] | the input: sizes, calls and, optionally, call offsets |
 //! | [`pettis_hansen()`] | joins the chains that call each other most |
 //! | [`c3()`] | appends each function to its main caller: lld's `hfsort` order |
 //! | [`cdsort()`] | joins chains by a model of cache and distance: lld's `cdsort` order |

@@ -39,10 +39,10 @@ pub(crate) fn sum_repeats<K: Hash + Eq>(graph: &CallGraph, key: impl Fn(&Call) -
 }
 
 impl Numbered {
-    /// Numbers the ends of `calls`, and then the functions that have only samples.
+    /// Numbers the ends of `calls`.
     pub(crate) fn new(graph: &CallGraph, calls: Vec<Call>) -> Self {
         let mut functions = Vec::new();
-        let mut nodes = vec![NONE; graph.functions.len()];
+        let mut nodes = vec![NONE; graph.sizes.len()];
         let mut node_of = |id: FuncId| {
             if nodes[id.index()] == NONE {
                 nodes[id.index()] = functions.len() as u32;
@@ -59,11 +59,6 @@ impl Numbered {
                 offset: call.offset,
             })
             .collect();
-        for (id, function) in graph.ids().zip(&graph.functions) {
-            if function.samples.is_some_and(|samples| samples > 0) {
-                node_of(id);
-            }
-        }
         Self { functions, edges }
     }
 }

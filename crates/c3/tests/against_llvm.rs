@@ -59,10 +59,10 @@ fn each_limit_of_c3_falls_where_it_does_in_lld() {
 }
 
 #[test]
-fn offsets_and_samples_order_as_in_the_library() {
+fn offsets_order_as_in_the_library() {
     for family in Family::ALL {
         for seed in 20..28 {
-            let graph = family.small(seed).with_offsets_and_samples(seed);
+            let graph = family.small(seed).with_offsets(seed);
             assert_same_as_library(
                 &graph,
                 &CdsortConfig::default(),
@@ -82,7 +82,7 @@ fn every_parameter_acts_as_in_the_library() {
         |config| config.distance_power = 0.7,
         |config| config.frequency_scale = 0.0,
     ];
-    let graph = Family::Program.graph(1500, 0).with_offsets_and_samples(0);
+    let graph = Family::Program.graph(1500, 0).with_offsets(0);
     let usual = c3::cdsort(&graph.build(), &CdsortConfig::default());
     for change in changes {
         let mut config = CdsortConfig::default();

@@ -27,16 +27,7 @@ fn extreme_graph() -> impl Strategy<Value = Graph> {
                 offset,
             },
         );
-        (
-            vec(amount(), n),
-            vec(call, 0..60),
-            vec((0..n, amount()), 0..4),
-        )
-            .prop_map(|(sizes, calls, samples)| Graph {
-                sizes,
-                calls,
-                samples,
-            })
+        (vec(amount(), n), vec(call, 0..60)).prop_map(|(sizes, calls)| Graph { sizes, calls })
     })
 }
 
@@ -56,7 +47,7 @@ proptest! {
             prop_assert!(call_score(&built, &order, &CdsortConfig::default())?.is_finite());
             for f in indices(&order) {
                 let called = graph.calls.iter().any(|call| f == call.caller || f == call.callee);
-                prop_assert!(called || graph.samples.iter().any(|&(sampled, _)| sampled == f));
+                prop_assert!(called);
             }
         }
     }
@@ -75,8 +66,7 @@ proptest! {
     }
 
     #[test]
-    fn the_sequence_of_functions_does_not_matter(mut graph in extreme_graph()) {
-        graph.samples.clear();
+    fn the_sequence_of_functions_does_not_matter(graph in extreme_graph()) {
         let mirror = |f| graph.sizes.len() - 1 - f;
         let mut mirrored = graph.clone();
         mirrored.sizes.reverse();
@@ -138,9 +128,7 @@ fn a_hundred_thousand_callers_callees_or_levels_are_ordered() {
 
 #[test]
 fn the_checker_names_each_fault() {
-    let mut graph = Graph::new(&[8; 4], &[(0, 1, 5), (0, 3, 0)]);
-    graph.samples.push((2, 1));
-    let graph = graph.build();
+    let graph = Graph::new(&[8; 4], &[(0, 1, 5), (0, 3, 0), (2, 2, 1)]).build();
     let ids: Vec<_> = Graph::new(&[8; 5], &[]).build().ids().collect();
     let [a, b, c, _, foreign] = ids.try_into().unwrap();
     assert_eq!(check_order(&graph, &[c, b, a]), Ok(()));

@@ -47,7 +47,7 @@ impl Default for CdsortConfig {
 
 /// Orders functions by CDSort, exactly as `ld.lld --call-graph-profile-sort=cdsort` does.
 ///
-/// With call offsets or samples, which lld cannot take, the order is that of LLVM's
+/// With call offsets, which lld cannot take, the order is that of LLVM's
 /// `computeCacheDirectedLayout`. A call with a count of 0 gives its ends no place.
 pub fn cdsort(graph: &CallGraph, config: &CdsortConfig) -> Vec<FuncId> {
     let mut calls = sum_repeats(graph, |call| (call.caller, call.callee, call.offset));
@@ -68,17 +68,13 @@ pub fn cdsort(graph: &CallGraph, config: &CdsortConfig) -> Vec<FuncId> {
     let (mut total_count, mut hot_bytes) = (0.0, 0.0);
     let mut nodes = Vec::with_capacity(functions.len());
     for (node, id) in functions.iter().enumerate() {
-        let function = graph.functions[id.index()];
-        let bytes = function.size.max(1) as f64;
-        let count = function
-            .samples
-            .map_or(incoming[node], |samples| samples as f64);
-        // The totals come from the counts as given, before calls raise them.
+        let (count, bytes) = (incoming[node], graph.size(*id).max(1) as f64);
+        // The totals come from the incoming calls, before outgoing ones raise a count.
         total_count += count;
         if count > 0.0 {
             hot_bytes += bytes;
         }
-        nodes.push((count.max(incoming[node]).max(outgoing[node]), bytes));
+        nodes.push((count.max(outgoing[node]), bytes));
     }
 
     let model = Model::new(config, total_count, hot_bytes);

@@ -1,14 +1,13 @@
 //! Seeded functions with block and jump counts, and LLVM's Ext-TSP layouts of them.
 
-#[path = "../../../../scripts/oracles/ask.rs"]
-mod ask;
-
 use std::fmt::Write;
 use std::time::Duration;
 
 use c3::ext_tsp::{self, Jump};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+
+use super::ask::ask;
 
 pub(crate) struct Function {
     pub(crate) sizes: Vec<u64>,
@@ -96,7 +95,7 @@ pub(crate) fn ask_llvm(functions: &[Function]) -> Vec<Answer> {
             writeln!(input, "{from} {to} {count}").unwrap();
         }
     }
-    let output = ask::ask("ext_tsp", &input);
+    let output = ask("ext_tsp", &input);
     let answer = |line: &str| {
         let mut words = line.split(' ');
         Answer {

@@ -18,7 +18,6 @@ pub(crate) struct Call {
 pub(crate) struct Graph {
     pub(crate) sizes: Vec<u64>,
     pub(crate) calls: Vec<Call>,
-    pub(crate) samples: Vec<(usize, u64)>,
 }
 
 impl Graph {
@@ -32,7 +31,6 @@ impl Graph {
         Self {
             sizes: sizes.to_vec(),
             calls: calls.collect(),
-            samples: Vec::new(),
         }
     }
 
@@ -49,9 +47,6 @@ impl Graph {
                 Some(offset) => graph.add_call_at(caller, callee, call.count, offset),
                 None => graph.add_call(caller, callee, call.count),
             }
-        }
-        for &(function, samples) in &self.samples {
-            graph.set_samples(ids[function], samples);
         }
         graph
     }
@@ -77,17 +72,12 @@ impl Graph {
         calls
     }
 
-    /// Adds what lld cannot take: call offsets, and samples for some functions.
-    pub(crate) fn with_offsets_and_samples(mut self, seed: u64) -> Self {
+    /// Adds what lld cannot take: call offsets.
+    pub(crate) fn with_offsets(mut self, seed: u64) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         for call in &mut self.calls {
             // Both ends of the caller are included, since its very end gives a distance of 0.
             call.offset = Some(self.sizes[call.caller] * rng.random_range(0..=7) / 7);
-        }
-        for function in 0..self.sizes.len() {
-            if rng.random_bool(0.3) {
-                self.samples.push((function, skewed(&mut rng, 20) - 1));
-            }
         }
         self
     }

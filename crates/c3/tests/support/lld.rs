@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use super::ask::printed_by;
 use super::graphs::Graph;
-use super::run;
 
 pub(crate) struct Object {
     folder: TempDir,
@@ -26,9 +26,11 @@ impl Object {
         }
         std::fs::write(folder.path().join("a.s"), assembly).unwrap();
         std::fs::write(folder.path().join("calls"), calls).unwrap();
-        run(Command::new("llvm-mc-22")
-            .args(["-filetype=obj", "-triple=x86_64", "a.s", "-o", "a.o"])
-            .current_dir(&folder));
+        printed_by(
+            Command::new("llvm-mc-22")
+                .args(["-filetype=obj", "-triple=x86_64", "a.s", "-o", "a.o"])
+                .current_dir(&folder),
+        );
         Self { folder }
     }
 
@@ -50,7 +52,7 @@ impl Object {
 
     /// Every function as lld placed it. The map, unlike addresses, orders empty ones too.
     pub(crate) fn layout(&self, sort: &str) -> Vec<usize> {
-        let map = run(self.link(sort).arg("--print-map"));
+        let map = printed_by(self.link(sort).arg("--print-map"));
         let names = map
             .lines()
             .filter_map(|line| line.split_once("a.o:(.text.f"));
@@ -61,7 +63,7 @@ impl Object {
 
     pub(crate) fn link_time(&self, sort: &str) -> Duration {
         let start = Instant::now();
-        run(&mut self.link(sort));
+        printed_by(&mut self.link(sort));
         start.elapsed()
     }
 }
