@@ -55,4 +55,4 @@ pub use iterative::{Budget, Iterated, iterate};
 /// A loop is endless if no edge of positive probability leaves it. Its head is the
 /// lowest-numbered block at which it is entered, and each return to the head ends the call with
 /// probability 1/4096. Loops inside it keep their own trip counts.
-pub const ENDLESS_TRIPS: f64 = 4096.0;
+const ENDLESS_TRIPS: f64 = 4096.0;

@@ -159,7 +159,7 @@ impl Binary {
     }
 
     /// The name of a function's output section.
-    pub fn section_name(&self, id: FuncId) -> &str {
+    pub(crate) fn section_name(&self, id: FuncId) -> &str {
         &self.sections[self.function(id).section].name
     }
 

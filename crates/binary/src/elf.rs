@@ -9,7 +9,7 @@ use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
-use crate::Error;
+use crate::{Binary, Error};
 
 /// The whole file is held in memory. A browser with full debug information fits.
 const MAX_FILE_BYTES: u64 = 8 << 30;
@@ -218,11 +218,16 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
     })
 }
 
-/// The `(slot, address)` pairs in a `.rela.dyn` section that need only the load address.
-pub(crate) fn relative_relocations(rela_dyn: &[u8]) -> impl Iterator<Item = (u64, u64)> {
-    object::pod::slice_from_all_bytes::<elf::Rela64<LE>>(rela_dyn)
-        .unwrap_or_default()
-        .iter()
-        .filter(|entry| entry.r_type(LE, false) == elf::R_X86_64_RELATIVE)
-        .map(|entry| (entry.r_offset.get(LE), entry.r_addend.get(LE) as u64))
+impl Binary {
+    /// Each slot that the loader fills with an address in this image, and that address. Packed
+    /// relocations (`.relr.dyn`) leave the address in the slot, and are not listed.
+    pub fn relative_relocations(&self) -> impl Iterator<Item = (u64, u64)> {
+        let table = self.section_named(".rela.dyn");
+        let bytes = table.map_or(&[][..], |table| self.bytes_of(table));
+        object::pod::slice_from_all_bytes::<elf::Rela64<LE>>(bytes)
+            .unwrap_or_default()
+            .iter()
+            .filter(|entry| entry.r_type(LE, false) == elf::R_X86_64_RELATIVE)
+            .map(|entry| (entry.r_offset.get(LE), entry.r_addend.get(LE) as u64))
+    }
 }

@@ -6,6 +6,7 @@ use crate::{Binary, FuncId, x86};
 
 /// How many bytes above the stack pointer a return address lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReturnSlot {
     /// Exactly so many.
     At(u32),

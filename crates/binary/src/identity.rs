@@ -7,7 +7,7 @@ use object::{LittleEndian, Object};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::x86::{self, Use};
-use crate::{Binary, FuncId, elf};
+use crate::{Binary, FuncId};
 
 impl Binary {
     /// A hash of the code and of the functions' names and places. Debug information and data
@@ -97,11 +97,8 @@ impl Binary {
                 .clone()
                 .step_by(8)
                 .zip(words.iter().map(|&word| u64::from_le_bytes(word)));
-            let rela_dyn = self
-                .section_named(".rela.dyn")
-                .map(|section| self.bytes_of(section));
             stored
-                .chain(elf::relative_relocations(rela_dyn.unwrap_or_default()))
+                .chain(self.relative_relocations())
                 .filter(|(slot, _)| got.addresses.contains(slot))
                 .filter_map(|(slot, address)| Some((slot, self.starting_at(address)?)))
                 .collect()

@@ -14,6 +14,7 @@
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
 //! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
+//! | Which data points into it? | [`Binary::relative_relocations`] | `elf.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
 //! All that knows the instruction set is in `x86/`.

@@ -10,6 +10,7 @@ const UNLIKELY: i32 = 1 << 30;
 
 /// Something that has a count, and so may have a cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Counted {
     /// The runs of a block.
     Block(usize),

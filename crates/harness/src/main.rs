@@ -23,6 +23,8 @@ mod inlining;
 mod link;
 mod machine;
 mod measuring;
+#[cfg(test)]
+mod mutation;
 mod output;
 mod program;
 mod progress;

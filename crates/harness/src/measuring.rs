@@ -44,13 +44,9 @@ impl Metric {
 
     pub(crate) fn of(counter: Counter) -> Self {
         match counter {
-            Counter::MinorFaults => Self::new("faults_minor", "count", Source::Kernel),
-            Counter::MajorFaults => Self::FAULTS_MAJOR,
-            Counter::TaskClock => Self::new("task_clock", "ms", Source::Kernel),
-            Counter::ItlbMisses => Self::new("itlb_misses", "count", Source::Hardware),
-            Counter::L1iMisses => Self::new("l1i_misses", "count", Source::Hardware),
-            Counter::Instructions => Self::new("instructions", "count", Source::Hardware),
-            Counter::Cycles => Self::new("cycles", "count", Source::Hardware),
+            Counter::TaskClock => Self::new(counter.name(), "ms", Source::Kernel),
+            _ if counter.is_hardware() => Self::new(counter.name(), "count", Source::Hardware),
+            _ => Self::new(counter.name(), "count", Source::Kernel),
         }
     }
 }
@@ -150,6 +146,23 @@ pub(crate) fn trial(
     round: u32,
     cold: &Cold,
 ) -> Result<Vec<Sample>> {
+    let mut samples = cold_and_warm(workload, binary, cold)?;
+    if round < ROUNDS_ALWAYS_RESIDENT || round.is_multiple_of(ROUNDS_PER_RESIDENT) {
+        let resident = Sample {
+            metric: Metric::RESIDENT_CODE,
+            value: resident_code(workload, binary)?,
+        };
+        samples.insert(samples.len() - 1, resident);
+    }
+    Ok(samples)
+}
+
+/// The timed runs of a turn, ending with `wall_warm`.
+pub(crate) fn cold_and_warm(
+    workload: &Workload,
+    binary: &Path,
+    cold: &Cold,
+) -> Result<Vec<Sample>> {
     let timed = |evict: bool| -> Result<Measurement> {
         let measured = workload.run(binary, &[], |command| {
             if evict {
@@ -190,12 +203,6 @@ pub(crate) fn trial(
             .into_iter()
             .filter(|sample| keeps_major || !is_major(sample)),
     );
-    if round < ROUNDS_ALWAYS_RESIDENT || round.is_multiple_of(ROUNDS_PER_RESIDENT) {
-        samples.push(Sample {
-            metric: Metric::RESIDENT_CODE,
-            value: resident_code(workload, binary)?,
-        });
-    }
     samples.push(wall(Metric::WALL_WARM, &warm));
     Ok(samples)
 }

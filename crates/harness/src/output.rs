@@ -57,7 +57,10 @@ fn wants_colour() -> bool {
     io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()
 }
 
+/// A message may quote a path or a file, whose control characters must not act on the terminal.
 pub(crate) fn message(text: impl Display) {
+    let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let text = text.to_string().replace(acts, "\u{fffd}");
     // With standard error closed or full, there is nowhere left to complain.
     let _ = writeln!(io::stderr(), "{text}");
 }

@@ -10,9 +10,6 @@ pub enum Error {
     /// An ELF file or an archive.
     #[error("it is machine code, not LLVM IR; compile with `-emit-llvm`")]
     MachineCode,
-    /// Text as some Windows tools save it.
-    #[error("it is UTF-16; save it as UTF-8")]
-    Utf16,
     /// LLVM's parser refused the text.
     #[error(
         "it is not IR that LLVM 22 can read: {0}\nit may be cut short, not IR at all, or from a newer LLVM; compile it with clang-22"

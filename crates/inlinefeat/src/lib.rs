@@ -31,7 +31,7 @@
 //! |---|---|
 //! | `module` | reads and verifies IR, and lists the calls: [`Module`], [`CallSite`] |
 //! | `analysis` | the entry point, which shares walks between calls: [`Analysis`] |
-//! | `schema`, [`weights`] | the names of the columns, and the amounts behind them |
+//! | `schema`, `weights` | the names of the columns, and the amounts behind them |
 //! | `site` | what one call tells the walk, and adds to it |
 //! | `body`, `callees`, `program` | each function in a compact form, made once |
 //! | `walk` | the order of the blocks, and the rule for each instruction |
@@ -59,7 +59,7 @@ mod schema;
 mod simplify;
 mod site;
 mod walk;
-pub mod weights;
+mod weights;
 mod x86;
 
 pub use analysis::{Analysis, Config, Cost};

@@ -11,8 +11,8 @@ pub struct Module {
 }
 
 impl Module {
-    /// Reads the contents of a `.ll` or `.bc` file. A module that names no target is taken to
-    /// be for x86-64.
+    /// Reads the contents of a `.bc` file, or of a `.ll` file in plain UTF-8. A module that names
+    /// no target is taken to be for x86-64.
     ///
     /// LLVM's bitcode reader trusts its input, and can crash on a file that is damaged in the
     /// middle. To survive that, call this in a child process, as `layoutlab` does.
@@ -20,12 +20,8 @@ impl Module {
     /// The first call sets LLVM's process-wide flag `-disable-auto-upgrade-debug-info`, without
     /// which LLVM aborts on invalid IR that has debug information.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"!<arch>") {
             return Err(Error::MachineCode);
-        }
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(Error::Utf16);
         }
         let mut context = Context::parse(bytes).map_err(|message| unreadable(bytes, &message))?;
         let triple = context.triple();

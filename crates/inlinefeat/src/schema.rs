@@ -50,7 +50,7 @@ macro_rules! columns {
 }
 
 columns! {
-    /// One part of the inline cost. The amounts are in [`weights`](crate::weights).
+    /// One part of the inline cost.
     Feature,
     /// The 25 features of a call, indexed by [`Feature`].
     Features of 25 i32,

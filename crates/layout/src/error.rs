@@ -42,14 +42,9 @@ pub enum Error {
         name: String,
         choices: String,
     },
-    /// The operating system refused to read an order file.
+    /// An order file cannot be read, or is past the size limit.
     #[error("cannot read {path}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
-    /// An order file is past the size limit.
-    #[error(
-        "{path} is larger than {limit} bytes, the limit for an order file; check that it is one"
-    )]
-    TooLarge { path: PathBuf, limit: u64 },
     /// An order file is not text.
     #[error("{path} is not a UTF-8 text file; name an order file, as `layoutlab order` writes it")]
     NotText { path: PathBuf },

@@ -11,6 +11,7 @@ use perf_event::events::{Cache, CacheId, CacheOp, CacheResult, Hardware, Softwar
 /// All but the task clock cover user mode alone, whoever runs us, since that is all an ordinary
 /// user may count. A fault that the kernel takes for the program, say in `read`, is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Counter {
     /// Page faults served from memory.
     MinorFaults,
@@ -39,6 +40,19 @@ impl Counter {
         Self::Instructions,
         Self::Cycles,
     ];
+
+    /// Its name as a metric, such as `itlb_misses`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::MinorFaults => "faults_minor",
+            Self::MajorFaults => "faults_major",
+            Self::TaskClock => "task_clock",
+            Self::ItlbMisses => "itlb_misses",
+            Self::L1iMisses => "l1i_misses",
+            Self::Instructions => "instructions",
+            Self::Cycles => "cycles",
+        }
+    }
 
     /// Whether the CPU counts it, rather than the kernel. Most virtual machines cannot.
     pub fn is_hardware(self) -> bool {
@@ -71,6 +85,7 @@ impl Counter {
 
 /// A count, or why there is none. A missing count is never 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Reading {
     /// Counted throughout the run.
     Exact(u64),

@@ -11,6 +11,7 @@ use crate::{Counter, Error, Reading};
 
 /// What [`measure`] found.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Measurement {
     /// How the first process ended.
     pub status: ExitStatus,

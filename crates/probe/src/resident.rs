@@ -12,6 +12,7 @@ use crate::{Error, image, launch};
 
 /// What [`resident_code`] found.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Resident {
     /// How the first process ended.
     pub status: ExitStatus,

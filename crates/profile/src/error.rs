@@ -1,7 +1,7 @@
 //! What can go wrong, and what to do about it.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A file that cannot be read, or an export that cannot be made.
 #[derive(Debug, thiserror::Error)]
@@ -10,9 +10,6 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("cannot read {path}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
-
-    #[error("{path} is larger than the limit of {limit_gib} GiB: check that it is the right file")]
-    TooLarge { path: PathBuf, limit_gib: u64 },
 
     #[error("{path} is empty: record it again")]
     Empty { path: PathBuf },
@@ -78,7 +75,13 @@ pub enum Error {
          `layoutlab record --calls exact`"
     )]
     NoCalls { format: &'static str },
+}
 
-    #[error("unknown format {name:?}: choose one of {choices}")]
-    UnknownFormat { name: String, choices: String },
+impl Error {
+    pub(crate) fn read(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Read {
+            path: path.into(),
+            cause,
+        }
+    }
 }

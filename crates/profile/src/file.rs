@@ -2,19 +2,17 @@
 //!
 //! Version 1 must stay readable. New fields need a default; any other change needs a new version.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use textfile::Limit;
 
 use crate::matching::Identity;
 use crate::{Error, Evidence};
 
 const FORMAT: &str = "layoutlab-profile";
 const VERSION: u64 = 1;
-const LIMIT_GIB: u64 = 1;
-pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const LIMIT: Limit = Limit::new(1 << 10, "check that it is a profile");
 
 /// A place in [`Contents::functions`].
 pub(crate) type Index = u32;
@@ -70,30 +68,8 @@ impl Contents {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Read {
-            path: path.into(),
-            cause,
-        };
-        let too_large = || Error::TooLarge {
-            path: path.into(),
-            limit_gib: LIMIT_GIB,
-        };
-        let limit = LIMIT_GIB << 30;
-        let file = File::open(path).map_err(unreadable)?;
-        if file.metadata().map_err(unreadable)?.len() > limit {
-            return Err(too_large());
-        }
-        // A pipe has no length to check beforehand.
-        let mut bytes = Vec::new();
-        if file
-            .take(limit + 1)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)? as u64
-            > limit
-        {
-            return Err(too_large());
-        }
-        Self::parse(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes), path)
+        let bytes = textfile::read(path, LIMIT).map_err(Error::read(path))?;
+        Self::parse(&bytes, path)
     }
 
     fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {

@@ -20,8 +20,6 @@ pub struct Profile(pub(crate) Contents);
 pub struct Resolved {
     /// The profile's runs, without the functions that the binary lacks.
     pub runs: Vec<Run>,
-    /// Whether this is the very build that was recorded, in the same order.
-    pub same_build: bool,
     /// The recorded size of the functions that were found.
     pub matched_bytes: u64,
     /// The recorded size of all the profile's functions.
@@ -78,8 +76,7 @@ impl Profile {
     /// Finds the profile's functions in `binary`: the recorded build, a relink or a later build.
     pub fn resolve(&self, binary: &Binary) -> Resolved {
         let functions = &self.0.functions;
-        let same_build = self.0.build == binary.fingerprint();
-        let by_address = if same_build {
+        let by_address = if self.0.build == binary.fingerprint() {
             Matches::by_address(functions, binary)
         } else {
             None
@@ -107,7 +104,6 @@ impl Profile {
         };
         Resolved {
             runs: self.0.runs.iter().map(restore).collect(),
-            same_build,
             matched_bytes,
             total_bytes,
         }

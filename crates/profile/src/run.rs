@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 /// How counts were obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Evidence {
     /// Every event was counted.
     Exact,

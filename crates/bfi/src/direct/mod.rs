@@ -22,9 +22,8 @@ const MOST_ARCS: usize = 1 << 23;
 /// How often each block runs per call, given a weight for each edge.
 ///
 /// Weights are relative within a block, and if all of a block's are 0 they share equally.
-/// A block that cannot be reached gets 0, and an endless loop follows the rule of
-/// [`ENDLESS_TRIPS`](crate::ENDLESS_TRIPS). A frequency beyond the range of `f64` is given
-/// as [`f64::MAX`], without harm to the other blocks.
+/// A block that cannot be reached gets 0, and an endless loop makes 4,096 trips, as in LLVM. A
+/// frequency beyond the range of `f64` is given as [`f64::MAX`], without harm to the other blocks.
 pub fn frequencies(graph: &Graph, weights: &[f64]) -> Result<Vec<f64>, Error> {
     let chain = Chain::new(graph, weights)?;
     let graph = &*chain.graph;

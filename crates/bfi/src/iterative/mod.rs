@@ -124,8 +124,8 @@ impl Closed {
 
 /// Approaches [`frequencies`](crate::frequencies) as LLVM's iterative inference does.
 ///
-/// Unlike LLVM it keeps the blocks that reach no exit, by the rule of
-/// [`ENDLESS_TRIPS`](crate::ENDLESS_TRIPS), and says when it has not converged.
+/// Unlike LLVM it keeps the blocks that reach no exit, giving an endless loop 4,096 trips,
+/// and says when it has not converged.
 pub fn iterate(graph: &Graph, weights: &[f64], budget: &Budget) -> Result<Iterated, Error> {
     let chain = Chain::new(graph, weights)?;
     let closed = Closed::of(&chain);

@@ -54,6 +54,7 @@ pub struct CallSite {
 
 /// The target of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Callee {
     /// A function of this file, perhaps by way of the global offset table or a register.
     Direct(FuncId),

@@ -27,7 +27,7 @@ pub use cfg::{Block, CallSite, Callee, Cfg, Instruction, Operation};
 
 use self::body::Body;
 use self::imports::Import;
-use crate::{Binary, FuncId, elf};
+use crate::{Binary, FuncId};
 
 /// The facts about a whole program that the graphs of its functions depend on.
 pub struct ControlFlow<'a> {
@@ -44,9 +44,7 @@ pub struct ControlFlow<'a> {
 impl Binary {
     /// Prepares to recover control-flow graphs. Make one and share it.
     pub fn control_flow(&self) -> ControlFlow<'_> {
-        let rela_dyn = self.section_named(".rela.dyn");
-        let rela_dyn = rela_dyn.map_or(&[][..], |section| self.bytes_of(section));
-        let mut relocated: Vec<_> = elf::relative_relocations(rela_dyn).collect();
+        let mut relocated: Vec<_> = self.relative_relocations().collect();
         relocated.sort_unstable();
         ControlFlow {
             binary: self,

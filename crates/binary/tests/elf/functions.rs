@@ -58,7 +58,6 @@ fn every_kind_of_link_gives_the_functions_that_nm_lists() {
 
         let (main, apart) = (only(&binary, "main"), only(&binary, "apart"));
         assert!(binary.in_text(main) && !binary.in_text(apart));
-        assert_eq!(binary.section_name(apart), "elsewhere");
         let within_text = (binary.file_offset(main) - binary.text_offset()) as usize;
         assert!(binary.text()[within_text..].starts_with(binary.code(main)));
         assert_eq!(binary.containing(0), None);

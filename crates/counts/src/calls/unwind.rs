@@ -102,7 +102,7 @@ impl Walk<'_> {
         let (least, is_exact) = match slot {
             Some(ReturnSlot::At(depth)) => (depth, true),
             Some(ReturnSlot::Framed(depth)) => (depth, false),
-            None => (0, false),
+            _ => (0, false),
         };
         let least = self.depth.saturating_add(least);
         let above = (self.words.iter().enumerate()).skip_while(|(_, word)| word.0 < least);

@@ -134,7 +134,6 @@ fn whole(number: &Number) -> Option<u64> {
 
 /// The graph, and where the first field that means nothing to us stands.
 pub(super) fn parse(bytes: &[u8]) -> Result<(CfgFile, Option<String>)> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let text = str::from_utf8(bytes).map_err(|error| anyhow!("{error}; save it as UTF-8"))?;
     let document = serde_json::from_str::<Document>(text);
     let format = match &document {
@@ -216,7 +215,7 @@ mod tests {
     fn reads_the_sample_however_it_was_saved() {
         for text in [
             SAMPLE.into(),
-            format!("\u{feff}{}\r\n", SAMPLE.replace('\n', "\r\n\t")),
+            format!("{}\r\n", SAMPLE.replace('\n', "\r\n\t")),
         ] {
             let (file, unknown_field) = parse(text.as_bytes()).unwrap();
             assert_eq!(file.graph, Graph::new(3, [(0, 1), (1, 2)]).unwrap());

@@ -7,16 +7,16 @@
 mod dot;
 mod json;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use flowgraph::Graph;
+use textfile::Limit;
 
 use crate::output;
 
-const MOST_MIB: u64 = 256;
+const LIMIT: Limit = Limit::new(256, "give one function at a time");
 
 /// The format, for the help of a command that reads it.
 pub(crate) const HELP: &str = r#"The graph, or - for standard input:
@@ -35,18 +35,10 @@ impl CfgFile {
     /// Reads a file, or standard input for `-`.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let source: Box<dyn Read> = if path == "-" {
-                Box::new(io::stdin())
-            } else {
-                Box::new(File::open(path)?)
-            };
-            let mut bytes = Vec::new();
-            source.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)?;
-            ensure!(
-                bytes.len() as u64 <= MOST_MIB << 20,
-                "it is larger than {MOST_MIB} MiB; give one function at a time"
-            );
-            json::parse(&bytes)
+            json::parse(&match path == "-" {
+                true => textfile::read_from(io::stdin(), LIMIT)?,
+                false => textfile::read(path, LIMIT)?,
+            })
         };
         let (file, unknown_field) =
             read().with_context(|| format!("cannot read the graph {}", path.display()))?;

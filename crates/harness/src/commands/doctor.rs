@@ -8,7 +8,6 @@ use probe::{Counter, Reading};
 use serde::Serialize;
 
 use crate::eval::Bolt;
-use crate::measuring::Metric;
 use crate::{files, output, tools, valgrind};
 
 /// Each optional tool, what needs it, and its Debian package.
@@ -59,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     findings.extend(
         Counter::ALL
             .iter()
-            .map(|&counter| finding("counter", Metric::of(counter).name, counts(counter))),
+            .map(|&counter| finding("counter", counter.name(), counts(counter))),
     );
     let ptrace = probe::check_ptrace()
         .map(|()| "allowed".into())

@@ -7,6 +7,7 @@ use binary::Binary;
 use layout::{Format, Strategy};
 
 use crate::cli::one_of;
+use crate::link::advice::shell_quoted;
 use crate::{files, output};
 
 /// Write an order file for a linker, from profiles of this build or an older one
@@ -96,10 +97,13 @@ pub(crate) fn run(args: Args) -> Result<()> {
     );
     files::write_whole(&args.output, written.text)?;
     let flag = args.format.link_flag(&args.output);
+    let most_words = if args.format == Format::Bolt { 2 } else { 1 };
+    let words = Vec::from_iter(flag.splitn(most_words, ' ').map(String::from));
     output::message(format!(
-        "Ordered {} functions by {}. Use: {flag}",
+        "Ordered {} functions by {}. Use: {}",
         order.len(),
-        args.strategy.name()
+        args.strategy.name(),
+        shell_quoted(&words)
     ));
     Ok(())
 }

@@ -129,7 +129,7 @@ impl BuildSystem {
     }
 }
 
-fn shell_quoted(flags: &[String]) -> String {
+pub(crate) fn shell_quoted(flags: &[String]) -> String {
     let is_plain = |flag: &str| {
         flag.chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_=,./+".contains(c))

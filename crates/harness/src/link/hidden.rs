@@ -1,11 +1,13 @@
 //! Makes an up-to-date build link again, by moving its binary out of sight.
 
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use binary::Binary;
+use object::elf::{ET_DYN, ET_EXEC, FileHeader64};
+use object::read::elf::FileHeader;
+use object::{LittleEndian as LE, ReadCache};
 
 use crate::{files, output};
 
@@ -64,9 +66,13 @@ impl Drop for Hidden {
     }
 }
 
+/// Reads the headers alone. The table of sections ends the file, so a cut one lacks it.
 fn is_whole_binary(path: &Path) -> bool {
-    matches!(
-        Binary::open(path),
-        Ok(_) | Err(binary::Error::Stripped { .. })
-    )
+    let check = || {
+        let file = &ReadCache::new(path.is_file().then(|| File::open(path))?.ok()?);
+        let header = FileHeader64::<LE>::parse(file).ok()?;
+        header.section_headers(LE, file).ok()?;
+        Some(matches!(header.e_type(LE), ET_EXEC | ET_DYN))
+    };
+    check().unwrap_or(false)
 }

@@ -51,9 +51,17 @@ impl Link {
                 format!("cannot unpack the captured link into {}", folder.display())
             })?;
         let link = Self::at(folder, lld);
-        let arguments = fs::read(link.root.join("response.txt"))?;
+        let arguments = link.arguments()?;
         files::write_whole(&link.root.join(ARGUMENTS), for_replay(&arguments))?;
         Ok(link)
+    }
+
+    fn arguments(&self) -> Result<Vec<u8>> {
+        let path = self.root.join("response.txt");
+        fs::read(&path).with_context(|| {
+            let path = path.display();
+            format!("cannot read the captured link's {path}; --fresh captures it again")
+        })
     }
 
     /// Makes `contents` a file of the link, and returns its name there. The replay runs
@@ -66,7 +74,7 @@ impl Link {
 
     /// The options by which the build itself named an order file; none if it did not.
     pub(crate) fn own_ordering(&self) -> Result<Vec<String>> {
-        let arguments = fs::read(self.root.join("response.txt"))?;
+        let arguments = self.arguments()?;
         let arguments = String::from_utf8_lossy(&arguments);
         let ordering = arguments.lines().filter_map(|line| {
             let (option, file) = line.split_once([' ', '='])?;
@@ -116,4 +124,53 @@ fn for_replay(arguments: &[u8]) -> Vec<u8> {
         }
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::mutation::mutated;
+
+    const RESPONSE: &[u8] = b"--chroot .\n-o app\n--symbol-ordering-file \"my order\"\n\
+        -rpath opt/lib\n-rpath \"$ORIGIN\"\n--Map=map\nmain.o\n";
+
+    fn archive(response: &[u8]) -> Vec<u8> {
+        let (mut builder, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_ustar());
+        header.set_size(response.len() as u64);
+        header.set_mode(0o644);
+        let name = "link/response.txt";
+        builder.append_data(&mut header, name, response).unwrap();
+        builder.into_inner().unwrap()
+    }
+
+    #[test]
+    fn a_damaged_capture_is_refused_or_replayed_without_its_output() {
+        let root = tempfile::tempdir().unwrap();
+        let (path, folder) = (root.path().join("link.tar"), root.path().join("unpacked"));
+        let unpack = |bytes: Vec<u8>| {
+            fs::write(&path, bytes).unwrap();
+            let link = Link::unpack(&path, &folder, Path::new("lld"))?;
+            anyhow::Ok((link.own_ordering()?, fs::read(link.root.join(ARGUMENTS))?))
+        };
+        let (ordering, kept) = unpack(archive(RESPONSE)).unwrap();
+        assert_eq!(ordering, ["--symbol-ordering-file=my order"]);
+        assert_eq!(
+            kept,
+            b"--chroot .\n-rpath /opt/lib\n-rpath \"$ORIGIN\"\nmain.o\n"
+        );
+
+        let (mut random, mut refused) = (ChaCha8Rng::seed_from_u64(1), 0);
+        for _ in 0..100 {
+            let (_, kept) = unpack(archive(&mutated(RESPONSE, &mut random))).unwrap();
+            assert!(!(kept.split(|&byte| byte == b'\n')).any(|line| line.starts_with(b"-o ")));
+            if let Err(error) = unpack(mutated(&archive(RESPONSE), &mut random)) {
+                assert!(error.to_string().contains("captured link"), "{error}");
+                refused += 1;
+            }
+        }
+        assert!((10..100).contains(&refused), "{refused}");
+    }
 }

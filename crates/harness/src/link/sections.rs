@@ -31,8 +31,8 @@ impl SectionSharing {
             let Some(section) = InputSection::parse(&line) else {
                 continue;
             };
-            let inside =
-                &functions[first_from(section.address)..first_from(section.address + section.size)];
+            let inside = &functions[first_from(section.address)
+                ..first_from(section.address.saturating_add(section.size))];
             if inside.len() > 1 {
                 sharing
                     .functions

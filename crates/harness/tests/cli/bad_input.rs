@@ -47,6 +47,73 @@ fn bad_profiles_leave_the_old_order_alone() {
     assert_eq!(sandbox.read("order"), "kept\n");
 }
 
+/// Each reader of text, with a file that it reads and a command that prints what it read.
+const READERS: [(&str, &str); 8] = [
+    ("p", "layoutlab export --to trace $f"),
+    ("order", "layoutlab verify --min-applied 0 --binary app $f"),
+    (
+        "order",
+        "layoutlab import --from trace --binary app -o q $f && cat q",
+    ),
+    ("runs.csv", "layoutlab report $f"),
+    ("cfg.json", "layoutlab infer $f"),
+    ("cfg.json", "layoutlab freq - < $f"),
+    (
+        "layoutlab.toml",
+        "layoutlab eval $f 2>&1 | grep 'needs no-such-tool'",
+    ),
+    ("m.ll", "layoutlab inline features --explain g:0 $f"),
+];
+
+#[test]
+fn every_text_reads_the_same_as_windows_saves_it() {
+    let sandbox = Sandbox::with_app();
+    sandbox.run(
+        "layoutlab record --calls none -o p -- ./app && layoutlab order --binary app -o order p &&
+         layoutlab measure --runs 1 --no-valgrind --csv runs.csv app",
+    );
+    sandbox.write(
+        "cfg.json",
+        "{\"blocks\": [{\"samples\": 7}],\n\"edges\": []}\n",
+    );
+    let build = "[build]\ncommand = ''\nbinary = 'app'\nrequires = ['no-such-tool']\n";
+    sandbox.write("layoutlab.toml", &format!("{build}[[train]]\nname = 'w'\n"));
+    let module = "declare void @f()\ndefine void @g() {\ncall void @f()\nret void\n}\n";
+    sandbox.write("m.ll", module);
+    for (file, command) in READERS {
+        if command.contains("inline") && !cfg!(feature = "llvm") {
+            continue;
+        }
+        let clean = sandbox.read(file);
+        let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let printed = [clean.into_bytes(), marked.into_bytes(), utf16].map(|bytes| {
+            std::fs::write(sandbox.path("saved"), bytes).unwrap();
+            sandbox.run(&format!("f=saved; {command}"))
+        });
+        assert!(!printed[0].is_empty() && printed.iter().all(|text| *text == printed[0]));
+        if !command.contains(['|', '<']) {
+            sandbox.refuses(
+                &format!("f=huge; truncate -s 17G $f; {command}"),
+                &["huge", "limit"],
+            );
+        }
+    }
+}
+
+#[test]
+fn an_awkward_path_stays_one_word_in_the_advice() {
+    let sandbox = Sandbox::with_app();
+    let order = "layoutlab order --binary app --strategy random";
+    let (_, advice) = sandbox.expect(0, &format!("{order} -o 'a $(b) c'"));
+    let flag = advice.split_once("Use: ").unwrap().1.trim_end();
+    sandbox.run(&format!(
+        "{LINK} {flag} -o ordered app.o && layoutlab verify --binary ordered a?\\$*"
+    ));
+    let message = sandbox.refuses(&format!("{order} -o q '\x1b[2Jp'"), &["[2Jp"]);
+    assert!(!message.contains('\x1b'));
+}
+
 #[test]
 fn workloads_that_fail_or_hang() {
     let sandbox = Sandbox::with_app();

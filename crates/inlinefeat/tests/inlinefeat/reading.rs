@@ -37,7 +37,6 @@ fn text_as_editors_save_it_equals_bitcode() {
     assert!(expected.len() >= 10);
     for variant in [
         text.replace('\n', "\r\n"),
-        format!("\u{feff}{text}"),
         text.replace("  ", "\t"),
         text.trim().to_owned(),
     ] {
@@ -57,15 +56,6 @@ fn what_is_not_ir() {
         costs("target triple = \"x86_64-pc-linux-gnu\""),
         Ok(Vec::new())
     );
-}
-
-#[test]
-fn utf_16_is_named() {
-    let marked = format!("\u{feff}{VALID}");
-    for order in [u16::to_le_bytes, u16::to_be_bytes] {
-        let bytes = Vec::from_iter(marked.encode_utf16().flat_map(order));
-        assert_eq!(costs(bytes), Err(Error::Utf16));
-    }
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Reads an order file of any format back into one name for each function.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
+
+use textfile::Limit;
 
 use super::{GOLD_ALIAS, GOLD_REST, sections};
 use crate::Error;
 
 /// Ten times the largest file that a 135,000-function clang needs.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const LIMIT: Limit = Limit::new(1 << 10, "check that it is an order file");
 const PATTERN: &str =
     "a pattern does not say which function it means; write the section's whole name";
 
@@ -19,12 +19,14 @@ type Problem = (usize, &'static str);
 ///
 /// A file of more than 1 GiB, or one that lists nothing, is an error.
 pub fn read_order(path: &Path) -> Result<Vec<String>, Error> {
-    let bytes = read_bounded(path)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed || text.contains('\0') {
-        return Err(Error::NotText { path: path.into() });
-    }
-    let names = parse(&text).map_err(|(line, problem)| Error::Syntax {
+    let bytes = textfile::read(path, LIMIT).map_err(|cause| Error::Read {
+        path: path.into(),
+        cause,
+    })?;
+    let text = (str::from_utf8(&bytes).ok())
+        .filter(|text| !text.contains('\0'))
+        .ok_or_else(|| Error::NotText { path: path.into() })?;
+    let names = parse(text).map_err(|(line, problem)| Error::Syntax {
         path: path.into(),
         line,
         problem,
@@ -33,28 +35,6 @@ pub fn read_order(path: &Path) -> Result<Vec<String>, Error> {
         return Err(Error::EmptyOrder { path: path.into() });
     }
     Ok(names)
-}
-
-fn read_bounded(path: &Path) -> Result<Vec<u8>, Error> {
-    let unreadable = |cause| Error::Read {
-        path: path.into(),
-        cause,
-    };
-    let file = File::open(path).map_err(unreadable)?;
-    let mut bytes = Vec::new();
-    if file.metadata().map_err(unreadable)?.len() <= MAX_FILE_BYTES {
-        // A pipe has no length to ask for.
-        file.take(MAX_FILE_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)?;
-        if bytes.len() as u64 <= MAX_FILE_BYTES {
-            return Ok(bytes);
-        }
-    }
-    Err(Error::TooLarge {
-        path: path.into(),
-        limit: MAX_FILE_BYTES,
-    })
 }
 
 fn parse(text: &str) -> Result<Vec<String>, Problem> {

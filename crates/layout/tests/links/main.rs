@@ -2,8 +2,12 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod cost;
+#[path = "../../../../scripts/testing/folder.rs"]
+mod folder;
 mod formats;
 mod joint;
+#[path = "../../../../scripts/testing/mutation.rs"]
+mod mutation;
 mod project;
 mod reading;
 mod strategies;

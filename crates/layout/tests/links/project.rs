@@ -1,23 +1,14 @@
 //! A folder in which to compile, link and order.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
 use binary::{Binary, FuncId};
 use layout::{Format, Verification};
 
-pub(crate) struct Project(tempfile::TempDir);
+pub(crate) use crate::folder::Folder as Project;
 
 impl Project {
-    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        for (name, text) in files {
-            project.write(name, text);
-        }
-        project
-    }
-
     /// `a.o`, with `main` and the functions `f0`, `f1` and so on, of unequal sizes.
     pub(crate) fn numbered(count: usize) -> Self {
         let function = |n| {
@@ -33,29 +24,6 @@ impl Project {
         )]);
         project.run("gcc -ffunction-sections -c a.c");
         project
-    }
-
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
-        fs::write(self.path(name), contents).unwrap();
-        self.path(name)
-    }
-
-    /// Runs a command whose words are separated by spaces.
-    pub(crate) fn run(&self, command: &str) {
-        let mut words = command.split_whitespace();
-        let tool = words.next().unwrap();
-        let output = Command::new(tool).args(words).current_dir(&self.0).output();
-        let output =
-            output.unwrap_or_else(|error| panic!("cannot run {tool} ({error}); run scripts/setup"));
-        assert!(
-            output.status.success(),
-            "{command}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
     }
 
     /// Links to the file `out`. BOLT's input is a link by GNU ld that keeps its relocations.

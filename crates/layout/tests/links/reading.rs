@@ -1,5 +1,8 @@
 use layout::{Error, Format, Strategy};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 
+use crate::mutation::mutated;
 use crate::project::Project;
 
 fn read(contents: impl AsRef<[u8]>) -> Result<Vec<String>, Error> {
@@ -54,10 +57,32 @@ fn unusable_files_say_why() {
         .unwrap()
         .set_len(2 << 30)
         .unwrap();
-    assert!(matches!(
-        layout::read_order(&project.path("huge")),
-        Err(Error::TooLarge { .. })
-    ));
+    let refused = layout::read_order(&project.path("huge")).unwrap_err();
+    assert!(refused.to_string().contains("limit of 1 GiB"), "{refused}");
+}
+
+#[test]
+fn damaged_orders_are_refused_or_can_be_verified() {
+    let project = Project::numbered(6);
+    let binary = project.link(Format::Lld, "a.o");
+    let order = layout::order(&binary, &[], Strategy::Random, &Default::default()).unwrap();
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for &format in Format::ALL {
+        let whole = layout::write_order(&binary, &order, format).text;
+        let mut accepted = 0;
+        for _ in 0..400 {
+            let damaged = project.write("order", mutated(whole.as_bytes(), &mut random));
+            match layout::read_order(&damaged) {
+                Ok(names) => {
+                    let found = layout::verify(&binary, &names);
+                    assert_eq!(found.applied + found.misses.len(), found.listed);
+                    accepted += 1;
+                }
+                Err(error) => assert!(error.to_string().contains(damaged.to_str().unwrap())),
+            }
+        }
+        assert!((50..400).contains(&accepted), "{format:?}: {accepted}");
+    }
 }
 
 #[test]

@@ -21,6 +21,7 @@ use keeper::{Ending, Keeper, Report};
 
 /// How a program relates to the user and to us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// The user's own run. It shares our terminal and process group, so Ctrl-C reaches it; we
     /// outlive it, and pass on SIGTERM and SIGHUP. Daemons that it starts live on.

@@ -1,14 +1,14 @@
 //! The lines of a text file, read one at a time, for every importer.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use textfile::Limit;
+
 use super::ImportFormat;
 use crate::Error;
-use crate::file::BYTE_ORDER_MARK;
 
-const FILE_LIMIT_GIB: u64 = 16;
+const FILE_LIMIT: Limit = Limit::new(16 << 10, "profile a shorter run");
 const LINE_LIMIT_MIB: u64 = 256;
 
 /// How `.profraw` (64 and 32 bits) and `.profdata` files begin.
@@ -18,7 +18,7 @@ const LLVM_MAGICS: [&[u8]; 3] = [b"\x81rforpl\xff", b"\x81Rforpl\xff", b"\xfflpr
 pub(super) struct Lines {
     path: PathBuf,
     format: ImportFormat,
-    reader: BufReader<File>,
+    reader: BufReader<Box<dyn Read>>,
     bytes: Vec<u8>,
     line: String,
     number: u64,
@@ -26,27 +26,10 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn open(path: &Path, format: ImportFormat) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Read {
-            path: path.into(),
-            cause,
-        };
-        let file = File::open(path).map_err(unreadable)?;
-        if file.metadata().map_err(unreadable)?.len() > FILE_LIMIT_GIB << 30 {
-            return Err(Error::TooLarge {
-                path: path.into(),
-                limit_gib: FILE_LIMIT_GIB,
-            });
-        }
-        let mut reader = BufReader::with_capacity(1 << 16, file);
-        let start = reader.fill_buf().map_err(unreadable)?;
-        if start.is_empty() {
+        let text = textfile::open(path, FILE_LIMIT).map_err(Error::read(path))?;
+        let mut reader = BufReader::with_capacity(1 << 16, Box::new(text) as Box<dyn Read>);
+        if reader.fill_buf().map_err(Error::read(path))?.is_empty() {
             return Err(Error::Empty { path: path.into() });
-        }
-        if LLVM_MAGICS.iter().any(|magic| start.starts_with(magic)) {
-            return Err(Error::BinaryLlvmProfile { path: path.into() });
-        }
-        if start.starts_with(BYTE_ORDER_MARK) {
-            reader.consume(BYTE_ORDER_MARK.len());
         }
         Ok(Self {
             path: path.into(),
@@ -66,18 +49,18 @@ impl Lines {
             let read = (&mut self.reader)
                 .take(limit)
                 .read_until(b'\n', &mut self.bytes);
-            let length = read.map_err(|cause| Error::Read {
-                path: self.path.clone(),
-                cause,
-            })?;
+            let length = read.map_err(Error::read(&self.path))?;
             if length == 0 {
                 return Ok(false);
             }
             self.number += 1;
+            let has_magic = |magic: &&[u8]| self.bytes.starts_with(magic);
+            if self.number == 1 && LLVM_MAGICS.iter().any(has_magic) {
+                let path = self.path.clone();
+                return Err(Error::BinaryLlvmProfile { path });
+            }
             if self.bytes.contains(&0) {
-                return Err(
-                    self.error("it has zero bytes, so it is binary or UTF-16, not UTF-8 text")
-                );
+                return Err(self.error("it has zero bytes; name a text file, saved as UTF-8"));
             }
             if length as u64 == limit {
                 return Err(self.error(format!(

@@ -10,7 +10,6 @@ mod proftext;
 mod trace;
 
 use std::path::Path;
-use std::str::FromStr;
 
 use binary::Binary;
 
@@ -112,35 +111,6 @@ impl ExportFormat {
                 Self::Fdata => true,
             }
     }
-}
-
-impl FromStr for ImportFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        choose(name, Self::ALL, Self::name)
-    }
-}
-
-impl FromStr for ExportFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        choose(name, Self::ALL, Self::name)
-    }
-}
-
-fn choose<F: Copy>(name: &str, all: &[F], name_of: fn(F) -> &'static str) -> Result<F, Error> {
-    all.iter()
-        .copied()
-        .find(|&format| name_of(format).eq_ignore_ascii_case(name))
-        .ok_or_else(|| {
-            let choices: Vec<_> = all.iter().copied().map(name_of).collect();
-            Error::UnknownFormat {
-                name: name.to_owned(),
-                choices: choices.join(", "),
-            }
-        })
 }
 
 /// Another tool's file, in terms of one binary's functions.

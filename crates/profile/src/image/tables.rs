@@ -72,7 +72,7 @@ impl Tables {
             Some(Target::Function(starts[place].1))
         };
 
-        let mut words: Vec<_> = x86_64::relative_relocations(elf).collect();
+        let mut words: Vec<_> = binary.relative_relocations().collect();
         // Packed relocations leave the value in the slot.
         if has_fixed_addresses || elf.section_by_name(".relr.dyn").is_some() {
             for section in data

@@ -1,10 +1,6 @@
 //! All that this crate knows of x86-64.
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind};
-use object::elf::{R_X86_64_RELATIVE, Rela64};
-use object::{LittleEndian as LE, Object, ObjectSection};
-
-use super::Elf;
 
 /// Operands that may be the address of data, each with the offset of its instruction.
 pub(super) fn mentioned_addresses(
@@ -32,17 +28,4 @@ pub(super) fn mentioned_addresses(
         }
     }
     mentions
-}
-
-/// The slots that the loader fills with an address in the image, and those addresses.
-pub(super) fn relative_relocations(elf: &Elf) -> impl Iterator<Item = (u64, u64)> {
-    let bytes = elf
-        .section_by_name(".rela.dyn")
-        .and_then(|section| section.data().ok())
-        .unwrap_or_default();
-    let entries = object::pod::slice_from_all_bytes::<Rela64<LE>>(bytes)
-        .unwrap_or_default()
-        .iter();
-    let relative = entries.filter(|entry| entry.r_type(LE, false) == R_X86_64_RELATIVE);
-    relative.map(|entry| (entry.r_offset.get(LE), entry.r_addend.get(LE) as u64))
 }

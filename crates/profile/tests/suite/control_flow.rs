@@ -6,7 +6,8 @@ use binary::{Binary, Callee, Cfg, FuncId, Operation};
 use profile::{Executions, import_executions};
 use rand::SeedableRng;
 
-use crate::support::{BY_ADDRESS, Lab, id, mutated};
+use crate::mutation::mutated;
+use crate::support::{BY_ADDRESS, Lab, id};
 
 struct Counted {
     binary: Binary,

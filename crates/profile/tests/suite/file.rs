@@ -4,7 +4,8 @@ use profile::{Error, Evidence, ExportFormat, Profile, export};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::{CALLS, ENTRIES, Lab, calls, counts, entries, mutated};
+use crate::mutation::mutated;
+use crate::support::{CALLS, ENTRIES, Lab, calls, counts, entries};
 
 /// A run of `calls.c`. Never regenerate it: it stands for the files that users already have.
 const VERSION_1: &str = include_str!("../fixtures/version-1.json");
@@ -77,10 +78,8 @@ fn each_kind_of_damage_has_its_message() {
         .unwrap()
         .set_len(2 << 30)
         .unwrap();
-    assert!(matches!(
-        Profile::read(&lab.path("huge")),
-        Err(Error::TooLarge { .. })
-    ));
+    let message = Profile::read(&lab.path("huge")).unwrap_err().to_string();
+    assert!(message.contains("limit of 1 GiB"), "{message}");
 }
 
 #[test]

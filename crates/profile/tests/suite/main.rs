@@ -3,6 +3,8 @@
 mod callgrind;
 mod control_flow;
 mod file;
+#[path = "../../../../scripts/testing/mutation.rs"]
+mod mutation;
 mod rebuilds;
 mod support;
 mod text_formats;

@@ -34,7 +34,6 @@ fn assert_survives(lab: &Lab, old: &Binary, new: &Binary, what: &str) {
         Profile::new(old, std::slice::from_ref(&recorded)).to_bytes(),
     ));
     let resolved = stored.unwrap().resolve(new);
-    assert!(!resolved.same_build);
     let passes = |ordered: &[FuncId]| {
         let (ordered_share, executed_share) = shares(new, ordered, &executed);
         println!(
@@ -141,7 +140,6 @@ fn the_same_build_and_a_relink_resolve_exactly() {
     };
     let profile = Profile::new(&old, std::slice::from_ref(&run));
     let same = profile.resolve(&old);
-    assert!(same.same_build);
     assert_eq!(same.runs, [run]);
 
     let new = build_units(
@@ -152,7 +150,6 @@ fn the_same_build_and_a_relink_resolve_exactly() {
         "clang-22 -O2 -fuse-ld=lld -DAT_START -Wl,--shuffle-sections=.text*=7",
     );
     let (resolved, truth) = (profile.resolve(&new), lab.record(&new));
-    assert!(!resolved.same_build);
     assert_eq!(resolved.matched_bytes, resolved.total_bytes);
     let set = |run: &Run| run.trace.iter().copied().collect::<HashSet<_>>();
     assert_eq!(set(&resolved.runs[0]), set(&truth));

@@ -4,7 +4,8 @@ use profile::{Error, Evidence, ExportFormat, ImportFormat, Profile, export, merg
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::{Lab, calls, counted, counts, entries, mutated, traced};
+use crate::mutation::mutated;
+use crate::support::{Lab, calls, counted, counts, entries, traced};
 
 const SAMPLES: [(ImportFormat, &str); 5] = [
     (ImportFormat::Trace, "main\ngone\nleaf\nmain\n"),
@@ -43,13 +44,11 @@ fn samples_read_the_same_however_they_were_saved() {
                 "{variant:?}"
             );
         }
-        let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        assert!(
-            lab.import(format, utf16, &binary)
-                .unwrap_err()
-                .to_string()
-                .contains("UTF-16")
-        );
+        let marked = format!("\u{feff}{text}");
+        let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(lab.import(format, &utf16, &binary).unwrap(), clean);
+        let unmarked = lab.import(format, &utf16[2..], &binary).unwrap_err();
+        assert!(unmarked.to_string().contains("UTF-8"), "{unmarked}");
         assert!(matches!(
             lab.import(format, "", &binary),
             Err(Error::Empty { .. })
@@ -115,13 +114,12 @@ fn errors_name_the_line_and_the_cause() {
             "{message}"
         );
     }
-    assert!(
-        "perf"
-            .parse::<ExportFormat>()
-            .unwrap_err()
-            .to_string()
-            .contains("trace, callgraph")
-    );
+    let huge = std::fs::File::create(lab.path("huge")).unwrap();
+    huge.set_len(17 << 30).unwrap();
+    for &format in ImportFormat::ALL {
+        let refused = profile::import(format, &lab.path("huge"), &binary).unwrap_err();
+        assert!(refused.to_string().contains("limit of 16 GiB"), "{refused}");
+    }
 }
 
 #[test]

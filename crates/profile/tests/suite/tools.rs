@@ -225,7 +225,10 @@ fn names_that_a_format_cannot_carry_leave_it_valid() {
         assert_eq!(format.left_out(&profiles), lost);
         let path = lab.write("exported", export(format, &profiles).unwrap());
         lab.run(&user);
-        let back = import(format.name().parse().unwrap(), &path, &binary).unwrap();
+        let same = ImportFormat::ALL
+            .iter()
+            .find(|it| it.name() == format.name());
+        let back = import(*same.unwrap(), &path, &binary).unwrap();
         let callers = back.runs[0]
             .counts
             .iter()

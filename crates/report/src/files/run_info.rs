@@ -59,6 +59,10 @@ pub struct RunInfo {
     pub notes: Vec<String>,
     /// What each relinked binary was checked for.
     pub checks: Vec<Check>,
+    /// For each workload and timing, the milliseconds of a fixed job that ran once in each round.
+    /// They tell how fast the machine was meanwhile.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reference_ms: BTreeMap<String, BTreeMap<String, Vec<f64>>>,
     /// The pages that each workload touches in each layout.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub footprints: Vec<Footprint>,
@@ -117,8 +121,7 @@ impl RunInfo {
         struct Versioned {
             version: u64,
         }
-        let bytes = super::read_limited(path)?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let bytes = &super::read_limited(path)?;
         let damaged = |cause| {
             Error::file(
                 path,

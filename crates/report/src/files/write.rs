@@ -1,7 +1,7 @@
 //! Appends to `results.csv`, a whole row at a time.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::formula::guard;
@@ -35,13 +35,16 @@ impl RowWriter {
             writer.append(header.as_bytes()).map_err(&failed)?;
             return Ok(writer);
         }
-        let bytes = super::read_limited(path)?;
-        if !bytes.starts_with(header.as_bytes()) {
+        // As stored, not as decoded: our rows would not suit a file in another encoding.
+        let mut start = vec![0; header.len()];
+        let was_read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        if was_read.is_err() || start != header.as_bytes() {
             return Err(Error::file(
                 path,
                 "not a results file as layoutlab writes them, so nothing is appended; move it away or choose another name",
             ));
         }
+        let bytes = super::read_limited(path)?;
         if let Some(torn) = parse_sheet(&bytes, path)?.torn {
             writer.file.set_len(torn.byte as u64).map_err(&failed)?;
         } else if !bytes.ends_with(b"\n") {

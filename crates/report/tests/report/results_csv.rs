@@ -68,6 +68,10 @@ fn saved_again_it_reads_the_same() {
     for variant in variants {
         assert_eq!(read(&variant).unwrap(), expected(), "{variant:?}");
     }
+    // A spreadsheet's "Unicode text".
+    let unicode = format!("\u{feff}{}", clean.replace(',', "\t"));
+    let unicode: Vec<_> = unicode.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(unicode).unwrap(), expected());
 }
 
 #[test]
@@ -213,7 +217,11 @@ fn the_writer_refuses_foreign_files_bad_values_and_a_full_disk() {
             .unwrap()
             .write(&row("w", "c3", 0, "wall_cold", f64::NAN));
     assert!(refused.is_err() && read_rows(file.path()).unwrap().is_empty());
-    for text in ["my notes".into(), HEADER.replace(',', ";")] {
+    for text in [
+        "my notes".into(),
+        HEADER.replace(',', ";"),
+        format!("\u{feff}{HEADER}"),
+    ] {
         fs::write(&file, &text).unwrap();
         assert!(
             RowWriter::append_to(file.path())

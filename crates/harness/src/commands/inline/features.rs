@@ -7,9 +7,11 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, bail, ensure};
 use inlinefeat::{Analysis, CallSite, Config, Feature, Input, Module, SCHEMA_VERSION, Step};
 use serde_json::{Map, Value, json};
+use textfile::Limit;
 
 use crate::output;
 
+const LIMIT: Limit = Limit::new(2 << 10, "give its modules one by one, or as bitcode");
 /// Set for the child that does the work. It names a file where the child notes what it reads.
 const NOTE_VARIABLE: &str = "LAYOUTLAB_NOTE_READING";
 
@@ -20,7 +22,7 @@ Examples:
   clang-22 -O2 -emit-llvm -c app.c && layoutlab inline features app.bc > features.csv
   layoutlab inline features app.bc --explain main:12")]
 pub(super) struct Args {
-    /// LLVM IR for x86-64, as text (.ll) or bitcode (.bc)
+    /// LLVM IR for x86-64, as text (.ll) or bitcode (.bc), of at most 2 GiB
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Show which instruction moved which feature, for the call in that row of the CSV
@@ -75,7 +77,7 @@ fn work(args: &Args, note: &Path) -> Result<()> {
     for path in &args.files {
         let name = path.to_string_lossy();
         fs::write(note, name.as_bytes())?;
-        let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+        let bytes = textfile::read(path, LIMIT).with_context(|| format!("cannot read {name}"))?;
         let module = Module::parse(&bytes).with_context(|| format!("cannot analyse {name}"))?;
         let (sites, mut analysis) = (
             Vec::from_iter(module.call_sites()),

@@ -1,20 +1,19 @@
 //! The TOML file that describes a program; `docs/manifest.md` is its reference.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use textfile::Limit;
 
 use super::{Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets};
 use crate::{files, tools};
 
 pub(crate) const FILE_NAME: &str = "layoutlab.toml";
 const FORMAT: u32 = 1;
-const MOST_BYTES: u64 = 1 << 20;
+const LIMIT: Limit = Limit::new(1, "check that it is a manifest");
 
 /// Read on its own first, since a newer format may have keys that this one refuses.
 #[derive(Deserialize)]
@@ -117,15 +116,8 @@ pub(crate) fn read(path: &Path) -> Result<Program> {
         path.to_owned()
     };
     let read = || {
-        let mut text = String::new();
-        File::open(&path)?
-            .take(MOST_BYTES + 1)
-            .read_to_string(&mut text)?;
-        ensure!(
-            text.len() as u64 <= MOST_BYTES,
-            "a manifest is at most 1 MiB"
-        );
-        let manifest = Manifest::parse(&text)?;
+        let bytes = textfile::read(&path, LIMIT)?;
+        let manifest = Manifest::parse(str::from_utf8(&bytes).context("save it as UTF-8")?)?;
         let home = std::path::absolute(&path)?
             .with_file_name("")
             .canonicalize()?;
@@ -238,89 +230,4 @@ impl WorkloadTable {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Every key of format 1. Users keep such files, so this text must always be read.
-    const FORMAT_1: &str = r#"format = 1
-name = "app"
-description = "An example."
-timeout = 5
-parallel = true
-skip = ["stub_*"]
-env = { LANG = "C", TZ = "UTC" }
-
-[build]
-command = """
-make clean
-make"""
-binary = "app"
-timeout = 600
-requires = ["make"]
-sources = { itoa = "1.0.0" }
-copy = false
-
-[[train]]
-name = "open"
-args = "--open 'a b'"
-weight = 2.5
-env = { TZ = "CET" }
-stdin = "keys"
-status = 3
-quick = true
-
-[[test]]
-name = "serve"
-args = ["8"]
-driver = "sh drive.sh"
-setup = "rm -f log"
-timeout = 0.5
-inputs = ["site"]
-outputs = ["log"]
-
-[[check]]
-name = "self-test"
-"#;
-
-    fn parsed(text: &str) -> Result<Program> {
-        parse(text, "folder", PathBuf::new())
-    }
-
-    #[test]
-    fn format_1_is_read_as_typed_or_as_windows_saves_it() {
-        let windows = format!(
-            "\u{feff}{}",
-            FORMAT_1.replace('\n', "\r\n").replace(" = ", "\t= ")
-        );
-        for text in [FORMAT_1, &windows] {
-            let program = parsed(text).unwrap();
-            assert_eq!(program.build.command, "make clean\nmake");
-            let (open, serve) = (&program.train[0], &program.test[0]);
-            assert_eq!(open.args, ["--open", "a b"]);
-            assert_eq!(
-                (open.weight, open.status, open.timeout.as_secs()),
-                (2.5, 3, 5)
-            );
-            assert_eq!((&*open.env["TZ"], &*open.env["LANG"]), ("CET", "C"));
-            assert_eq!((&*serve.env["TZ"], serve.timeout.as_millis()), ("UTC", 500));
-            assert_eq!(program.checks[0].name, "self-test");
-        }
-    }
-
-    #[test]
-    fn each_mistake_is_named() {
-        for (from, to, expected) in [
-            ("weight = 2.5", "wieght = 2.5", "unknown field `wieght`"),
-            ("weight = 2.5", "weight = -1", "line 22"),
-            ("timeout = 5", "timeout = nan", "above 0"),
-            ("format = 1", "format = 2\nnovelty = 1", "upgrade layoutlab"),
-            ("\"serve\"", "\"open\"", "two workloads are named `open`"),
-            ("'a b'", "'a b", "`args` of workload `open`"),
-            ("[\"8\"]", "8", "a list of strings"),
-            ("binary = \"app\"", "", "missing field `binary`"),
-        ] {
-            let error = parsed(&FORMAT_1.replace(from, to)).err().expect(to);
-            assert!(format!("{error:#}").contains(expected), "{to}: {error:#}");
-        }
-    }
-}
+mod tests;

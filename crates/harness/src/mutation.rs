@@ -1,0 +1,1 @@
+../../../scripts/testing/mutation.rs
