@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The same for faults, memory, and an order's time over that of `input`
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = Thresholds::default().noisy * 100.0)]
     noisy_threshold: f64,
-    /// The same for other timings, which also move with the machine's load
+    /// The same for other timings, beyond the drift of the machine that `eval` measured
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = Thresholds::default().drifting * 100.0)]
     drift_threshold: f64,
     /// Print JSON, with every measurement

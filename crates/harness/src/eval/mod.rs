@@ -7,7 +7,7 @@
 //! | order, link and read back each layout | [`contenders`], [`layouts`], [`placed`], [`peers`], [`bolt`] |
 //! | compare each layout's behaviour with the baseline's | [`checks`] |
 //! | compute and simulate what needs no clock | [`models`] |
-//! | measure | [`timing`] |
+//! | measure | [`timing`], [`reference`](mod@reference) |
 //! | report, and name the order to use | [`conclusion`] |
 //!
 //! [`Steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
@@ -25,6 +25,7 @@ mod peers;
 mod placed;
 mod profiles;
 mod recorder;
+mod reference;
 mod results;
 mod timing;
 

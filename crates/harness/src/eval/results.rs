@@ -77,6 +77,7 @@ impl<'a> Results<'a> {
                         .into_iter()
                         .filter(|(metric, _)| has_gap(metric)),
                 );
+                info.reference_ms = earlier.reference_ms;
                 present.extend(rows.iter().map(key_of));
             }
             _ => [ROWS, INFO, "report.md", "report.html"]

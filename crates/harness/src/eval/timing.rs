@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Experiment;
 use super::layouts::Layout;
+use super::reference::Reference;
 use super::results::Results;
 use crate::measuring::{self, Cold, Metric};
 use crate::progress::Progress;
@@ -31,14 +32,19 @@ pub(super) fn measure(
         layouts.len(),
         experiment.settings.seed,
     );
+    let reference = Reference::new(experiment)?;
     let progress = Progress::start("Measuring", workloads.len() * turns.len());
     for workload in workloads {
-        for &(round, index) in &turns {
+        for (turn, &(round, index)) in turns.iter().enumerate() {
             let layout = &layouts[index];
             let at = results.place(role, &workload.name, layout, round);
             progress.step(&workload.name, || {
                 if results.has(at, Metric::WALL_WARM) {
                     return Ok(());
+                }
+                // Every layout is as likely as any other to follow it.
+                if turn.is_multiple_of(layouts.len()) {
+                    reference.time(experiment, &workload.name, &cold)?;
                 }
                 let samples = measuring::trial(workload, &layout.placed.path, round, &cold)?;
                 samples
@@ -46,6 +52,7 @@ pub(super) fn measure(
                     .try_for_each(|sample| results.add(at, sample))
             })?;
         }
+        results.save_info()?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use report::RowWriter;
+use report::{RowWriter, RunInfo};
 
 use crate::support::{LINK, Sandbox, assert_contains};
 
@@ -29,6 +29,8 @@ fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
     evaluate(&sandbox, ordered, "again");
     let same = sandbox.run(&format!("{COMPARE} main again"));
     assert_contains(&same, &["## layoutlab: no regression"]);
+    let info = RunInfo::read(&sandbox.path("main/run.json")).unwrap();
+    assert_eq!(info.reference_ms["test1 64"]["wall_cold"].len(), 7);
 
     evaluate(&sandbox, "", "dropped");
     evaluate(&sandbox, "-Wl,--symbol-ordering-file=old.order", "stale");

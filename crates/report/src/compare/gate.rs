@@ -2,8 +2,9 @@
 //!
 //! A comparison makes hundreds of such decisions, so the intervals are widened until all of one
 //! kind hold together at 95% (Bonferroni). The load on a machine moves all timings of a run alike,
-//! which no interval sees: an order's time is therefore taken over `input`'s in the same round, and
-//! a time that has no such partner gets a wide threshold.
+//! which no interval sees: an order's time is therefore taken over `input`'s in the same round. A
+//! time that has no such partner gets a wide threshold, and is first relieved of as much as a fixed
+//! reference job drifted in the same rounds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,6 +58,8 @@ pub(super) struct Finding {
     pub(super) interval: Option<(f64, f64)>,
     /// Whether `ratio` and `interval` are of the values over `input`'s.
     pub(super) against_input: bool,
+    /// New over old for the reference job, where there is one.
+    pub(super) drift: Option<f64>,
     pub(super) outcome: Outcome,
 }
 
@@ -170,7 +173,15 @@ impl Case<'_> {
         };
         let interval = shift.interval(risk).filter(|_| kind != Kind::Deterministic);
         let exact = (kind == Kind::Deterministic).then(|| (shift.ratio(), shift.ratio()));
-        let outcome = match (self.exemption(), interval.or(exact)) {
+        let drift = self
+            .shift(|runs| &runs.reference)
+            .map(|drift| drift.ratio());
+        // Drift may excuse a change but never make one, as it need not slow every job alike.
+        let relieved = interval.map(|(low, high)| {
+            let drift = drift.unwrap_or(1.0);
+            (low / drift.max(1.0), high / drift.min(1.0))
+        });
+        let outcome = match (self.exemption(), relieved.or(exact)) {
             (Some(exemption), _) => exemption,
             (None, None) => Outcome::TooFewRuns,
             (None, Some(bounds)) => self.outcome(&own, bounds, threshold),
@@ -181,6 +192,7 @@ impl Case<'_> {
             ratio: Some(shift.ratio()),
             interval,
             against_input: paired.is_some(),
+            drift,
             ..self.finding(outcome)
         }
     }
@@ -242,6 +254,7 @@ impl Case<'_> {
             ratio: None,
             interval: None,
             against_input: false,
+            drift: None,
             outcome,
         }
     }

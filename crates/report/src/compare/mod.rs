@@ -29,7 +29,7 @@ pub struct Thresholds {
     pub deterministic: f64,
     /// For the kernel's counts, and for a timing over that of `input` in the same round.
     pub noisy: f64,
-    /// For any other timing, which also moves with the load on the machine.
+    /// For any other timing, beyond what a reference job shows of the machine's own drift.
     pub drifting: f64,
 }
 

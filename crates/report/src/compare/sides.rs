@@ -36,6 +36,8 @@ pub(super) struct Runs {
     pub(super) values: Vec<f64>,
     /// Each value over that of `input` in the same round of the same folder.
     pub(super) over_input: Vec<f64>,
+    /// The same timing of a fixed job, in the same rounds.
+    pub(super) reference: Vec<f64>,
 }
 
 pub(super) fn read(root: &Path) -> Result<Side, Error> {
@@ -64,14 +66,22 @@ pub(super) fn subjects(sides: &[Side; 2]) -> Vec<Subject<'_>> {
             let has_twin = programs[0].get(name) == programs[1].get(name);
             let study = if has_twin { name.as_str() } else { "" };
             let inputs = inputs(folder);
-            let mut seen = BTreeSet::new();
+            let (mut seen, mut referenced) = (BTreeSet::new(), BTreeSet::new());
             for row in &folder.rows {
                 let subject = subjects.entry((study, folder.table(), &row.program));
                 let subject = subject.or_default();
                 if seen.insert(&row.program) {
                     subject.folders[side].push(folder);
                 }
-                subject.add(side, row, inputs.get(&round(row)).copied());
+                let Some(value) = row.value else { continue };
+                let runs = &mut subject.runs_of(row)[side];
+                runs.values.push(value);
+                if row.strategy != BASELINE {
+                    let input = inputs.get(&round(row));
+                    runs.over_input.extend(input.map(|input| value / input));
+                } else if referenced.insert((&row.program, &row.workload, &row.metric)) {
+                    runs.reference.extend(reference(folder, row));
+                }
             }
         }
     }
@@ -107,9 +117,14 @@ fn inputs(folder: &Folder) -> HashMap<Round<'_>, f64> {
         .collect()
 }
 
+fn reference(folder: &Folder, row: &Row) -> impl Iterator<Item = f64> {
+    let info = folder.info.as_ref();
+    let times = info.and_then(|info| info.reference_ms.get(&row.workload)?.get(&row.metric));
+    (times.into_iter().flatten().copied()).filter(|&time| time > 0.0)
+}
+
 impl<'a> Subject<'a> {
-    fn add(&mut self, side: usize, row: &'a Row, input: Option<f64>) {
-        let Some(value) = row.value else { return };
+    fn runs_of(&mut self, row: &'a Row) -> &mut [Runs; 2] {
         let key = Key {
             metric: &row.metric,
             role: row.role,
@@ -118,10 +133,6 @@ impl<'a> Subject<'a> {
             unit: &row.unit,
         };
         let workloads = self.measurements.entry(key).or_default();
-        let runs = &mut workloads.entry(&row.workload).or_default()[side];
-        runs.values.push(value);
-        if row.strategy != BASELINE {
-            runs.over_input.extend(input.map(|input| value / input));
-        }
+        workloads.entry(&row.workload).or_default()
     }
 }

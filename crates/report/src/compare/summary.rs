@@ -81,7 +81,8 @@ fn rules(comparison: &Comparison) -> String {
         .map(|share| (share * 1e6).round() / 1e4);
     format!(
         "A computed or simulated value regresses past {deterministic}%. A measured one does when its whole \
-         interval (in brackets) is past {noisy}%, or past {drifting}% for a timing that is not taken against input."
+         interval (in brackets) is past {noisy}%, or past {drifting}% for a timing that is not taken against input, \
+         on top of the machine's own drift."
     )
 }
 
@@ -120,6 +121,9 @@ fn row(finding: &Finding) -> Vec<Cell> {
     }
     if finding.against_input {
         change += " against input";
+    }
+    if let Some(drift) = finding.drift {
+        change += &format!(", the machine {}", percent(drift));
     }
     let mut workload = finding.workload.clone().unwrap_or("all together".into());
     if finding.role == Role::Train && !workload.is_empty() {

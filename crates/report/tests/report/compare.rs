@@ -130,6 +130,32 @@ fn a_slower_order_and_a_slower_program_are_caught_but_a_faster_input_is_no_loss(
 }
 
 #[test]
+fn a_slower_machine_is_told_from_a_slower_program() {
+    let outcomes = |machine: f64, all: f64| {
+        let timed = |seed, machine: f64, all| {
+            let (rows, mut info) = scaled(evaluation(1), all, |row| row.metric == "wall_cold");
+            let mut noise = Noise::new(seed);
+            for workload in ["a", "b"] {
+                let times = (0..11).map(|_| 3.0 * machine * noise.timing());
+                let timings = [("wall_cold".into(), times.collect())].into();
+                info.reference_ms.insert(workload.into(), timings);
+            }
+            (rows, info)
+        };
+        let comparison = compare(timed(1, 1.0, 1.0), timed(2, machine, all));
+        ["regressed", "improved"].map(|outcome| named(&comparison, outcome).join(", "))
+    };
+    for drift in [0.5, 1.0, 1.6, 3.0] {
+        assert_eq!(outcomes(drift, drift), ["", ""]);
+        assert_eq!(outcomes(drift, 1.0), ["", ""]);
+    }
+    for drift in [1.0, 1.6, 3.0] {
+        assert_eq!(outcomes(drift, drift * 1.5), ["input wall_cold", ""]);
+    }
+    assert_eq!(outcomes(1.0, 0.6), ["", "input wall_cold"]);
+}
+
+#[test]
 fn other_circumstances_are_flagged_and_exempt_only_what_they_explain() {
     type Edit = fn(&mut RunInfo);
     let edits: [(&str, Edit, bool); 4] = [
