@@ -1,12 +1,15 @@
 //! `table`, and the algorithms' quality against the committed baseline.
 
-use std::path::Path;
+use crate::support::Sandbox;
 
-use crate::support::{Sandbox, assert_contains};
-
-/// The deterministic half of `just regress`.
+/// The deterministic half of `just regress`. The baseline has a row of `inlinefeat`.
+#[cfg(feature = "llvm")]
 #[test]
 fn the_algorithms_are_as_good_as_the_baseline() {
+    use std::path::Path;
+
+    use crate::support::assert_contains;
+
     let sandbox = Sandbox::new();
     let baseline = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../reports/baseline/quality");
     std::os::unix::fs::symlink(baseline, sandbox.path("baseline")).unwrap();

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use binary::{Cfg, ControlFlow, FuncId};
 use c3::ext_tsp::Jump;
 use flowgraph::Graph;
 use rand::Rng;
@@ -13,7 +14,7 @@ const INSTRUCTION_BYTES: u64 = 2;
 pub(super) struct Function {
     pub graph: Graph,
     /// The instructions of each block, besides its jump.
-    lengths: Vec<u64>,
+    pub lengths: Vec<u64>,
     pub blocks: Vec<u64>,
     pub edges: Vec<u64>,
 }
@@ -67,6 +68,11 @@ impl Function {
         }
     }
 
+    /// How often a block runs for each call of the function.
+    pub(super) fn frequency(&self, block: usize) -> f64 {
+        self.blocks[block] as f64 / CALLS as f64
+    }
+
     pub(super) fn sizes(&self) -> Vec<u64> {
         let bytes = |length: &u64| (length + 1) * INSTRUCTION_BYTES;
         self.lengths.iter().map(bytes).collect()
@@ -95,7 +101,8 @@ impl Function {
     }
 
     /// Every block ends in a jump, so the machine code has the same blocks in the same order.
-    pub(super) fn assembly(&self) -> String {
+    /// `calls` holds blocks, and the numbers of the functions that they call.
+    pub(super) fn assembly(&self, calls: &[(usize, usize)]) -> String {
         let mut text = String::new();
         for (block, &length) in self.lengths.iter().enumerate() {
             let targets = Vec::from_iter(self.graph.successors(block));
@@ -105,9 +112,22 @@ impl Function {
                 [_, .., far] if far > block => format!("{{disp32}} jne {far}f"),
                 [_, .., far] => format!("{{disp32}} jne {far}b"),
             };
-            let body = "add %ecx,%eax\n".repeat(length as usize);
+            let mut body = "add %ecx,%eax\n".repeat(length as usize);
+            let own = calls.iter().filter(|call| call.0 == block);
+            body.extend(own.map(|(_, callee)| format!("call f{callee}\n")));
             let _ = writeln!(text, "{block}:\n{body}{end}");
         }
         text
+    }
+
+    /// The graph of the machine code that [`Self::assembly`] became.
+    pub(super) fn recovered(&self, control_flow: &ControlFlow, id: FuncId) -> Result<Cfg> {
+        let cfg = control_flow.of(id);
+        ensure!(
+            cfg.blocks.len() == self.blocks.len(),
+            "the blocks of f{} were not recovered as they were assembled",
+            id.index()
+        );
+        Ok(cfg)
     }
 }

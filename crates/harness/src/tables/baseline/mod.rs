@@ -1,9 +1,13 @@
 //! The two tables that `just regress` holds against `reports/baseline`.
 //!
 //! Their inputs are made up from seeds, so that they are the same on any machine and with any
-//! compiler: [`functions`] makes control-flow graphs, and [`program`] a whole program.
+//! compiler: [`functions`] makes control-flow graphs, [`calls`] links them by calls, `ir` writes
+//! them as LLVM IR, and [`program`] makes a whole program to order.
 
+mod calls;
 mod functions;
+#[cfg(feature = "llvm")]
+mod ir;
 mod program;
 pub(super) mod quality;
 pub(super) mod speed;

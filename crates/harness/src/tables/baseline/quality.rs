@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use binary::{Binary, FuncId};
 use counts::{Event, Samples};
 use flowinfer::Config;
@@ -30,6 +30,8 @@ const GAPS: Metric = Metric::cost("log_gap_cost", "count", Source::Computed);
 const SCORE: Metric = Metric::merit("ext_tsp_score", "count", Source::Computed);
 /// 100% less the overlap with the true block counts, so that 2% of it is a fine threshold.
 const MISPLACED: Metric = Metric::cost("misplaced_counts", "%", Source::Computed);
+#[cfg(feature = "llvm")]
+const UNLIKE: Metric = Metric::cost("calls_unlike_llvm", "count", Source::Computed);
 
 /// Few, since the program is small.
 const TLB_ENTRIES: usize = 8;
@@ -53,7 +55,22 @@ fn measure(lab: &Lab) -> Result<()> {
         score += c3::ext_tsp::score(&order, &sizes, &jumps)?;
     }
     lab.at("blocks", MADE_UP, "ext-tsp").add(SCORE, score);
-    inference(lab, &functions, random)
+    inference(lab, &functions, random)?;
+    let calls = misplaced(super::calls::overlap(&functions, random)?);
+    (lab.at("calls", MADE_UP, "from timer samples")).add(MISPLACED, calls);
+    #[cfg(feature = "llvm")]
+    {
+        let unlike = super::ir::Ir::new(&functions, random)?.calls_unlike_llvm(lab)?;
+        (lab.at("inlining", MADE_UP, "inlinefeat")).add(UNLIKE, unlike as f64);
+    }
+    #[cfg(not(feature = "llvm"))]
+    lab.lacks("inlinefeat", "it needs `--features llvm`");
+    Ok(())
+}
+
+/// Rounded, so that the last digits of an exact method are no regression.
+fn misplaced(overlap: f64) -> f64 {
+    ((1e6 * (1.0 - overlap)).round() / 1e4).abs()
 }
 
 /// Every strategy, scored on runs that it has not seen.
@@ -113,9 +130,8 @@ fn inference(lab: &Lab, functions: &[Function], random: &mut impl Rng) -> Result
         for (at, function) in functions.iter().enumerate() {
             overlap += counts::overlap(&estimate(at, function)?, &floats(&function.blocks));
         }
-        // Rounded, so that the last digits of an exact method are no regression.
-        let misplaced = (1e6 * (1.0 - overlap / functions.len() as f64)).round() / 1e4;
-        (lab.at("counts", MADE_UP, method)).add(MISPLACED, misplaced.abs());
+        let overlap = overlap / functions.len() as f64;
+        (lab.at("counts", MADE_UP, method)).add(MISPLACED, misplaced(overlap));
         anyhow::Ok(())
     };
     let samples = Vec::from_iter(functions.iter().map(|function| function.samples(random)));
@@ -140,7 +156,7 @@ fn inference(lab: &Lab, functions: &[Function], random: &mut impl Rng) -> Result
         Ok(bfi::frequencies(graph, &weights)?)
     })?;
 
-    let binary = super::assemble(functions.iter().map(Function::assembly))?;
+    let binary = super::assemble(functions.iter().map(|function| function.assembly(&[])))?;
     let hits = timer_samples(&binary, functions, random)?;
     let estimates = counts::estimate_blocks(&binary, &Vec::from_iter(binary.ids()), &hits);
     score("from timer samples", &|at, _| {
@@ -156,13 +172,7 @@ fn timer_samples(
 ) -> Result<Samples> {
     let (control_flow, mut hits) = (binary.control_flow(), Vec::new());
     for (id, function) in binary.ids().zip(functions) {
-        let cfg = control_flow.of(id);
-        ensure!(
-            cfg.blocks.len() == function.blocks.len(),
-            "the blocks of {} were not recovered as they were assembled",
-            binary.function(id).name
-        );
-        for instruction in &cfg.instructions {
+        for instruction in function.recovered(&control_flow, id)?.instructions {
             let executions = 0..function.blocks[instruction.block as usize];
             let seen = executions.filter(|_| random.random_range(0..INSTRUCTIONS_PER_SAMPLE) == 0);
             hits.push((instruction.address, seen.count() as u64));
@@ -185,9 +195,13 @@ fn page(results: &Results) -> Result<Page> {
             "counts",
             "Block counts: 100% less their overlap with the true ones",
         ),
+        ("calls", "Call counts, likewise"),
+        ("inlining", "Inline cost features of 1,000 calls"),
     ] {
         let rows = results.all().program(subject);
-        page.grid(caption, &rows.grid(&[By::Strategy], &[By::Metric])?);
+        if rows.rows().next().is_some() {
+            page.grid(caption, &rows.grid(&[By::Strategy], &[By::Metric])?);
+        }
     }
     Ok(page)
 }

@@ -27,6 +27,7 @@ const ROUNDS: u32 = 11;
 struct Race<'a> {
     name: &'static str,
     oracle: &'static str,
+    args: Vec<String>,
     input: String,
     /// Of the oracle's lines, the first that starts with nanoseconds, and the step to the next.
     timed_lines: (usize, usize),
@@ -52,12 +53,15 @@ fn measure(lab: &Lab) -> Result<()> {
         ext_tsp(&functions)?,
         inference(&functions, &samples)?,
         frequencies(&functions)?,
+        #[cfg(feature = "llvm")]
+        inline_features(super::ir::Ir::new(&functions, random)?),
     ];
     for race in races {
         let oracle = lab.oracle(race.oracle)?;
+        let args = Vec::from_iter(race.args.iter().map(String::as_str));
         let progress = Progress::start(format!("Timing {}", race.name), ROUNDS as usize);
         for round in 0..ROUNDS {
-            let answer = progress.step("", || oracles::ask(&oracle, &[], &race.input))?;
+            let answer = progress.step("", || oracles::ask(&oracle, &args, &race.input))?;
             let (first, step) = race.timed_lines;
             let nanoseconds = |line: &str| line.split_whitespace().next()?.parse::<f64>().ok();
             let theirs: Option<f64> = answer
@@ -88,6 +92,7 @@ fn partitioning(graph: bp::Graph) -> Result<Race<'static>> {
     Ok(Race {
         name: "bp",
         oracle: "bp",
+        args: Vec::new(),
         input,
         timed_lines: FIRST_LINE,
         ours: Box::new(move || {
@@ -129,6 +134,7 @@ fn cdsort(program: &Program, calls: &[profile::Call]) -> Result<Race<'static>> {
     Ok(Race {
         name: "cdsort",
         oracle: "cdsort",
+        args: Vec::new(),
         input: input + &lines,
         timed_lines: FIRST_LINE,
         ours: Box::new(move || {
@@ -171,6 +177,7 @@ fn ext_tsp(functions: &[Function]) -> Result<Race<'_>> {
     Ok(Race {
         name: "ext-tsp",
         oracle: "ext_tsp",
+        args: Vec::new(),
         input: graphs(functions, blocks, |count| count)?,
         timed_lines: EVERY_LINE,
         ours: Box::new(move || {
@@ -188,6 +195,7 @@ fn inference<'a>(functions: &'a [Function], samples: &'a [Vec<Option<u64>>]) -> 
     Ok(Race {
         name: "flowinfer",
         oracle: "profi",
+        args: Vec::new(),
         input: graphs(functions, blocks, |_| 0)?,
         timed_lines: EVERY_LINE,
         ours: Box::new(move || {
@@ -206,6 +214,7 @@ fn frequencies(functions: &[Function]) -> Result<Race<'_>> {
     Ok(Race {
         name: "bfi",
         oracle: "bfi",
+        args: Vec::new(),
         input: graphs(functions, |_| Vec::new(), |count| count)?,
         timed_lines: (3, 4),
         ours: Box::new(move || {
@@ -215,6 +224,23 @@ fn frequencies(functions: &[Function]) -> Result<Race<'_>> {
             Ok(())
         }),
     })
+}
+
+/// Both sides start from a module that has been read, and from nothing else.
+#[cfg(feature = "llvm")]
+fn inline_features(ir: super::ir::Ir) -> Race<'static> {
+    let file = ir.file.path().to_string_lossy();
+    Race {
+        name: "inlinefeat",
+        oracle: super::ir::ORACLE,
+        args: ["time", &file, "1"].map(String::from).into(),
+        input: String::new(),
+        timed_lines: FIRST_LINE,
+        ours: Box::new(move || {
+            black_box(ir.analyse());
+            Ok(())
+        }),
+    }
 }
 
 fn page(results: &Results) -> Result<Page> {
