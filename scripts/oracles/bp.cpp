@@ -1,6 +1,7 @@
-// Runs llvm::BalancedPartitioning, with its default settings, for the tests and
-// the benchmark of the `bp` crate.
+// Runs llvm::BalancedPartitioning, for the tests and the benchmark of the `bp`
+// crate and for the tables.
 //
+// Arguments: none for the default settings, or `depth N` or `rounds N`.
 // Standard input: the number of items; then for each item the number of its
 // utilities and their labels, which must be distinct.
 // Standard output: the nanoseconds that `run` took; then the items in order.
@@ -10,9 +11,10 @@
 #include <chrono>
 #include <cstdint>
 #include <iostream>
+#include <string>
 #include <vector>
 
-int main() {
+int main(int argc, char **argv) {
   std::ios::sync_with_stdio(false);
   uint64_t items = 0;
   std::cin >> items;
@@ -32,7 +34,11 @@ int main() {
   }
 
   // The partitioner keeps a reference to its settings.
-  const llvm::BalancedPartitioningConfig config;
+  llvm::BalancedPartitioningConfig config;
+  if (argc == 3) {
+    const bool is_depth = std::string(argv[1]) == "depth";
+    (is_depth ? config.SplitDepth : config.IterationsPerSplit) = std::stoul(argv[2]);
+  }
   const llvm::BalancedPartitioning partitioner(config);
   const auto start = std::chrono::steady_clock::now();
   partitioner.run(nodes);

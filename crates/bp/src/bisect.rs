@@ -36,14 +36,18 @@ impl<'a> Bisector<'a> {
 
     /// The part's items in an order with short gaps.
     pub(crate) fn order(&self, part: &Part) -> Vec<u32> {
-        if part.weights.is_empty() {
+        self.order_from(0, part)
+    }
+
+    fn order_from(&self, depth: u32, part: &Part) -> Vec<u32> {
+        if part.weights.is_empty() || depth >= self.config.max_depth {
             return (0..part.len() as u32).collect();
         }
         let halves = for_both(part, self.halves(part), |items| {
             if items.len() <= 2 {
                 return items;
             }
-            let mut order = self.order(&part.select(&items));
+            let mut order = self.order_from(depth + 1, &part.select(&items));
             order
                 .iter_mut()
                 .for_each(|item| *item = items[*item as usize]);

@@ -25,13 +25,14 @@ proptest! {
         weights in vec(prop_oneof![Just(0.0), Just(5e-324), Just(f64::MAX), 0.0..9.0], 0..24),
         seed: u64,
         max_rounds in 0..50_u32,
+        max_depth in 0..12_u32,
     ) {
         let mut graph = graph_of(lists);
         for (label, weight) in (0..).zip(weights) {
             graph.set_weight(label, weight)?;
         }
         let mut config = Config::default();
-        (config.seed, config.max_rounds) = (seed, max_rounds);
+        (config.seed, config.max_rounds, config.max_depth) = (seed, max_rounds, max_depth);
         check::permutation(graph.len(), &bp::order(&graph, &config))?;
     }
 
