@@ -19,7 +19,7 @@ const fn metric(name: &'static str, label: &'static str, core: bool, least_gain:
 }
 
 /// In the order of the tables' columns.
-const METRICS: [Metric; 14] = [
+const METRICS: [Metric; 15] = [
     metric("wall_cold", "cold start", true, 0.5),
     metric("wall_warm", "warm run", true, 0.5),
     metric("faults_major", "major faults", true, 5.0),
@@ -30,6 +30,7 @@ const METRICS: [Metric; 14] = [
     metric("text_gzip", "gzip size", true, 1024.0),
     metric("text_zstd", "zstd size", true, 1024.0),
     metric(ORDER_TIME, "order time", true, 0.0),
+    metric("text_xz", "xz size", false, 1024.0),
     metric("task_clock", "CPU time", false, 0.5),
     metric("cycles", "cycles", false, 1e6),
     metric("instructions", "instructions", false, 1e6),

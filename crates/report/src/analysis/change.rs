@@ -42,7 +42,7 @@ pub(crate) struct Change {
 
 impl Change {
     /// Every workload weighs the same, however many rounds it has. `None` if one has no round.
-    pub(super) fn over(workloads: &[Vec<Pair>], source: Source) -> Option<Self> {
+    pub(crate) fn over(workloads: &[Vec<Pair>], source: Source) -> Option<Self> {
         let has_zero = workloads
             .iter()
             .flatten()

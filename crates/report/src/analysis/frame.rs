@@ -25,9 +25,9 @@ pub(super) struct Sample {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pair {
-    pub(super) value: f64,
-    pub(super) baseline: f64,
+pub(crate) struct Pair {
+    pub(crate) value: f64,
+    pub(crate) baseline: f64,
 }
 
 /// By series, then by workload and strategy.

@@ -100,12 +100,7 @@ impl<'a> Front<'a> {
             }
             for ((point, (at, name)), area) in self.points.iter().zip(&names).zip(areas) {
                 let Some(area) = area else { continue };
-                let end = area.end_towards(*at);
-                line(canvas, *at, end, colour(point.strategy).mix(0.7))?;
-                match end.0 == area.left {
-                    true => label(canvas, name, (end.0 + 2, end.1), HPos::Left)?,
-                    false => label(canvas, name, (end.0 - 2, end.1), HPos::Right)?,
-                }
+                area.draw(canvas, name, *at, colour(point.strategy).mix(0.7))?;
             }
             for point in self.points.iter().rev() {
                 let colour = colour(point.strategy);

@@ -1,6 +1,9 @@
 //! Finds room for the names of crowded points.
 
-use super::canvas::text_width;
+use plotters::style::RGBAColor;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{Canvas, Drawn, label, line, text_width};
 
 pub(super) type Pixel = (i32, i32);
 
@@ -36,8 +39,24 @@ impl Area {
             && other.top < self.bottom
     }
 
+    /// Writes the name here, with a leader line from its point.
+    pub(super) fn draw(
+        &self,
+        canvas: &Canvas,
+        name: &str,
+        point: Pixel,
+        leader: RGBAColor,
+    ) -> Drawn {
+        let end = self.end_towards(point);
+        line(canvas, point, end, leader)?;
+        match end.0 == self.left {
+            true => label(canvas, name, (end.0 + 2, end.1), HPos::Left),
+            false => label(canvas, name, (end.0 - 2, end.1), HPos::Right),
+        }
+    }
+
     /// The end of the name that is nearer to `point`, where its leader line arrives.
-    pub(super) fn end_towards(&self, point: Pixel) -> Pixel {
+    fn end_towards(&self, point: Pixel) -> Pixel {
         let is_right = point.0 * 2 > self.left + self.right;
         (
             if is_right { self.right } else { self.left },

@@ -43,7 +43,7 @@ impl Palette {
         let is_free = |spare: &RGBColor| strategies.iter().all(|name| colour(name) != *spare);
         let free: Vec<RGBColor> = SPARE.into_iter().filter(is_free).collect();
         let (mut spare, mut pens) = (free.into_iter().cycle(), HashMap::new());
-        for name in strategies {
+        for name in strategies.into_iter().map(without_variant) {
             let mark = pens.len();
             pens.entry(name.to_owned()).or_insert_with(|| Pen {
                 colour: (Some(colour(name)).filter(|&fixed| fixed != UNKNOWN))
@@ -57,6 +57,7 @@ impl Palette {
     }
 
     pub(super) fn pen(&self, name: &str) -> Pen {
+        let name = without_variant(name);
         self.0.get(name).copied().unwrap_or(Pen::fixed(name))
     }
 }
@@ -84,7 +85,7 @@ pub(super) fn colour(strategy: &str) -> RGBColor {
         "bp-compress" => RGBColor(204, 121, 167),
         "hot" => RGBColor(136, 34, 85),
         "joint" => RGBColor(51, 34, 136),
-        "bolt" => RGBColor(153, 153, 51),
+        "bolt" | "greedy" => RGBColor(153, 153, 51),
         _ => UNKNOWN,
     }
 }

@@ -7,7 +7,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, Canvas, Drawn, GRID, INK, label, line, shortened, text_width};
-use super::labels::Pixel;
+use super::labels::{self, Area, Pixel};
 use super::palette::{Palette, Pen};
 use super::plot::WIDTH;
 use super::scale::Scale;
@@ -31,6 +31,9 @@ pub(super) fn draw(points: &Points, joined: bool, palette: &Palette) -> Result<S
     let left = widths.max().unwrap_or(0).min(WIDTH / 3) + 10;
     let key = key(points);
     let height = key.last().map_or(KEY_TOP, |&((_, y), _)| y + KEY_ROW);
+    let pixel = |&(x, y): &(f64, f64)| (across.pixel(x, (left, RIGHT)), up.pixel(y, (BOTTOM, TOP)));
+    let path_of =
+        |series: &[(f64, f64)]| Vec::from_iter(BTreeSet::from_iter(series.iter().map(pixel)));
     canvas::svg(WIDTH, height, |canvas| {
         canvas.fill(&WHITE)?;
         frame(canvas, &across, &up, left)?;
@@ -38,11 +41,15 @@ pub(super) fn draw(points: &Points, joined: bool, palette: &Palette) -> Result<S
         label(canvas, &y_title, (2, 11), HPos::Left)?;
         let x_title = title(&points.x, all().any(|point| point.0 == 0.0));
         label(canvas, &x_title, (WIDTH / 2, BOTTOM + 32), HPos::Center)?;
+        let named = points
+            .named
+            .iter()
+            .map(|(at, name)| (pixel(at), canvas::short(name)));
+        let paths = points.series.iter().map(|(_, series)| path_of(series));
+        name_points(canvas, named.collect(), paths.collect(), joined, left)?;
         for ((name, series), ((x, y), text)) in points.series.iter().zip(&key) {
             let pen = palette.pen(name);
-            let pixel =
-                |&(x, y): &(f64, f64)| (across.pixel(x, (left, RIGHT)), up.pixel(y, (BOTTOM, TOP)));
-            let path = Vec::from_iter(BTreeSet::from_iter(series.iter().map(pixel)));
+            let path = path_of(series);
             let mut step = 1;
             if joined {
                 step = path.len().div_ceil(MOST_MARKS).max(1);
@@ -57,6 +64,36 @@ pub(super) fn draw(points: &Points, joined: bool, palette: &Palette) -> Result<S
         }
         Ok(())
     })
+}
+
+/// Puts each name near its point, clear of the others and of the series.
+fn name_points(
+    canvas: &Canvas,
+    named: Vec<(Pixel, String)>,
+    paths: Vec<Vec<Pixel>>,
+    joined: bool,
+    left: i32,
+) -> Drawn {
+    let frame = Area {
+        left: left + 2,
+        top: TOP,
+        right: RIGHT,
+        bottom: BOTTOM,
+    };
+    let marks = paths
+        .iter()
+        .flatten()
+        .map(|&(x, y)| ((x - 4, y), (x + 4, y)));
+    let strokes = paths
+        .iter()
+        .filter(|_| joined)
+        .flat_map(|path| path.windows(2));
+    let in_the_way = marks.chain(strokes.map(|ends| (ends[0], ends[1])));
+    let areas = labels::place(&named, frame, in_the_way.collect());
+    for ((at, name), area) in named.iter().zip(areas) {
+        area.map_or(Ok(()), |area| area.draw(canvas, name, *at, INK.mix(0.4)))?;
+    }
+    Ok(())
 }
 
 fn title(axis: &Axis, has_zero: bool) -> String {
@@ -122,7 +159,7 @@ impl Pen {
             &[(-4, -4), (4, -4), (-4, 4), (4, 4)],
         ];
         let shapes = OUTLINES.len() + 1;
-        let is_filled = (self.mark / shapes).is_multiple_of(2);
+        let is_filled = !self.is_dashed && (self.mark / shapes).is_multiple_of(2);
         let style = match is_filled {
             true => self.colour.filled(),
             false => self.colour.stroke_width(1),

@@ -70,7 +70,7 @@ fn signed_amount(value: f64, unit: &str) -> String {
 }
 
 /// `-42.1%`, and its interval as `-45.0, -39.2`.
-pub(super) fn change_and_interval(
+pub(crate) fn change_and_interval(
     change: &Change,
     unit: &str,
 ) -> (String, Option<(String, String)>) {
@@ -136,7 +136,7 @@ pub(super) fn compact_change(change: &Change, unit: &str) -> String {
 }
 
 /// Carries the verdict where there is no colour.
-pub(super) fn mark(verdict: Verdict) -> &'static str {
+pub(crate) fn mark(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Better | Verdict::Worse => "",
         Verdict::NoDetectableDifference => "~",

@@ -6,7 +6,7 @@ mod figures;
 mod sentences;
 mod tables;
 
-pub(crate) use figures::{amount, name_of};
+pub(crate) use figures::{amount, change_and_interval, mark, name_of};
 pub(crate) use sentences::gain;
 
 use crate::Role;

@@ -96,7 +96,7 @@ impl Names {
     }
 }
 
-fn name(row: &Row, parts: &[By]) -> String {
+pub(super) fn name(row: &Row, parts: &[By]) -> String {
     let parts = parts.iter().map(|by| by.of(row));
     Vec::from_iter(parts.filter(|part| !part.is_empty())).join(", ")
 }
@@ -167,15 +167,17 @@ impl Grid {
         &self.columns
     }
 
-    /// One cell, if it has a value.
+    /// One cell, if it has a value. A change is a ratio, so one that had to be given as a
+    /// difference has none.
     pub fn get(&self, row: &str, column: &str) -> Option<f64> {
-        self.cell(row, column).map(|cell| cell.value)
+        let cell = self.cell(row, column)?;
+        (cell.change).map_or(Some(cell.value), |change| change.ratio())
     }
 
     /// One cell as the page shows it, for a sentence.
     pub fn show(&self, row: &str, column: &str) -> String {
         self.cell(row, column)
-            .map_or("not measured".into(), Quantity::labelled)
+            .map_or("not measured".into(), Quantity::in_words)
     }
 
     /// Each value over that of the row `baseline` in its column, shown as `0.97×`.
@@ -217,6 +219,29 @@ impl Grid {
         self
     }
 
+    /// Spreads one column out again: `place` gives each row a new row and a new column, or drops it.
+    pub fn spread(&self, column: &str, place: impl Fn(&str) -> Option<(String, String)>) -> Self {
+        let (mut rows, mut columns) = (Names::default(), Names::default());
+        let mut placed = Vec::new();
+        for row in &self.rows {
+            if let Some((down, across)) = place(row) {
+                let cell = self.cell(row, column).cloned();
+                placed.push((rows.position(down), columns.position(across), cell));
+            }
+        }
+        let mut cells = vec![vec![None; columns.list.len()]; rows.list.len()];
+        for (down, across, cell) in placed {
+            cells[down][across] = cell;
+        }
+        Self {
+            corner: self.corner.clone(),
+            rows: rows.list,
+            columns: columns.list,
+            cells,
+            columns_are_metrics: false,
+        }
+    }
+
     /// These columns, in this order.
     pub(crate) fn with_columns<'a>(&self, names: impl Iterator<Item = &'a str>) -> Self {
         let columns: Vec<String> = names.map(Into::into).collect();
@@ -238,7 +263,7 @@ impl Grid {
         }
     }
 
-    fn cell(&self, row: &str, column: &str) -> Option<&Quantity> {
+    pub(super) fn cell(&self, row: &str, column: &str) -> Option<&Quantity> {
         let down = self.rows.iter().position(|name| name == row)?;
         let across = self.columns.iter().position(|name| name == column)?;
         self.cells[down][across].as_ref()
@@ -253,6 +278,7 @@ impl Grid {
                     value: cell.value / base.value,
                     unit: unit.into(),
                     source: cell.source,
+                    change: None,
                 });
             }
         }

@@ -1,9 +1,10 @@
 //! The page of one experiment, declared by its author over the experiment's rows.
 //!
-//! `results` selects rows, `grid` and `points` arrange them, `quantity` writes one value, and
-//! `published` quotes the literature.
+//! `results` selects rows, `grid` and `points` arrange them, `paired` compares their rounds,
+//! `quantity` writes one value, and `published` quotes the literature.
 
 mod grid;
+mod paired;
 pub(crate) mod points;
 mod published;
 pub(crate) mod quantity;
@@ -229,12 +230,13 @@ fn table(grid: &Grid) -> Block<'static> {
         .map(|(at, source)| (grid.heading(at), source.map_or("", Source::name).into()));
     let rows = grid.rows.iter().zip(&grid.cells).map(|(name, cells)| {
         let values = cells.iter().zip(&sources).map(|pair| match pair {
-            (None, _) => "–".into(),
-            (Some(cell), Some(_)) => cell.text(),
-            (Some(cell), None) => cell.labelled(),
+            (None, _) => Cell::plain("–"),
+            (Some(cell), source) => Cell {
+                text: source.map_or_else(|| cell.labelled(), |_| cell.text()),
+                verdict: cell.change.map(|change| change.verdict),
+            },
         });
-        let texts = std::iter::once(name.clone()).chain(values);
-        texts.map(Cell::plain).collect()
+        std::iter::once(Cell::plain(name)).chain(values).collect()
     });
     Block::Table(Table {
         header: std::iter::once((grid.corner.clone(), String::new()))

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::grid::Names;
 use super::{Grid, Selection};
+use crate::analysis::study::without_variant;
 use crate::{Row, Source, metric};
 
 /// What a line chart or a scatter plot shows.
@@ -14,6 +15,9 @@ pub struct Points {
     pub(crate) x: Axis,
     pub(crate) y: Axis,
     pub(crate) series: Vec<(String, Vec<(f64, f64)>)>,
+    /// The points that have a name of their own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) named: Vec<((f64, f64), String)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -67,6 +71,7 @@ impl Selection<'_> {
             x: Axis::of_metric(x, &xs),
             y: Axis::of_metric(y, &ys),
             series: names.list.into_iter().zip(series).collect(),
+            named: Vec::new(),
         }
     }
 }
@@ -77,6 +82,35 @@ impl Grid {
     pub fn points(&self, x: &str, y: &str) -> Points {
         let number = |name: &String| name.parse().ok().filter(|x: &f64| x.is_finite());
         self.points_at(self.columns.iter().map(number).collect(), x, y)
+    }
+
+    /// A point for each row, at its values in the columns `x` and `y`. A row `NAME@VARIANT` belongs
+    /// to the series `NAME`, and its point is labelled `VARIANT`.
+    pub fn points_of_rows(&self, x: &str, y: &str) -> Points {
+        let (mut names, mut series, mut named) = (Names::default(), Vec::new(), Vec::new());
+        for row in &self.rows {
+            let Some(point) = self.get(row, x).zip(self.get(row, y)) else {
+                continue;
+            };
+            let at = names.position(without_variant(row).into());
+            series.resize(names.list.len(), Vec::new());
+            series[at].push(point);
+            named.extend((row.split_once('@')).map(|(_, variant)| (point, variant.into())));
+        }
+        let axis = |column: &str| {
+            let heading = self.columns.iter().position(|name| name == column);
+            let cells = self.rows.iter().filter_map(|row| self.cell(row, column));
+            Axis::new(
+                &heading.map_or(column.into(), |at| self.heading(at)),
+                cells.map(|cell| (cell.unit.as_str(), cell.source)),
+            )
+        };
+        Points {
+            x: axis(x),
+            y: axis(y),
+            series: names.list.into_iter().zip(series).collect(),
+            named,
+        }
     }
 
     pub(crate) fn points_by_name(&self, x: &str, y: &str) -> Points {
@@ -93,6 +127,7 @@ impl Grid {
         let cells = self.cells.iter().flatten().flatten();
         Points {
             series: series.collect(),
+            named: Vec::new(),
             x: Axis {
                 label: x.into(),
                 names: match numbers {

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::document::amount;
+use crate::analysis::change::{Change, Verdict};
+use crate::document::{amount, change_and_interval, mark};
 use crate::{Row, Source};
 
 /// The unit of a ratio that is shown as a signed percentage.
@@ -13,6 +14,9 @@ pub(crate) struct Quantity {
     pub(crate) value: f64,
     pub(crate) unit: String,
     pub(crate) source: Source,
+    /// Present if the value is a change that was estimated from paired rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) change: Option<Change>,
 }
 
 impl Quantity {
@@ -21,11 +25,42 @@ impl Quantity {
             value,
             unit: row.unit.clone(),
             source: row.source,
+            change: None,
         }
     }
 
+    /// Without its interval.
+    pub(crate) fn brief(&self) -> String {
+        let Some(change) = &self.change else {
+            return show(self.value, &self.unit);
+        };
+        let (value, _) = change_and_interval(change, &self.unit);
+        format!("{} {value}", mark(change.verdict))
+            .trim_start()
+            .into()
+    }
+
     pub(crate) fn text(&self) -> String {
-        show(self.value, &self.unit)
+        match (self.change).and_then(|change| change_and_interval(&change, &self.unit).1) {
+            Some((low, high)) => format!("{} [{low}, {high}]", self.brief()),
+            None => self.brief(),
+        }
+    }
+
+    /// For a sentence, where no legend explains a mark.
+    pub(crate) fn in_words(&self) -> String {
+        let Some(change) = &self.change else {
+            return self.labelled();
+        };
+        let (value, interval) = change_and_interval(change, &self.unit);
+        let Some((low, high)) = interval else {
+            return format!("{value} (too few runs for an interval)");
+        };
+        let remark = match change.verdict {
+            Verdict::NoDetectableDifference => " (no detectable difference)",
+            _ => "",
+        };
+        format!("{value} [{low}, {high}]{remark}")
     }
 
     /// For where no heading names the source.

@@ -10,6 +10,7 @@ use crate::{Error, Role, Row, RunInfo, Source};
 #[derive(Debug)]
 pub struct Results {
     medians: Vec<Row>,
+    runs: Vec<Row>,
     info: RunInfo,
 }
 
@@ -17,6 +18,8 @@ pub struct Results {
 #[derive(Clone, Debug)]
 pub struct Selection<'a> {
     pub(super) rows: Vec<&'a Row>,
+    /// Every run of the whole experiment.
+    pub(super) runs: &'a [Row],
 }
 
 impl Results {
@@ -31,6 +34,7 @@ impl Results {
         rows.iter().try_for_each(Row::check).map_err(Error::Rows)?;
         Ok(Self {
             medians: frame::medians(rows)?,
+            runs: rows.to_vec(),
             info,
         })
     }
@@ -44,6 +48,7 @@ impl Results {
     pub fn all(&self) -> Selection<'_> {
         Selection {
             rows: self.medians.iter().collect(),
+            runs: &self.runs,
         }
     }
 
@@ -58,6 +63,7 @@ impl<'a> Selection<'a> {
     pub fn filter(&self, wanted: impl Fn(&Row) -> bool) -> Self {
         Self {
             rows: self.rows().filter(|row| wanted(row)).collect(),
+            runs: self.runs,
         }
     }
 
@@ -113,6 +119,7 @@ impl<'a> Selection<'a> {
         let named = |name| self.rows().filter(move |row| name_of(row) == name);
         Self {
             rows: names.iter().copied().flat_map(named).collect(),
+            runs: self.runs,
         }
     }
 }

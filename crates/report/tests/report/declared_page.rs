@@ -43,6 +43,43 @@ fn a_grid_takes_medians_then_means_and_keeps_the_order_of_the_rows() {
 }
 
 #[test]
+fn a_change_pairs_its_rounds_and_says_when_it_is_noise() {
+    // The machine's speed swings widely from round to round, but alike for all.
+    let runs: &[(&str, &[f64])] = &[
+        ("input", &[100.0, 400.0, 200.0, 50.0]),
+        ("fast@1", &[80.0, 320.0, 160.0, 40.0]),
+        ("fast@2", &[50.0, 200.0, 100.0, 25.0]),
+        ("lucky", &[70.0, 440.0, 180.0, 55.0]),
+    ];
+    let faults: &[(&str, &[f64])] = &[("input", &[3.0; 4]), ("lucky", &[0.0; 4])];
+    let rows = [
+        rounds("a", "wall_cold", runs),
+        rounds("a", "faults_major", faults),
+    ];
+    let results = results(&rows.concat());
+    let grid = results.all().against("input", &[By::Metric]).unwrap();
+    assert_eq!(grid.rows(), ["fast@1", "fast@2", "lucky"]);
+    assert_eq!(grid.show("fast@1", "wall_cold"), "-20.0% [-20.0, -20.0]");
+    assert!(grid.falls("fast@1", "wall_cold"));
+    assert!(grid.get("lucky", "wall_cold").unwrap() < 1.0 && !grid.falls("lucky", "wall_cold"));
+    assert!(
+        grid.show("lucky", "wall_cold")
+            .ends_with("(no detectable difference)")
+    );
+    // Zero has no ratio.
+    assert_eq!(grid.show("lucky", "faults_major"), "-3 [-3, -3]");
+    assert_eq!(grid.get("lucky", "faults_major"), None);
+
+    let place = |row: &str| {
+        row.split_once('@')
+            .map(|(name, at)| (name.into(), at.into()))
+    };
+    let spread = grid.spread("wall_cold", place);
+    assert_eq!(spread.columns(), ["1", "2"]);
+    assert_eq!(spread.show("fast", "2"), grid.show("fast@2", "wall_cold"));
+}
+
+#[test]
 fn simulated_values_are_labelled_and_never_mixed_with_measured_ones() {
     let counted = Row {
         source: Source::Hardware,
