@@ -45,18 +45,15 @@ baseline-tables out:
         just --justfile {{ quote(justfile()) }} layoutlab table $name --out "$1" >/dev/null || exit; \
     done
 
-# Repeat every published experiment into reports/, resuming where it stopped
-tables *args:
-    cargo run --release --locked --features llvm -- table all "$@"
-
-# Measure every data set, and the decay of old profiles, into reports/
-reports:
-    for name in clang-bootstrap lld; do \
-        cargo run --release --locked --features llvm -- eval $name --runs 9 --out reports/$name || exit; \
-    done
-    cargo run --release --locked --features llvm -- eval clang-bootstrap --calls sampled \
-        --only hot,joint --runs 9 --out reports/clang-sampled
-    for name in ripgrep sqlite lua; do \
-        cargo run --release --locked --features llvm -- eval $name --out reports/$name || exit; \
-    done
-    scripts/decay.sh reports
+# Make all of reports/ again, or the same in another folder: up to three hours, resuming where it stopped
+tables out="reports":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    layoutlab() { just --justfile {{ quote(justfile()) }} layoutlab "$@" >/dev/null; }
+    for name in clang-bootstrap lld; do layoutlab eval $name --runs 9 --out "$1/$name"; done
+    layoutlab eval clang-bootstrap --calls sampled --only hot,joint --runs 9 --out "$1/clang-sampled"
+    for name in ripgrep sqlite lua; do layoutlab eval $name --out "$1/$name"; done
+    scripts/decay.sh "$1" >/dev/null
+    just --justfile {{ quote(justfile()) }} baseline-tables "$1/baseline"
+    # Last, since it also writes the index of all the above.
+    layoutlab table all --out "$1"

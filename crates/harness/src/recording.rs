@@ -26,7 +26,7 @@ pub(crate) enum Calls {
     None,
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub(crate) struct Rate {
     /// Samples for each second of CPU time, where calls are sampled [default: 20000, falling to 1000]
     #[arg(long = "rate", value_name = "HZ", value_parser = value_parser!(u32).range(1..))]

@@ -1,4 +1,4 @@
-//! Valgrind's two services: exact counts from callgrind, and an i-TLB model from cachegrind.
+//! Valgrind's two services: exact counts from callgrind, and cache models from cachegrind.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
@@ -33,12 +33,10 @@ const CALLGRIND: &[&str] = &[
 /// Without the last, a stub's instructions are charged to the call that led to it.
 const CALLGRIND_JUMPS: &[&str] = &["--collect-jumps=yes", "--skip-plt=no"];
 
-/// An instruction cache of 64 fully associative lines of 4 KiB is an LRU i-TLB of 64 entries.
-/// The other caches are given so that none is copied from the host's processor.
+/// The caches that do not matter are given so that none is copied from the host's processor.
 const CACHEGRIND: &[&str] = &[
     "--tool=cachegrind",
     "--cache-sim=yes",
-    "--I1=262144,64,4096",
     "--D1=32768,8,64",
     "--LL=8388608,16,64",
     // Translating a large program takes longer than running it. These change no count.
@@ -46,8 +44,35 @@ const CACHEGRIND: &[&str] = &[
     "--vex-guest-chase=no",
 ];
 
-pub(crate) const ITLB_MODEL: &str = "Simulated i-TLB misses come from cachegrind running each linked binary: 64 entries of 4 KiB, \
-     fully associative, LRU.";
+/// What cachegrind's instruction cache stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Cache {
+    Itlb,
+    L1i,
+}
+
+impl Cache {
+    fn option(self) -> &'static str {
+        match self {
+            // 64 fully associative lines of 4 KiB are an LRU i-TLB of 64 entries.
+            Self::Itlb => "--I1=262144,64,4096",
+            Self::L1i => "--I1=32768,8,64",
+        }
+    }
+
+    pub(crate) fn model(self) -> &'static str {
+        match self {
+            Self::Itlb => {
+                "Simulated i-TLB misses come from cachegrind running each linked binary: 64 entries \
+                 of 4 KiB, fully associative, LRU."
+            }
+            Self::L1i => {
+                "Simulated L1i misses come from cachegrind running each linked binary: 32 KiB in \
+                 lines of 64 B, 8 ways, LRU, no prefetching."
+            }
+        }
+    }
+}
 
 pub(crate) fn find() -> Result<PathBuf> {
     which::which("valgrind")
@@ -178,14 +203,16 @@ pub(crate) fn count_executions(workloads: &[Workload], binary: &Binary) -> Resul
     Ok(sum)
 }
 
-pub(crate) fn simulate_itlb(workload: &Workload, binary: &Path) -> Result<u64> {
-    let session = Session::new(CACHEGRIND, "--cachegrind-out-file")?;
+/// The misses of `binary` in that cache.
+pub(crate) fn simulate(cache: Cache, workload: &Workload, binary: &Path) -> Result<u64> {
+    let options = [CACHEGRIND, &[cache.option()]].concat();
+    let session = Session::new(&options, "--cachegrind-out-file")?;
     if let Err(error) = session.run_workload(workload, binary) {
         let copy = Binary::open(binary)
             .ok()
             .map(|opened| session.copy_if_refused(&opened));
         return match copy.transpose()?.flatten() {
-            Some(copy) => simulate_itlb(workload, &copy),
+            Some(copy) => simulate(cache, workload, &copy),
             None => Err(error),
         };
     }

@@ -1,15 +1,15 @@
 //! `layoutlab eval`
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::value_parser;
 
 use crate::eval::{self, Bolt, Settings};
 use crate::files;
-use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets, manifest};
+use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets};
 use crate::recording::{Calls, Rate};
 
 const FULL_RUNS: u32 = 15;
@@ -106,7 +106,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
     let bolt = args.bolt.then(Bolt::find).transpose()?;
     let mut program = match &args.program {
-        Some(name) => find(name)?,
+        Some(name) => program::find(name)?,
         None => args.own.into_program()?,
     };
     if args.quick {
@@ -137,20 +137,6 @@ pub(crate) fn run(args: Args) -> Result<()> {
         bolt,
     };
     eval::evaluate(program, settings).map_err(|error| blame_full_disk(error, out))
-}
-
-/// A built-in name goes before a file of that name, which may well be the program itself.
-fn find(name: &Path) -> Result<Program> {
-    if let Some(program) = datasets::unpack(&name.to_string_lossy())? {
-        return Ok(program);
-    }
-    ensure!(
-        name.exists(),
-        "{} is neither a manifest nor a built-in data set ({})",
-        name.display(),
-        datasets::names().join(", ")
-    );
-    manifest::read(name)
 }
 
 fn default_folder(program: &str, quick: bool) -> Result<PathBuf> {

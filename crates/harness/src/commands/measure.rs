@@ -181,7 +181,9 @@ fn simulate(workload: &Workload, contenders: &[Contender], sheet: &mut Sheet) ->
         contenders.len(),
     );
     for Contender { label, path } in contenders {
-        match progress.step(label, || valgrind::simulate_itlb(workload, path)) {
+        match progress.step(label, || {
+            valgrind::simulate(valgrind::Cache::Itlb, workload, path)
+        }) {
             Ok(misses) => {
                 sheet.add(label, 0, Sample::new(Metric::ITLB_SIMULATED, misses as f64))?
             }

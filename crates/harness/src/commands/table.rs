@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::tables::{self, Settings, TABLES};
+use crate::tables::{self, Settings, TABLES, TAKE_PROGRAMS};
 use crate::{files, output};
 
 /// Repeat a published experiment on public programs, and write its rows, tables and charts
@@ -14,6 +14,7 @@ use crate::{files, output};
 Examples:
   layoutlab table frequency --quick
   layoutlab table all --out reports
+  layoutlab table startup --program layoutlab.toml
 
 An interrupted table resumes where it stopped.
 
@@ -23,9 +24,13 @@ pub(crate) struct Args {
     #[arg(value_name = "NAME|all")]
     name: String,
     /// Each table goes in DIR/NAME, and an index in DIR/README.md
-    /// [default: reports, or layoutlab-out/tables-quick with --quick]
+    /// [default: reports; layoutlab-out/tables-quick with --quick, layoutlab-out/tables with --program]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// For startup, compression, tradeoff and placement: use this data set or manifest instead of
+    /// the table's own programs; may be repeated
+    #[arg(long, value_name = "NAME|MANIFEST")]
+    program: Vec<PathBuf>,
     /// Do a small version of the experiment
     #[arg(long)]
     quick: bool,
@@ -46,14 +51,21 @@ pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
     let is_all = args.name.eq_ignore_ascii_case("all");
     let table = (!is_all).then(|| tables::find(&args.name)).transpose()?;
+    ensure!(
+        args.program.is_empty() || table.is_some_and(|table| TAKE_PROGRAMS.contains(&table.name)),
+        "--program goes only with the tables {}",
+        TAKE_PROGRAMS.join(", ")
+    );
     let root = match args.out {
         Some(out) => out,
         None if args.quick => files::default_output()?.join("tables-quick"),
+        None if !args.program.is_empty() => files::default_output()?.join("tables"),
         None => "reports".into(),
     };
-    let settings = Settings {
+    let settings = &Settings {
         quick: args.quick,
         fresh: args.fresh,
+        programs: args.program,
     };
     let Some(table) = table else {
         return make_all(&root, settings, args.json);
@@ -63,7 +75,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     output::page(&page, args.json)
 }
 
-fn make_all(root: &Path, settings: Settings, as_json: bool) -> Result<()> {
+fn make_all(root: &Path, settings: &Settings, as_json: bool) -> Result<()> {
     files::create_folder(root)?;
     let (mut pages, mut failed) = (BTreeMap::new(), Vec::new());
     for table in TABLES {

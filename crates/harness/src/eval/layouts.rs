@@ -3,11 +3,11 @@
 //! Layouts are made one at a time, because each one's ordering is timed.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use binary::Binary;
+use binary::{Binary, FuncId};
 use layout::{Format, Needs, Strategy};
 use profile::Run;
 use serde::{Deserialize, Serialize};
@@ -33,14 +33,22 @@ pub(super) const AS_BUILT: &str = "as-built";
 const LEAST_APPLIED: f64 = 0.8;
 
 #[derive(Clone)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub name: String,
-    pub placed: Placed,
-    pub order_file: Option<PathBuf>,
-    pub linked: Linked,
+    pub(super) placed: Placed,
+    pub(super) order_file: Option<PathBuf>,
+    pub(super) linked: Linked,
 }
 
 impl Layout {
+    pub(crate) fn path(&self) -> &Path {
+        &self.placed.path
+    }
+
+    pub(crate) fn digest(&self) -> &str {
+        &self.linked.digest
+    }
+
     fn unordered(name: &str, placed: Placed, digest: String) -> Self {
         let linked = Linked {
             digest,
@@ -138,12 +146,13 @@ fn link_one(
         _ => &profiles.training,
     };
     let training_digest = (contender.needs() != Needs::Nothing).then_some(&training.digest);
-    let placed = Placed::new(
-        experiment,
-        experiment
-            .steps
-            .folder("link", (name, settings.quick && training_digest.is_some())),
-    )?;
+    // A quick evaluation, or one on other counts, must not replace the full one's layouts.
+    let step = match (experiment.info().calls.as_str(), training_digest) {
+        ("exact", _) | (_, None) => name.to_owned(),
+        (calls, _) => format!("{name}, calls {calls}"),
+    };
+    let step = (step, settings.quick && training_digest.is_some());
+    let placed = Placed::new(experiment, experiment.steps.folder("link", step))?;
     let read_ahead = probe::read_ahead_bytes(baseline.binary.path());
     let own_inputs = (!matches!(contender, Contender::Peer(_))).then_some((
         &experiment.steps.own_code,
@@ -163,9 +172,7 @@ fn link_one(
     let kept_order = placed.step.join("order");
     let linked = experiment.steps.once(&placed.step, inputs, || {
         placed.create_folder()?;
-        let mut options = layout::Options::default();
-        options.seed = settings.seed;
-        options.read_ahead_bytes = read_ahead.unwrap_or(options.read_ahead_bytes);
+        let mut options = order_options(experiment, baseline);
         let ours =
             |strategy, options| link_ours(baseline, &training.runs, strategy, options, &placed);
         // BOLT states the order that it meant, which is a stricter test than the one read back.
@@ -177,7 +184,7 @@ fn link_one(
                 ours(Strategy::Joint, &options)?
             }
             Contender::Stale(..) => ours(Strategy::default(), &options)?,
-            Contender::Peer(peer) => link_peer(baseline, &training.runs, peer, &placed)?,
+            Contender::Peer(peer) => link_peer(baseline, &training.runs, peer, &[], &placed)?,
             Contender::Bolt(bolt) => {
                 let (rewritten, names) = bolt.rewrite(baseline, &training.runs, &placed)?;
                 stated = Some(names);
@@ -207,10 +214,18 @@ fn link_one(
     })
 }
 
+pub(super) fn order_options(experiment: &Experiment, baseline: &Baseline) -> layout::Options {
+    let read_ahead = probe::read_ahead_bytes(baseline.binary.path());
+    let mut options = layout::Options::default();
+    options.seed = experiment.settings.seed;
+    options.read_ahead_bytes = read_ahead.unwrap_or(options.read_ahead_bytes);
+    options
+}
+
 /// The linked binary, the text of its order, and the milliseconds that ordering took.
 type Ordered = (Binary, String, Option<f64>);
 
-fn link_ours(
+pub(super) fn link_ours(
     baseline: &Baseline,
     training: &[Run],
     strategy: Strategy,
@@ -220,22 +235,33 @@ fn link_ours(
     let start = Instant::now();
     let order = layout::order(&baseline.binary, training, strategy, options)?;
     let order_ms = start.elapsed().as_micros() as f64 / 1000.0;
-    let text = layout::write_order(&baseline.binary, &order, Format::Lld).text;
+    let (linked, text, _) = link_listed(baseline, &order, placed)?;
+    Ok((linked, text, Some(order_ms)))
+}
+
+pub(super) fn link_listed(
+    baseline: &Baseline,
+    order: &[FuncId],
+    placed: &Placed,
+) -> Result<Ordered> {
+    let text = layout::write_order(&baseline.binary, order, Format::Lld).text;
     let file = baseline.link.add_file("order", &text)?;
     baseline
         .link
         .replay(&[format!("--symbol-ordering-file={file}")], &placed.path)?;
-    Ok((Binary::open(&placed.path)?, text, Some(order_ms)))
+    Ok((Binary::open(&placed.path)?, text, None))
 }
 
-fn link_peer(
+pub(super) fn link_peer(
     baseline: &Baseline,
     training: &[Run],
     peer: Peer,
+    more_options: &[&str],
     placed: &Placed,
 ) -> Result<Ordered> {
     let time_trace = placed.step.join("time-trace.json");
     let mut options = peer.link_options(baseline, training)?;
+    options.extend(more_options.iter().map(|&option| option.to_owned()));
     options.push(format!("--time-trace={}", time_trace.display()));
     baseline.link.replay(&options, &placed.path)?;
     let linked = Binary::open(&placed.path)?;
@@ -252,7 +278,7 @@ fn link_peer(
 ///
 /// `verify` has to guess which functions share a section, and here the link has told. Among the
 /// others, each listed function must directly follow the one listed before it.
-fn prove_applied(baseline: &Baseline, linked: &Binary, order: &[String]) -> Result<f64> {
+pub(super) fn prove_applied(baseline: &Baseline, linked: &Binary, order: &[String]) -> Result<f64> {
     let can_move = |name: &str| {
         matches!(linked.named(name), [_]) && !baseline.sharing.functions.contains(name)
     };

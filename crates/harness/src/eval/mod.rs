@@ -11,7 +11,7 @@
 //! | report, and name the order to use | [`conclusion`] |
 //!
 //! [`Steps`] keeps finished work for a rerun, and [`results`] does the same for rows.
-//! [`output_folder`] keeps what a rerun replaces.
+//! [`output_folder`] keeps what a rerun replaces. [`workbench`] lends the phases to the tables.
 
 mod baseline;
 mod bolt;
@@ -28,6 +28,7 @@ mod recorder;
 mod reference;
 mod results;
 mod timing;
+mod workbench;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -43,8 +44,10 @@ use crate::recording::{Calls, Rate};
 use crate::steps::Steps;
 use crate::{files, machine, output, tools, valgrind};
 pub(crate) use bolt::Bolt;
+pub(crate) use layouts::Layout;
 use output_folder::OutputFolder;
 use results::Results;
+pub(crate) use workbench::{Method, Recipe, Workbench};
 
 /// Each job may hold a linker or a valgrind, of a gigabyte or two.
 const MOST_PARALLEL_JOBS: usize = 4;
@@ -86,10 +89,7 @@ struct Experiment {
 pub(crate) fn evaluate(program: Program, settings: Settings) -> Result<()> {
     contenders::check_names(&settings)?;
     let mut experiment = Experiment::begin(program, settings)?;
-    let baseline = baseline::prepare(&experiment)?;
-    experiment.digest_workloads(&baseline.placed.original)?;
-    checks::compare_with_build(&experiment, &baseline)?;
-    let profiles = profiles::record(&experiment, &baseline)?;
+    let (baseline, profiles) = experiment.build_and_record()?;
     let layouts = layouts::link_all(&experiment, &baseline, &profiles)?;
     checks::compare_behaviour(&experiment, &layouts)?;
 
@@ -158,6 +158,14 @@ impl Experiment {
             workload_inputs: BTreeMap::new(),
             info: Mutex::new(info),
         })
+    }
+
+    fn build_and_record(&mut self) -> Result<(baseline::Baseline, profiles::Profiles)> {
+        let baseline = baseline::prepare(self)?;
+        self.digest_workloads(&baseline.placed.original)?;
+        checks::compare_with_build(self, &baseline)?;
+        let profiles = profiles::record(self, &baseline)?;
+        Ok((baseline, profiles))
     }
 
     /// After the build, which may make the files that workloads read.

@@ -1,6 +1,6 @@
 //! The figures that need no clock: page-fault areas, compressed sizes and simulated i-TLB misses.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use binary::{Binary, FuncId};
 use profile::Run;
 use report::{Footprint, Role};
@@ -10,7 +10,9 @@ use super::profiles::{Profiles, Recorded};
 use super::results::Results;
 use super::{Experiment, bolt};
 use crate::measuring::{self, FAULT_AROUND_BYTES, Metric, PAGE_BYTES, Sample};
-use crate::{output, valgrind};
+use crate::output;
+use crate::program::Workload;
+use crate::valgrind::{self, Cache};
 
 const CURVE_POINTS: usize = 64;
 const MAP_BINS: u64 = 256;
@@ -66,18 +68,25 @@ fn score_whole_binary(
     role: Role,
     results: &Results,
 ) -> Result<()> {
-    let folder = experiment.steps.folder("compress", &layout.placed.step);
-    let (gzip, zstd) = experiment.steps.once(&folder, &layout.linked.digest, || {
-        Ok((
-            layout::gzip_size(binary.text()),
-            layout::zstd_size(binary.text()),
-        ))
-    })?;
+    let (gzip, zstd) = compressed(experiment, layout, binary)?;
     let at = results.place(role, "", layout, 0);
     results.add(at, Sample::new(Metric::TEXT_GZIP, gzip as f64))?;
     results.add(at, Sample::new(Metric::TEXT_ZSTD, zstd as f64))?;
     layout.linked.order_ms.map_or(Ok(()), |time| {
         results.add(at, Sample::new(Metric::ORDER_TIME, time))
+    })
+}
+
+/// The size of the code under gzip and under zstd.
+pub(super) fn compressed(
+    experiment: &Experiment,
+    layout: &Layout,
+    binary: &Binary,
+) -> Result<(u64, u64)> {
+    let folder = experiment.steps.folder("compress", &layout.placed.step);
+    experiment.steps.once(&folder, &layout.linked.digest, || {
+        let text = binary.text();
+        Ok((layout::gzip_size(text), layout::zstd_size(text)))
     })
 }
 
@@ -131,10 +140,9 @@ pub(super) fn simulate(
         experiment.lacks(&[Metric::ITLB_SIMULATED.name], &why);
         Ok(())
     };
-    let version = match &experiment.valgrind {
-        Ok(version) => version,
-        Err(why) => return give_up(why),
-    };
+    if let Err(why) = &experiment.valgrind {
+        return give_up(why);
+    }
     let (role, workloads) = experiment.measured();
     let jobs: Vec<_> = workloads
         .iter()
@@ -145,17 +153,7 @@ pub(super) fn simulate(
         experiment.program.parallel,
         &jobs,
         |&(workload, layout)| {
-            let folder = experiment
-                .steps
-                .folder("itlb", (&layout.placed.step, &workload.name));
-            let inputs = (
-                &layout.linked.digest,
-                experiment.inputs_of(workload),
-                version,
-            );
-            let misses = experiment.steps.once(&folder, inputs, || {
-                valgrind::simulate_itlb(workload, &layout.placed.path)
-            })?;
+            let misses = misses(experiment, Cache::Itlb, workload, layout)?;
             results.add(
                 results.place(role, &workload.name, layout, 0),
                 Sample::new(Metric::ITLB_SIMULATED, misses as f64),
@@ -164,10 +162,32 @@ pub(super) fn simulate(
     );
     match simulated {
         Ok(_) => {
-            experiment.info().notes.push(valgrind::ITLB_MODEL.into());
+            experiment.info().notes.push(Cache::Itlb.model().into());
             Ok(())
         }
         Err(error) if probe::interrupted() || error.is::<report::Error>() => Err(error),
         Err(error) => give_up(&output::describe(&error)),
     }
+}
+
+pub(super) fn misses(
+    experiment: &Experiment,
+    cache: Cache,
+    workload: &Workload,
+    layout: &Layout,
+) -> Result<u64> {
+    let version = (experiment.valgrind.as_ref()).map_err(|why| anyhow!("{why}"))?;
+    let kind = match cache {
+        Cache::Itlb => "itlb",
+        Cache::L1i => "l1i",
+    };
+    let folder = (experiment.steps).folder(kind, (&layout.placed.step, &workload.name));
+    let inputs = (
+        &layout.linked.digest,
+        experiment.inputs_of(workload),
+        version,
+    );
+    experiment.steps.once(&folder, inputs, || {
+        valgrind::simulate(cache, workload, &layout.placed.path)
+    })
 }

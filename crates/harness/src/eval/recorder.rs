@@ -112,17 +112,20 @@ impl<'a> Recorder<'a> {
     }
 
     fn count_exactly(&self, runs: &mut [Run], valgrind_version: &str) -> Result<()> {
-        let program = &self.experiment.program;
+        let counted = self.count(&self.experiment.program.train, valgrind_version)?;
+        for (run, counted) in runs.iter_mut().zip(counted) {
+            run.counts = counted.counts;
+        }
+        Ok(())
+    }
+
+    pub(super) fn count(&self, workloads: &[Workload], valgrind_version: &str) -> Result<Vec<Run>> {
         let count = |workload: &Workload| {
             let count = || valgrind::count_calls(workload, &self.baseline.binary);
             self.kept("calls", workload, valgrind_version, count)
         };
         let title = "Counting calls with callgrind";
-        let counted = (self.experiment).each(title, program.parallel, &program.train, count)?;
-        for (run, counted) in runs.iter_mut().zip(counted) {
-            run.counts = counted.counts;
-        }
-        Ok(())
+        (self.experiment).each(title, self.experiment.program.parallel, workloads, count)
     }
 
     fn kept(

@@ -8,11 +8,11 @@ mod workload_inputs;
 
 use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 pub(crate) use sources::fetch_sources;
 #[cfg(feature = "llvm")]
@@ -104,6 +104,20 @@ impl Program {
     pub(crate) fn workloads(&self) -> impl Iterator<Item = &Workload> {
         self.train.iter().chain(&self.test).chain(&self.checks)
     }
+}
+
+/// A built-in name goes before a file of that name, which may well be the program itself.
+pub(crate) fn find(name: &Path) -> Result<Program> {
+    if let Some(program) = datasets::unpack(&name.to_string_lossy())? {
+        return Ok(program);
+    }
+    ensure!(
+        name.exists(),
+        "{} is neither a manifest nor a built-in data set ({})",
+        name.display(),
+        datasets::names().join(", ")
+    );
+    manifest::read(name)
 }
 
 /// Splits a line into arguments as a shell would, but refuses what only a real shell could do.

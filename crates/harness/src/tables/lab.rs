@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::{Built, Settings, oracles};
 use crate::progress::Progress;
 use crate::steps::Steps;
-use crate::{files, machine, output, tools};
+use crate::{files, machine, measuring, output, tools};
 
 pub(super) const INFO: &str = "run.json";
 const ROWS: &str = "results.csv";
@@ -24,6 +24,9 @@ const ROWS: &str = "results.csv";
 pub(super) struct Lab {
     /// Whether to do a small version of the experiment, of about a minute.
     pub quick: bool,
+    pub fresh: bool,
+    /// The programs that the user asked for, if any.
+    pub programs: Vec<PathBuf>,
     folder: PathBuf,
     steps: Steps,
     kept: Mutex<(RunInfo, Vec<Row>)>,
@@ -45,6 +48,7 @@ pub(super) struct Place<'a> {
     program: &'a str,
     workload: &'a str,
     strategy: &'a str,
+    role: Role,
     run: u32,
 }
 
@@ -72,8 +76,14 @@ impl Metric {
     }
 }
 
+impl From<measuring::Metric> for Metric {
+    fn from(metric: measuring::Metric) -> Self {
+        Self::cost(metric.name, metric.unit, metric.source)
+    }
+}
+
 impl Lab {
-    pub(super) fn open(table: &str, folder: &Path, settings: Settings) -> Result<Self> {
+    pub(super) fn open(table: &str, folder: &Path, settings: &Settings) -> Result<Self> {
         files::create_folder(folder)?;
         files::check_output(&folder.join(ROWS), [])?;
         ensure!(
@@ -90,6 +100,8 @@ impl Lab {
         };
         let lab = Self {
             quick: settings.quick,
+            fresh: settings.fresh,
+            programs: settings.programs.clone(),
             folder: folder.to_owned(),
             steps: Steps::open(&format!("table-{table}{size}"), &task, settings.fresh)?,
             kept: Mutex::new((info, Vec::new())),
@@ -172,8 +184,28 @@ impl Lab {
 
     /// Records why a metric or a strategy cannot be had here.
     pub(super) fn lacks(&self, what: &str, why: &str) {
-        output::note(format!("no {what}: {why}"));
-        self.kept().0.missing.insert(what.into(), why.into());
+        if (self.kept().0.missing.insert(what.into(), why.into())).is_none() {
+            output::note(format!("no {what}: {why}"));
+        }
+    }
+
+    /// Takes over the circumstances of an evaluation of one program.
+    pub(super) fn adopt(&self, run: RunInfo) {
+        let info = &mut self.kept().0;
+        info.read_ahead_bytes = run.read_ahead_bytes;
+        info.tools.extend(run.tools);
+        info.sources.extend(run.sources);
+        (info.seeds).extend(run.seeds.into_iter().filter(|(name, _)| name == "orders"));
+        info.missing.extend(run.missing);
+        let notes = run.notes.iter();
+        (info.notes).extend(notes.map(|note| format!("{}: {note}", run.program)));
+    }
+
+    /// For a table that times our own algorithms.
+    pub(super) fn note_debug_build(&self) {
+        if cfg!(debug_assertions) {
+            self.note("Our times are those of a debug build; a release build is faster.");
+        }
     }
 
     /// Where to add values: they count as held out, and are of run 0 unless told otherwise.
@@ -188,6 +220,7 @@ impl Lab {
             program,
             workload,
             strategy,
+            role: Role::Test,
             run: 0,
         }
     }
@@ -215,6 +248,10 @@ impl Place<'_> {
         Self { run, ..self }
     }
 
+    pub(super) fn role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
     /// A value is not negative; `None` is one that could not be had.
     pub(super) fn add(self, metric: Metric, value: impl Into<Option<f64>>) -> Self {
         let (info, rows) = &mut *self.lab.kept();
@@ -225,7 +262,7 @@ impl Place<'_> {
         rows.push(Row {
             program: self.program.into(),
             workload: self.workload.into(),
-            role: Role::Test,
+            role: self.role,
             strategy: self.strategy.into(),
             run: self.run,
             metric: name,

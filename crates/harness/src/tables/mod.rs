@@ -8,11 +8,16 @@
 //! |---|---|
 //! | [`lab`] | what a table measures with: steps, rows, notes |
 //! | [`built`], [`oracles`] | a built data set; LLVM's own algorithm as a program |
+//! | [`relinked`] | what the tables on function order share: programs, timings, areas, grams |
+//! | [`claim`] | whether a published claim holds |
 //! | [`baseline`] | the tables that guard the algorithms against regressions |
 //! | [`index`] | the `README.md` over all folders |
 
 mod baseline;
+mod bp_scaling;
 mod built;
+mod claim;
+mod compression;
 mod frequency;
 pub(crate) mod index;
 mod inference;
@@ -22,9 +27,13 @@ mod inline_features;
 mod inlining;
 mod lab;
 mod oracles;
+mod placement;
+mod relinked;
+mod startup;
+mod tradeoff;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use report::{Page, Results, RunInfo};
@@ -36,6 +45,11 @@ use lab::{Lab, Metric};
 /// In the order in which `all` makes them.
 #[rustfmt::skip]
 pub(crate) const TABLES: &[Table] = &[
+    startup::TABLE,
+    compression::TABLE,
+    tradeoff::TABLE,
+    bp_scaling::TABLE,
+    placement::TABLE,
     #[cfg(feature = "llvm")]
     inline_features::TABLE,
     #[cfg(feature = "llvm")]
@@ -46,6 +60,14 @@ pub(crate) const TABLES: &[Table] = &[
 
 /// Not experiments, so `all` leaves them out.
 const BASELINES: &[Table] = &[baseline::quality::TABLE, baseline::speed::TABLE];
+
+/// The tables that relink programs, and so can take any.
+pub(crate) const TAKE_PROGRAMS: [&str; 4] = [
+    startup::TABLE.name,
+    compression::TABLE.name,
+    tradeoff::TABLE.name,
+    placement::TABLE.name,
+];
 
 /// The tables that link against LLVM.
 const NEED_LLVM: [&str; 2] = ["inline-features", "inlining"];
@@ -58,10 +80,11 @@ pub(crate) struct Table {
     page: fn(&Results) -> Result<Page>,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub quick: bool,
     pub fresh: bool,
+    /// Data sets or manifests to use in place of a table's own.
+    pub programs: Vec<PathBuf>,
 }
 
 pub(crate) fn every() -> impl Iterator<Item = &'static Table> {
@@ -92,7 +115,7 @@ pub(crate) fn left_out() -> impl Iterator<Item = &'static str> {
 
 impl Table {
     /// Measures into `folder`, whose earlier table stands until the new one is whole.
-    pub(crate) fn make(&self, folder: &Path, settings: Settings) -> Result<Page> {
+    pub(crate) fn make(&self, folder: &Path, settings: &Settings) -> Result<Page> {
         let lab = Lab::open(self.name, folder, settings)?;
         (self.measure)(&lab)?;
         lab.save()?;

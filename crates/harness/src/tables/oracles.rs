@@ -1,5 +1,6 @@
 //! The small C++ programs of `scripts/oracles`, which call LLVM's own algorithms.
 
+use std::fmt::Write as _;
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -61,4 +62,15 @@ pub(super) fn ask(oracle: &Path, args: &[&str], input: &str) -> Result<String> {
         tools::last_words(&mut log)
     );
     Ok(String::from_utf8(answer.stdout)?)
+}
+
+/// A graph as the oracle `bp` reads it.
+pub(super) fn bp_input(graph: &bp::Graph) -> Result<String> {
+    let mut input = format!("{}\n", graph.len());
+    for labels in graph.items() {
+        write!(input, "{}", labels.len())?;
+        (labels.iter()).try_for_each(|label| write!(input, " {label}"))?;
+        input.push('\n');
+    }
+    Ok(input)
 }

@@ -11,6 +11,7 @@ mod infer;
 mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
+mod order_tables;
 mod projects;
 mod record;
 mod sampled;

@@ -38,9 +38,7 @@ const FIRST_LINE: (usize, usize) = (0, usize::MAX);
 const EVERY_LINE: (usize, usize) = (0, 1);
 
 fn measure(lab: &Lab) -> Result<()> {
-    if cfg!(debug_assertions) {
-        lab.note("This layoutlab is not a release build, so it is slower than it should be.");
-    }
+    lab.note_debug_build();
     let random = &mut super::random(lab);
     let program = Program::new(200, random)?;
     let runs = Vec::from_iter((0..4).map(|_| program.execute(random).run));
@@ -81,19 +79,11 @@ fn measure(lab: &Lab) -> Result<()> {
 }
 
 fn partitioning(graph: bp::Graph) -> Result<Race<'static>> {
-    let mut input = format!("{}\n", graph.len());
-    for labels in graph.items() {
-        write!(input, "{}", labels.len())?;
-        labels
-            .iter()
-            .try_for_each(|label| write!(input, " {label}"))?;
-        input.push('\n');
-    }
     Ok(Race {
         name: "bp",
         oracle: "bp",
         args: Vec::new(),
-        input,
+        input: oracles::bp_input(&graph)?,
         timed_lines: FIRST_LINE,
         ours: Box::new(move || {
             black_box(bp::order(&graph, &bp::Config::default()));

@@ -45,9 +45,7 @@ const BY_SIZE: &str = "growing";
 
 fn measure(lab: &Lab) -> Result<()> {
     let oracle = lab.oracle("bfi")?;
-    if cfg!(debug_assertions) {
-        lab.note("Our times are those of a debug build; a release build is faster.");
-    }
+    lab.note_debug_build();
     let programs: &[&str] = if lab.quick {
         &["lua"]
     } else {
