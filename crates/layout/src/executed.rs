@@ -28,6 +28,15 @@ pub(crate) struct ItemCall {
     pub(crate) callee: u32,
 }
 
+/// Whether [`Executed`] would hold any call.
+pub(crate) fn has_calls(units: &Units, runs: &[Run]) -> bool {
+    let counts = runs.iter().filter_map(|run| run.counts.as_ref());
+    counts.flat_map(|counts| &counts.calls).any(|call| {
+        let ends = units.of(call.caller).zip(units.of(call.callee));
+        call.count > 0 && ends.is_some_and(|(caller, callee)| caller != callee)
+    })
+}
+
 impl Executed {
     pub(crate) fn new(units: &Units, runs: &[Run]) -> Self {
         let mut executed = Self {
@@ -79,10 +88,6 @@ impl Executed {
             });
         }
         executed
-    }
-
-    pub(crate) fn has_calls(&self) -> bool {
-        self.runs.iter().any(|run| !run.calls.is_empty())
     }
 
     pub(crate) fn functions_of<'a>(&self, items: impl IntoIterator<Item = &'a u32>) -> Vec<FuncId> {

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | choose an order | [`order()`], [`Strategy`] | `strategy.rs`, `order.rs`, `call_graph.rs` |
 //! | keep together what runs together, for `hot` and `joint` | | `executed.rs`, `chains/` |
+//! | bring small callees forward; let one fault read a whole stretch | | `hoist.rs`, `pilots.rs` |
 //! | place the functions that never ran | | `unseen.rs` |
 //! | know which functions a linker cannot part | | `units.rs` |
 //! | hand an order to lld, gold, GNU ld or BOLT | [`write_order`], [`read_order`], [`Format`] | `formats/` |

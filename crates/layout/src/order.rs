@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::call_graph::{CallGraph, Offsets};
-use crate::executed::Executed;
+use crate::executed::{Executed, has_calls};
 use crate::units::Units;
 use crate::{Error, Needs, Strategy, chains, hoist, pilots, unseen};
 
@@ -79,7 +79,7 @@ pub fn order(
             order
         }
         Strategy::BpCompress => for_compression(binary, &units.leaders, &bp_config)?,
-        Strategy::Hot => hot(&Executed::new(&units, runs), options.seed),
+        Strategy::Hot => hot(&units, runs, options.seed),
         Strategy::Joint => joint(binary, &units, runs, options, &bp_config)?,
     };
     if order.is_empty() {
@@ -107,11 +107,12 @@ fn first_touch(units: &Units, runs: &[Run]) -> Vec<FuncId> {
     units.distinct(runs.into_iter().flat_map(|run| run.trace.iter().copied()))
 }
 
-fn hot(executed: &Executed, seed: u64) -> Vec<FuncId> {
-    if !executed.has_calls() {
+fn hot(units: &Units, runs: &[Run], seed: u64) -> Vec<FuncId> {
+    if !has_calls(units, runs) {
         return Vec::new();
     }
-    executed.functions_of(chains::gather(executed, 0.0, seed).iter().flatten())
+    let executed = Executed::new(units, runs);
+    executed.functions_of(chains::gather(&executed, 0.0, seed).iter().flatten())
 }
 
 fn from_traces(
@@ -131,8 +132,8 @@ fn joint(
     options: &Options,
     config: &bp::Config,
 ) -> Result<Vec<FuncId>, Error> {
-    let executed = Executed::new(units, runs);
-    let order = if executed.has_calls() {
+    let order = if has_calls(units, runs) {
+        let executed = Executed::new(units, runs);
         let chains = chains::gather(&executed, options.startup_weight, options.seed);
         executed.order_for_startup(&chains, config)?
     } else {
