@@ -26,6 +26,15 @@
 //! | [`check()`] | judges any frequencies, sharing no code with the solvers |
 //! | `exact_frequencies` | the answer in rational arithmetic, with the cargo feature `exact` |
 //!
+//! | module | its job |
+//! |---|---|
+//! | `chain` | turns weights into a Markov chain in which every call ends |
+//! | `direct` | eliminates blocks, and iterates on what is too dense for that |
+//! | `iterative` | relaxes with a work list, from an estimate made loop by loop |
+//! | `loops`, `heuristics` | the nesting of loops in any graph, and the weights guessed from it |
+//! | `wide` | numbers with no limit on their range |
+//! | `check`, `exact` | the two judges |
+//!
 //! The crate is deterministic, does no I/O, starts no thread and never recurses.
 
 #![forbid(unsafe_code)]

@@ -33,6 +33,12 @@
 //! | [`check_order`], [`call_score`] | judge any order, sharing no code with the three methods |
 //! | [`ext_tsp`] | orders the blocks inside one function, and scores such an order |
 //!
+//! | module | its job |
+//! |---|---|
+//! | `graph`, `numbering` | the input as it was given, and as lld numbers it |
+//! | `pettis_hansen`, `hfsort`, `cdsort`, `ext_tsp` | one method each |
+//! | `check` | the judges |
+//!
 //! An order lists only functions that the profile mentions; a linker puts the others
 //! after them. Ties go to what appears first in the calls, as in lld, so the sequence of
 //! calls is part of the input and the sequence of [`CallGraph::add_function`] is not.

@@ -36,6 +36,9 @@ pub fn find_results(path: &Path) -> Result<Vec<PathBuf>, Error> {
             .any(|name| folder.join(name).exists());
         if is_results || folder.is_file() {
             found.push(folder);
+        } else if folder.exists() && !folder.is_dir() {
+            let problem = "it is a pipe or a device; save the rows in a file, and name that";
+            return Err(Error::file(&folder, problem));
         } else if depth < DEEPEST {
             let failed = Error::io("read", &folder);
             for entry in std::fs::read_dir(&folder).map_err(&failed)? {

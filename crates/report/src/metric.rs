@@ -44,6 +44,13 @@ pub(crate) fn known(name: &str) -> Option<&'static Metric> {
     METRICS.iter().find(|metric| metric.name == name)
 }
 
+/// A known metric's name however it was typed, or else `typed` itself.
+pub(crate) fn spelling(typed: &str) -> &str {
+    let mut names = METRICS.iter().map(|metric| metric.name);
+    let name = names.find(|name| name.eq_ignore_ascii_case(typed.trim()));
+    name.unwrap_or(typed)
+}
+
 pub(crate) fn label(name: &str) -> &str {
     known(name).map_or(name, |metric| metric.label)
 }

@@ -11,6 +11,7 @@ use crate::Error;
 const LIMIT: Limit = Limit::new(1 << 10, "check that it is an order file");
 const PATTERN: &str =
     "a pattern does not say which function it means; write the section's whole name";
+const BARE_RETURNS: &str = "its lines end in a bare carriage return; save it with LF or CRLF";
 
 /// A line number, from 1, and what is wrong there.
 type Problem = (usize, &'static str);
@@ -38,6 +39,9 @@ pub fn read_order(path: &Path) -> Result<Vec<String>, Error> {
 }
 
 fn parse(text: &str) -> Result<Vec<String>, Problem> {
+    if (text.lines().next()).is_some_and(|line| line.trim().contains('\r')) {
+        return Err((1, BARE_RETURNS));
+    }
     let mut entries = text
         .lines()
         .map(str::trim)

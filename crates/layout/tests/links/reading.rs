@@ -40,6 +40,7 @@ fn unusable_files_say_why() {
         (b".text*\n", "lists no functions"),
         (b".text : {\n}\n", "lists no functions"),
         (b"\x7fELF\0\0", "not a UTF-8 text file"),
+        (b"main\rf\r", "bare carriage return"),
         (b"caf\xe9", "not a UTF-8 text file"),
         (b".text.a\n.text.*b\n", "line 2: a pattern"),
         (b".text : {\n*(\".text.a", "line 2: a quote"),

@@ -67,6 +67,11 @@ impl Lines {
                     "the line is longer than the limit of {LINE_LIMIT_MIB} MiB"
                 )));
             }
+            if self.number == 1 && self.bytes.trim_ascii().contains(&b'\r') {
+                return Err(
+                    self.error("its lines end in a bare carriage return; save it with LF or CRLF")
+                );
+            }
             self.line.clear();
             self.line
                 .push_str(String::from_utf8_lossy(&self.bytes).trim());

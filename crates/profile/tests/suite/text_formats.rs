@@ -91,6 +91,7 @@ fn errors_name_the_line_and_the_cause() {
             "line 3: not valid as callgraph: expected `caller",
         ),
         (ImportFormat::Callgraph, "main tail 1.5\n", "a whole number"),
+        (ImportFormat::Trace, "main\rleaf\r", "bare carriage return"),
         (ImportFormat::Proftext, "main\n", "expected a header"),
         (
             ImportFormat::Proftext,

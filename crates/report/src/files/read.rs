@@ -7,7 +7,7 @@ use csv::ByteRecord;
 use super::formula::unguard;
 use super::numbers::Numbers;
 use super::row::{COLUMNS, first_duplicate};
-use crate::{Error, Role, Row, Source};
+use crate::{Error, Role, Row, Source, metric};
 
 /// How many rows may precede the header.
 const TITLE_ROWS: usize = 20;
@@ -234,7 +234,7 @@ impl Header {
                 .trim()
                 .parse()
                 .map_err(|_| format!("the run {run:?} is not a whole number from 0"))?,
-            metric: unguard(metric).into(),
+            metric: metric::spelling(unguard(metric)).into(),
             value: numbers.parse(value.trim(), line)?,
             unit: unguard(unit).into(),
             source: one_of("source", source, &Source::ALL, Source::name)?,

@@ -156,6 +156,19 @@ fn a_slower_machine_is_told_from_a_slower_program() {
 }
 
 #[test]
+fn a_reference_that_is_only_noisy_excuses_nothing() {
+    let timed = |time: f64, reference: [f64; 5]| {
+        let mut info = info("a");
+        let timings = [("wall_cold".into(), reference.into())].into();
+        info.reference_ms.insert("w".into(), timings);
+        (rounds("w", "wall_cold", &[("input", &[time; 5])]), info)
+    };
+    let passes = |reference| compare(timed(10.0, [3.0; 5]), timed(20.0, reference)).passed();
+    assert!(passes([5.9, 6.0, 6.0, 6.1, 6.2]));
+    assert!(!passes([3.0, 3.0, 6.0, 12.0, 12.0]));
+}
+
+#[test]
 fn other_circumstances_are_flagged_and_exempt_only_what_they_explain() {
     type Edit = fn(&mut RunInfo);
     let edits: [(&str, Edit, bool); 4] = [
@@ -251,6 +264,7 @@ fn a_side_without_results_is_an_error() {
     };
     assert!(message(root.path()).contains("no results.csv"));
     assert!(message(&root.path().join("absent")).contains("absent"));
+    assert!(message(Path::new("/dev/zero")).contains("a pipe or a device"));
     let empty = Row {
         value: None,
         ..row("w", "c3", 0, "cycles", 0.0)

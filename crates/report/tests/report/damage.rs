@@ -19,7 +19,7 @@ fn a_damaged_file_is_named_or_can_be_reported_and_compared() {
     for folder in [&old, &new] {
         fs::write(
             folder.join("run.json"),
-            include_str!("../fixtures/run-v1.json"),
+            include_str!("../fixtures/run-v1-every-field.json"),
         )
         .unwrap();
     }

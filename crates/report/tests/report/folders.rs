@@ -41,6 +41,18 @@ fn version_1_stays_readable() {
     assert_eq!(RunInfo::read(&fixture).unwrap(), expected);
 }
 
+/// Unknown fields are ignored, so a renamed one would otherwise be lost unnoticed.
+#[test]
+fn no_field_of_version_1_is_lost() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let fixture = fixtures.join("run-v1-every-field.json");
+    let parse = |bytes: Vec<u8>| serde_json::from_slice::<serde_json::Value>(&bytes).unwrap();
+    let kept = parse(RunInfo::read(&fixture).unwrap().to_bytes());
+    for (name, value) in parse(fs::read(&fixture).unwrap()).as_object().unwrap() {
+        assert_eq!(&kept[name], value, "{name}");
+    }
+}
+
 #[test]
 fn a_full_run_json_is_small_and_reads_back() {
     let (folder, (_, info)) = (tempfile::tempdir().unwrap(), compiler());

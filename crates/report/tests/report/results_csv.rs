@@ -56,6 +56,7 @@ fn saved_again_it_reads_the_same() {
         clean.replace('\n', "\n\n,,,,,,,,\n"),
         clean.replace("154.125", "1.54125E+02"),
         clean.replace("test", "Test"),
+        clean.replacen("wall_cold", "Wall_Cold ", 1),
         clean.trim_end().into(),
         format!("Results, March\n\n{clean}"),
         format!("sep=;\n{}", clean.replace(',', ";").replace('.', ",")),
