@@ -5,12 +5,12 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, GRID, INK, NAME_WIDTH, font, label, line, short};
 use super::palette::{Pen, colour};
+use super::plot::WIDTH;
 use crate::{Error, Footprint};
 
-const WIDTH: i32 = 580;
 const LABEL_HEIGHT: i32 = 15;
 /// Between a curve's end and its name, for the line that joins them.
-const LEADER: i32 = 42;
+const LEADER: i32 = 38;
 
 pub(super) fn draw(footprints: &[&Footprint]) -> Result<String, Error> {
     let points = || footprints.iter().flat_map(|footprint| &footprint.curve);
@@ -34,7 +34,7 @@ pub(super) fn draw(footprints: &[&Footprint]) -> Result<String, Error> {
             .build_cartesian_2d(0..most_entries, 0..most_pages + most_pages / 25 + 1)?;
         chart
             .configure_mesh()
-            .x_labels(6)
+            .x_labels(5)
             .y_labels(7)
             .max_light_lines(1)
             .light_line_style(TRANSPARENT)

@@ -14,7 +14,7 @@ use crate::document::name_of;
 const PLOT: Area = Area {
     left: 62,
     top: 8,
-    right: 566,
+    right: super::plot::WIDTH - 14,
     bottom: 388,
 };
 /// The share of an axis for the points that lie far off.

@@ -86,6 +86,7 @@ pub(super) fn colour(strategy: &str) -> RGBColor {
         "hot" => RGBColor(136, 34, 85),
         "joint" => RGBColor(51, 34, 136),
         "bolt" | "greedy" => RGBColor(153, 153, 51),
+        stale if stale.starts_with("from-") => RGBColor(153, 153, 51),
         _ => UNKNOWN,
     }
 }

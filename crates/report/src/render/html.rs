@@ -6,6 +6,8 @@ use crate::analysis::change::Verdict;
 use crate::document::{Block, Cell, Table};
 
 const STYLE: &str = include_str!("page.css");
+/// A longer cell holds words, which a narrow screen may wrap.
+const LONGEST_FIGURE: usize = 16;
 
 pub(crate) fn html(blocks: &[Block]) -> Result<String, Error> {
     let titles = blocks.iter().filter_map(|block| {
@@ -38,7 +40,14 @@ fn block(block: &Block) -> Result<String, Error> {
         Block::Heading(text) => format!("<h2>{}</h2>\n", escape(text)),
         Block::Text(text) => format!("<p>{}</p>\n", escape(text)),
         Block::Caption(text) => format!("<p><b>{}</b></p>\n", escape(text)),
-        Block::Prose(content) => format!("<div class=\"prose\">{}</div>\n", table(content)),
+        Block::Prose(content) => {
+            // A narrow screen stacks a row's cells, each after its column's name.
+            let named = |(at, cell): (usize, &Cell)| {
+                let (name, text) = (escape(&content.header[at].0), escape(&cell.text));
+                format!("<td data-name=\"{name}\">{text}</td>")
+            };
+            format!("<div class=\"prose\">{}</div>\n", table(content, named))
+        }
         Block::List(items) => {
             let items: String = items
                 .iter()
@@ -46,7 +55,7 @@ fn block(block: &Block) -> Result<String, Error> {
                 .collect();
             format!("<ul>\n{items}</ul>\n")
         }
-        Block::Table(content) => table(content),
+        Block::Table(content) => table(content, |(_, it)| cell(it)),
         Block::Charts(charts) => {
             let mut figures = String::new();
             for chart in charts {
@@ -65,7 +74,8 @@ fn block(block: &Block) -> Result<String, Error> {
     })
 }
 
-fn table(table: &Table) -> String {
+/// `cell` also gets the number of the column.
+fn table(table: &Table, cell: impl Fn((usize, &Cell)) -> String) -> String {
     let header: String = table
         .header
         .iter()
@@ -74,14 +84,16 @@ fn table(table: &Table) -> String {
     let rows: String = table
         .rows
         .iter()
-        .map(|row| format!("<tr>{}</tr>\n", row.iter().map(cell).collect::<String>()))
+        .map(|row| format!("<tr>{}</tr>\n", row.iter().enumerate().map(&cell).collect::<String>()))
         .collect();
     format!("<div class=\"scroll\"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n")
 }
 
 fn cell(cell: &Cell) -> String {
     let Some(verdict) = cell.verdict else {
-        return format!("<td>{}</td>", escape(&cell.text));
+        let may_wrap = cell.text.len() > LONGEST_FIGURE;
+        let class = if may_wrap { " class=\"words\"" } else { "" };
+        return format!("<td{class}>{}</td>", escape(&cell.text));
     };
     let class = match verdict {
         Verdict::Better => "better",

@@ -178,6 +178,10 @@ fn page(results: &Results) -> Result<Page> {
              features and the scalar cost, and LLVM the features alone. \"Warm\" lets LLVM keep each \
              function's target information and assumption cache from an earlier pass.",
         )
-        .grid("Time for all calls", &times.beside(&speed_ups));
+        .grid("Time for all calls", &times.beside(&speed_ups))
+        .bars(
+            "Time for all calls in all modules of a program",
+            &(results.metric(TIME.name)).grid_of(Summary::Sum, &[By::Strategy], &[By::Program])?,
+        );
     Ok(page)
 }
