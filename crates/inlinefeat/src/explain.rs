@@ -52,10 +52,9 @@ pub(crate) fn explain<'m>(
     let mut so_far = (Features::default(), 0);
     let mut step = |text: String, rule: String, features: Features, cost: i32| {
         let (before, cost_before) = std::mem::replace(&mut so_far, (features, cost));
-        let changes =
-            Feature::ALL.map(|feature| (feature, features[feature].wrapping_sub(before[feature])));
-        let changes = changes
-            .into_iter()
+        let changes = features
+            .iter()
+            .map(|(feature, value)| (feature, value.wrapping_sub(before[feature])))
             .filter(|&(_, change)| change != 0)
             .collect();
         Step {

@@ -75,30 +75,24 @@ impl<'m> CallGraph<'m> {
     pub(crate) fn inputs(&self, site: &CallSite<'m>, estimate: i32) -> Inputs {
         let [caller, callee] =
             [site.caller, site.callee].map(|function| &self.functions[self.numbers[&function]]);
-        Inputs(Input::ALL.map(|input| {
-            match input {
-                Input::CalleeBasicBlockCount => callee.blocks,
-                Input::CallsiteHeight => self.heights[self.numbers[&site.caller]],
-                Input::NodeCount => self.defined_functions,
-                Input::NrCtantParams => site
-                    .call
-                    .arguments()
-                    .filter_map(|argument| argument.as_constant())
-                    .count() as i64,
-                Input::CostEstimate => estimate.into(),
-                Input::EdgeCount => self.reachable_calls,
-                Input::CallerUsers => caller.users,
-                Input::CallerConditionallyExecutedBlocks => caller.conditional_successors,
-                Input::CallerBasicBlockCount => caller.blocks,
-                Input::CalleeConditionallyExecutedBlocks => callee.conditional_successors,
-                Input::CalleeUsers => callee.users,
-                Input::IsCalleeAvailExternal => {
-                    site.callee.global().is_available_externally().into()
-                }
-                Input::IsCallerAvailExternal => {
-                    site.caller.global().is_available_externally().into()
-                }
-            }
+        Inputs(std::array::from_fn(|index| match Input::ALL[index] {
+            Input::CalleeBasicBlockCount => callee.blocks,
+            Input::CallsiteHeight => self.heights[self.numbers[&site.caller]],
+            Input::NodeCount => self.defined_functions,
+            Input::NrCtantParams => site
+                .call
+                .arguments()
+                .filter_map(|argument| argument.as_constant())
+                .count() as i64,
+            Input::CostEstimate => estimate.into(),
+            Input::EdgeCount => self.reachable_calls,
+            Input::CallerUsers => caller.users,
+            Input::CallerConditionallyExecutedBlocks => caller.conditional_successors,
+            Input::CallerBasicBlockCount => caller.blocks,
+            Input::CalleeConditionallyExecutedBlocks => callee.conditional_successors,
+            Input::CalleeUsers => callee.users,
+            Input::IsCalleeAvailExternal => site.callee.global().is_available_externally().into(),
+            Input::IsCallerAvailExternal => site.caller.global().is_available_externally().into(),
         }))
     }
 }

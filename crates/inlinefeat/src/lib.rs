@@ -30,6 +30,7 @@
 //! | module | its job |
 //! |---|---|
 //! | `module` | reads and verifies IR, and lists the calls: [`Module`], [`CallSite`] |
+//! | `definition` | the linkage, uses and rough size of each function: [`Definition`] |
 //! | `analysis` | the entry point, which shares walks between calls: [`Analysis`] |
 //! | `schema`, `weights` | the names of the columns, and the amounts behind them |
 //! | `site` | what one call tells the walk, and adds to it |
@@ -48,6 +49,7 @@ mod body;
 mod callees;
 mod check;
 mod constants;
+mod definition;
 mod error;
 mod explain;
 mod inputs;
@@ -64,6 +66,7 @@ mod x86;
 
 pub use analysis::{Analysis, Config, Cost};
 pub use check::{Violation, check};
+pub use definition::{Definition, Linkage};
 pub use error::{Error, Refusal};
 pub use explain::{Explanation, Step};
 pub use module::{CallSite, Module};

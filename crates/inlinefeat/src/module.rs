@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::llvm::{Block, Call, Context, Function};
-use crate::{Error, x86};
+use crate::{Definition, Error, x86};
 
 /// Valid LLVM IR for x86-64.
 pub struct Module {
@@ -43,6 +43,13 @@ impl Module {
             .map_err(|report| Error::Invalid(excerpt(&report)))?;
         context.number_unnamed_functions();
         Ok(Self { context })
+    }
+
+    /// Every function that has a body, in the module's order.
+    pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
+        let defined = self.context.functions();
+        let defined = defined.filter(|function| !function.global().is_declaration());
+        defined.map(|function| Definition::of(function, &self.context))
     }
 
     /// Every direct call of a function that is not an intrinsic, in the module's order.

@@ -10,7 +10,7 @@ pub const SCHEMA_VERSION: u32 = 1;
 macro_rules! columns {
     (
         $(#[$column_doc:meta])* $column:ident,
-        $(#[$vector_doc:meta])* $vector:ident of $count:literal $number:ty,
+        $(#[$vector_doc:meta])* $vector:ident of $number:ty,
         $($(#[$doc:meta])* $variant:ident = $name:literal,)*
     ) => {
         $(#[$column_doc])*
@@ -22,7 +22,7 @@ macro_rules! columns {
 
         impl $column {
             /// In LLVM's order.
-            pub const ALL: [Self; $count] = [$(Self::$variant),*];
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// LLVM's name for it.
             pub fn name(self) -> &'static str {
@@ -32,7 +32,19 @@ macro_rules! columns {
 
         $(#[$vector_doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub struct $vector(pub [$number; $count]);
+        pub struct $vector(pub(crate) [$number; $column::ALL.len()]);
+
+        impl $vector {
+            /// The values, in LLVM's order.
+            pub fn as_slice(&self) -> &[$number] {
+                &self.0
+            }
+
+            /// Each column with its value, in LLVM's order.
+            pub fn iter(&self) -> impl Iterator<Item = ($column, $number)> + use<> {
+                $column::ALL.iter().copied().zip(self.0)
+            }
+        }
 
         impl Index<$column> for $vector {
             type Output = $number;
@@ -53,7 +65,7 @@ columns! {
     /// One part of the inline cost.
     Feature,
     /// The 25 features of a call, indexed by [`Feature`].
-    Features of 25 i32,
+    Features of i32,
     /// Credit for uses of the caller's stack slots that could still become registers.
     SroaSavings = "sroa_savings",
     /// Credit that slots held when a use ruled that out.
@@ -110,7 +122,7 @@ columns! {
     /// One of the values that LLVM's learned inliner sees beside the features.
     Input,
     /// The 13 other inputs for a call, indexed by [`Input`].
-    Inputs of 13 i64,
+    Inputs of i64,
     /// The callee's reachable blocks.
     CalleeBasicBlockCount = "callee_basic_block_count",
     /// The caller's height in the call graph; a leaf has 0.

@@ -1,77 +1,88 @@
-//! The numbers that a model's trees compare: LLVM's inputs, and a few made from them.
+//! The numbers that a model's trees compare: LLVM's inputs, the facts, and a few made from them.
 
-use crate::guess;
+use crate::facts::FACTS;
+use crate::guess::Guess;
 use crate::question::{COST_FEATURES, INPUTS, Question};
 
-/// Which of LLVM's inputs a policy may use.
+/// What a policy may use. Each includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Inputs {
-    /// The 25 cost features and the 13 other inputs.
+    /// LLVM's 13 inputs other than the cost features. The scalar cost is one of them.
+    Scalar,
+    /// The 25 cost features as well.
+    Features,
+    /// The [facts](crate::Model::without_facts) of the module as well.
     #[default]
     All,
-    /// Only the 13 other inputs, of which the scalar cost is one.
-    Scalar,
 }
 
 impl Inputs {
     /// As the command line spells it.
     pub fn name(self) -> &'static str {
         match self {
-            Self::All => "all",
             Self::Scalar => "scalar",
+            Self::Features => "features",
+            Self::All => "all",
         }
     }
 }
 
-struct Derived {
-    name: &'static str,
-    needs_features: bool,
-    value: fn(&Question) -> i64,
-}
+type Derive = fn(&Question, Guess) -> f64;
 
-#[rustfmt::skip]
-const DERIVED: [Derived; 4] = [
-    Derived { name: "plain_cost", needs_features: false, value: Question::plain_cost },
-    Derived { name: "plain_net", needs_features: false, value: guess::plain_net },
-    Derived { name: "guessed_growth", needs_features: true, value: guess::growth },
-    Derived { name: "guessed_net", needs_features: true, value: guess::net },
+const DERIVED: [(&str, Derive); 6] = [
+    ("plain_cost", |question, _| question.plain_cost() as f64),
+    ("guessed_growth", |_, guess| guess.growth),
+    ("guessed_size", |_, guess| guess.size),
+    ("guessed_share", |_, guess| 100.0 * guess.share),
+    ("guessed_saving", |_, guess| guess.saving()),
+    ("guessed_margin", |_, guess| {
+        100.0 * guess.saving() / guess.spread()
+    }),
 ];
 
 /// These say which module a call is in, and nothing about the call. Trees would use them to
 /// learn the corpus by heart.
 const UNUSED: [&str; 2] = ["node_count", "edge_count"];
 
-const COLUMNS: usize = INPUTS.len() + DERIVED.len();
+const GIVEN: usize = INPUTS.len() + FACTS.len();
+const COLUMNS: usize = GIVEN + DERIVED.len();
 
 pub(crate) type Row = [i64; COLUMNS];
 
-pub(crate) fn row(question: &Question) -> Row {
-    std::array::from_fn(|column| match column.checked_sub(INPUTS.len()) {
+pub(crate) fn row(question: &Question, guess: Guess) -> Row {
+    std::array::from_fn(|column| match column.checked_sub(GIVEN) {
         None => question.at(column),
-        Some(derived) => (DERIVED[derived].value)(question),
+        Some(derived) => DERIVED[derived].1(question, guess).round() as i64,
     })
 }
 
+fn names() -> impl Iterator<Item = &'static str> {
+    let derived = DERIVED.map(|(name, _)| name);
+    INPUTS.into_iter().chain(FACTS).chain(derived)
+}
+
 pub(crate) fn name(column: usize) -> &'static str {
-    match column.checked_sub(INPUTS.len()) {
-        None => INPUTS[column],
-        Some(derived) => DERIVED[derived].name,
-    }
+    names().nth(column).expect("columns come from this module")
 }
 
 pub(crate) fn find(wanted: &str) -> Option<usize> {
-    (0..COLUMNS).find(|&column| name(column) == wanted)
+    names().position(|name| name == wanted)
+}
+
+pub(crate) fn is_fact(column: usize) -> bool {
+    (INPUTS.len()..GIVEN).contains(&column)
 }
 
 /// The columns that training may split on.
 pub(crate) fn allowed(inputs: Inputs) -> Vec<usize> {
-    let needs_features = |column: usize| match column.checked_sub(INPUTS.len()) {
-        None => column < COST_FEATURES,
-        Some(derived) => DERIVED[derived].needs_features,
+    let first = if inputs == Inputs::Scalar {
+        COST_FEATURES
+    } else {
+        0
     };
-    (0..COLUMNS)
-        .filter(|&column| inputs == Inputs::All || !needs_features(column))
+    (first..COLUMNS)
+        .filter(|&column| inputs == Inputs::All || !is_fact(column))
         .filter(|&column| !UNUSED.contains(&name(column)))
         .collect()
 }

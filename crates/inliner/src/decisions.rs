@@ -8,9 +8,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::clang::channel::Adviser;
 use crate::question::Question;
-use crate::{Error, Model, json};
+use crate::{Error, json};
 
 const FORMAT: u32 = 1;
 const KIND: &str = "decisions";
@@ -38,24 +37,27 @@ impl Decisions {
 
     /// Reads a file of decisions.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let decisions: Self = json::parse(&json::read(path, KIND)?, path, KIND, FORMAT)?;
+        let decisions: Self = json::parse(&json::read(path)?, path, KIND, FORMAT)?;
         let is_damaged = |script: &&Script| {
             script.fingerprints.len() != script.answers.len() * FINGERPRINT_DIGITS
                 || !script.answers.bytes().all(|byte| b"01".contains(&byte))
         };
         match decisions.modules.iter().find(is_damaged) {
             None => Ok(decisions),
-            Some(Script { source, .. }) => Err(Error::Format {
-                path: path.to_owned(),
-                kind: KIND,
-                reason: format!("the answers for {source:?} are damaged; tune it again"),
-            }),
+            Some(Script { source, .. }) => {
+                let reason = format!("the answers for {source:?} are damaged; tune it again");
+                Err(json::unusable(path, KIND, reason))
+            }
         }
     }
 
     /// The text of a file of decisions, with a module on each line.
     pub fn to_json(&self) -> String {
-        json::with_one_item_a_line(KIND, FORMAT, "modules", &self.modules)
+        json::file(
+            KIND,
+            FORMAT,
+            &[("modules", json::one_a_line(&self.modules))],
+        )
     }
 
     /// Adds the modules of another file.
@@ -65,6 +67,12 @@ impl Decisions {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.modules.is_empty()
+    }
+
+    /// Several, if several sources of that name were tuned.
+    pub(crate) fn scripts_for(&self, file_name: &str) -> Vec<Script> {
+        let scripts = self.modules.iter().filter(|it| it.source == file_name);
+        scripts.cloned().collect()
     }
 }
 
@@ -90,9 +98,11 @@ impl Recorder {
         }
     }
 
-    pub(crate) fn add(&mut self, question: &Question, is_inlined: bool) {
+    /// Returns the answer.
+    pub(crate) fn add(&mut self, question: &Question, is_inlined: bool) -> bool {
         self.script.answers.push(if is_inlined { '1' } else { '0' });
         self.script.fingerprints += &fingerprint(&mut self.questions, question);
+        is_inlined
     }
 
     pub(crate) fn finish(self) -> Script {
@@ -100,71 +110,37 @@ impl Recorder {
     }
 }
 
-/// Answers from saved decisions while they fit, and from a model otherwise.
-pub(crate) struct Replay<'a> {
-    decisions: &'a Decisions,
-    model: &'a Model,
-    /// The names of the sources that clang has yet to begin.
-    upcoming: std::vec::IntoIter<String>,
-    /// The current source, if it was tuned.
-    source: Option<String>,
-    /// Several, while sources of one name are alike.
-    fitting: Vec<&'a Script>,
+/// Gives the answers of some scripts for as long as the questions are theirs.
+#[derive(Default)]
+pub(crate) struct Player {
+    /// Several, while they are alike.
+    fitting: Vec<Script>,
     questions: Xxh3,
     asked: usize,
-    stale: Vec<String>,
 }
 
-impl<'a> Replay<'a> {
-    pub(crate) fn new(decisions: &'a Decisions, model: &'a Model, sources: Vec<String>) -> Self {
+impl Player {
+    pub(crate) fn new(scripts: Vec<Script>) -> Self {
         Self {
-            decisions,
-            model,
-            upcoming: sources.into_iter(),
-            source: None,
-            fitting: Vec::new(),
-            questions: Xxh3::new(),
-            asked: 0,
-            stale: Vec::new(),
+            fitting: scripts,
+            ..Self::default()
         }
     }
 
-    /// The tuned sources whose decisions did not fit to the end.
-    pub(crate) fn finish(mut self) -> Vec<String> {
-        self.end_module();
-        self.stale
-    }
-
-    fn end_module(&mut self) {
-        if !self.fitting.iter().any(|it| it.answers.len() == self.asked) {
-            self.stale.extend(self.source.take());
-        }
-    }
-}
-
-impl Adviser for Replay<'_> {
-    fn begin_module(&mut self) {
-        self.end_module();
-        let source = self.upcoming.next();
-        let scripts = self.decisions.modules.iter();
-        self.fitting = scripts
-            .filter(|it| Some(&it.source) == source.as_ref())
-            .collect();
-        self.source = source.filter(|_| !self.fitting.is_empty());
-        (self.questions, self.asked) = (Xxh3::new(), 0);
-    }
-
-    fn should_inline(&mut self, question: Question) -> Result<bool, Error> {
-        let (position, seen) = (self.asked, fingerprint(&mut self.questions, &question));
+    pub(crate) fn answer(&mut self, question: &Question) -> Option<bool> {
+        let (position, seen) = (self.asked, fingerprint(&mut self.questions, question));
         self.asked += 1;
         let digits = position * FINGERPRINT_DIGITS..self.asked * FINGERPRINT_DIGITS;
         let answer = |script: &Script| script.answers.as_bytes()[position] == b'1';
         self.fitting
             .retain(|it| it.fingerprints.get(digits.clone()) == Some(&seen));
-        let Some(is_inlined) = self.fitting.first().copied().map(answer) else {
-            return Ok(self.model.should_inline(&question));
-        };
+        let is_inlined = answer(self.fitting.first()?);
         self.fitting.retain(|it| answer(it) == is_inlined);
-        Ok(is_inlined)
+        Some(is_inlined)
+    }
+
+    /// Whether a script has been played to its end.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.fitting.iter().any(|it| it.answers.len() == self.asked)
     }
 }

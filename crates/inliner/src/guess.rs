@@ -1,47 +1,97 @@
-//! Linear guesses at the bytes of a call, in hundredths of a byte.
+//! A linear guess at the bytes of a call, which a model's trees then correct.
 //!
-//! Trees are poor at sums and quotients, so they get these as further columns. The weights are
-//! robust least-squares fits to the measurements of the built-in corpus. Model files refer to the
-//! guesses by name, so a change here needs a new name.
+//! Trees are poor at sums and quotients, and what inlining costs is both: the instructions that
+//! the caller gains, less the callee's size over the number of its calls.
 
-use crate::question::Question;
+use std::collections::BTreeMap;
 
-/// An input, and what one unit of it adds to the caller's growth and to the callee's size.
-const WEIGHTS: [(&str, i64, i64); 17] = [
-    ("sroa_savings", -60, 38),
-    ("sroa_losses", -33, 73),
-    ("call_penalty", 18, 18),
-    ("call_argument_setup", 109, 103),
-    ("lowered_call_arg_setup", 79, 74),
-    ("jump_table_penalty", 13, -30),
-    ("case_cluster_penalty", 32, 43),
-    ("switch_penalty", 58, 30),
-    ("unsimplified_common_instructions", 63, 76),
-    ("num_loops", 26, 10),
-    ("dead_blocks", -137, 886),
-    ("simplified_instructions", 97, 138),
-    ("constant_args", -66, 89),
-    ("constant_offset_ptr_args", -168, -360),
-    ("callsite_cost", 25, -18),
-    ("is_multiple_blocks", -786, -116),
-    ("threshold", -112, -40),
-];
+use serde::{Deserialize, Serialize};
 
-/// What inlining adds to the caller.
-pub(crate) fn growth(question: &Question) -> i64 {
-    let terms = WEIGHTS.map(|(input, weight, _)| weight * question.get(input));
-    124 + terms.iter().sum::<i64>()
+use crate::question::{INPUTS, Question};
+
+/// What a weight multiplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "&str", try_from = "String")]
+pub(crate) enum Term {
+    Constant,
+    PlainCost,
+    Input(usize),
 }
 
-/// The growth, less the call's share of the callee.
-pub(crate) fn net(question: &Question) -> i64 {
-    let terms = WEIGHTS.map(|(input, _, weight)| weight * question.get(input));
-    let callee = terms.iter().sum::<i64>() - 556;
-    growth(question) - callee / question.get("callee_users").max(1)
+impl Term {
+    pub(crate) fn value(self, question: &Question) -> f64 {
+        match self {
+            Self::Constant => 1.0,
+            Self::PlainCost => question.plain_cost() as f64,
+            Self::Input(input) => question.at(input) as f64,
+        }
+    }
 }
 
-/// The same from the scalar cost alone, so that the comparison of [`Inputs`](crate::Inputs) is fair.
-pub(crate) fn plain_net(question: &Question) -> i64 {
-    let growth = 700 + 55 * question.plain_cost();
-    growth - (growth + 2200) / question.get("callee_users").max(1)
+impl From<Term> for &str {
+    fn from(term: Term) -> Self {
+        match term {
+            Term::Constant => "constant",
+            Term::PlainCost => "plain_cost",
+            Term::Input(input) => INPUTS[input],
+        }
+    }
+}
+
+impl TryFrom<String> for Term {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let inputs = (0..INPUTS.len()).map(Self::Input);
+        let mut terms = inputs.chain([Self::Constant, Self::PlainCost]);
+        let found = terms.find(|&term| <&str>::from(term) == name);
+        found.ok_or_else(|| format!("{name:?} is no known input"))
+    }
+}
+
+/// The bytes for one unit of each term.
+pub(crate) type Weights = BTreeMap<Term, f64>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Guesser {
+    pub growth: Weights,
+    pub size: Weights,
+}
+
+/// In bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Guess {
+    /// What inlining adds to the caller.
+    pub growth: f64,
+    /// The callee's.
+    pub size: f64,
+    /// The call's part of that, from 0 to 1.
+    pub share: f64,
+}
+
+impl Guesser {
+    pub(crate) fn guess(&self, question: &Question) -> Guess {
+        let sum = |weights: &Weights| -> f64 {
+            let terms = weights.iter();
+            terms
+                .map(|(term, weight)| weight * term.value(question))
+                .sum()
+        };
+        Guess {
+            growth: sum(&self.growth),
+            size: sum(&self.size),
+            share: question.share_of_callee(),
+        }
+    }
+}
+
+impl Guess {
+    pub(crate) fn saving(self) -> f64 {
+        self.share * self.size - self.growth
+    }
+
+    /// Roughly how far off the guess may be.
+    pub(crate) fn spread(self) -> f64 {
+        10.0 + self.growth.abs().powf(0.65)
+    }
 }

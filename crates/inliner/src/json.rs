@@ -1,16 +1,15 @@
 //! What the files of models and of decisions have in common.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use textfile::Limit;
 
 use crate::Error;
 
 /// The decisions for all of SQLite take 100 kB, and a model about as much.
-const MOST_MEBIBYTES: u64 = 64;
+const LIMIT: Limit = Limit::new(64, "check that it is the file you meant");
 
 #[derive(Deserialize)]
 struct Header {
@@ -18,7 +17,7 @@ struct Header {
     format: Option<u32>,
 }
 
-fn unusable(path: &Path, kind: &'static str, reason: impl ToString) -> Error {
+pub(crate) fn unusable(path: &Path, kind: &'static str, reason: impl ToString) -> Error {
     Error::Format {
         path: path.to_owned(),
         kind,
@@ -26,17 +25,8 @@ fn unusable(path: &Path, kind: &'static str, reason: impl ToString) -> Error {
     }
 }
 
-pub(crate) fn read(path: &Path, kind: &'static str) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let file = File::open(path).map_err(Error::file("read", path))?;
-    let mut limited = file.take(MOST_MEBIBYTES << 20);
-    let read = limited.read_to_end(&mut bytes);
-    read.map_err(Error::file("read", path))?;
-    if limited.limit() == 0 {
-        let reason = format!("it has {MOST_MEBIBYTES} MiB or more");
-        return Err(unusable(path, kind, reason));
-    }
-    Ok(bytes)
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    textfile::read(path, LIMIT).map_err(Error::file("read", path))
 }
 
 /// `serde_json` refuses nesting deeper than 128.
@@ -46,10 +36,6 @@ pub(crate) fn parse<T: DeserializeOwned>(
     kind: &'static str,
     known_format: u32,
 ) -> Result<T, Error> {
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err(unusable(path, kind, "it is UTF-16; save it as UTF-8"));
-    }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let header: Header = serde_json::from_slice(bytes).map_err(|it| unusable(path, kind, it))?;
     let reason = match (header.inliner, header.format) {
         (Some(other), _) if other != kind => format!("its `inliner` is {other:?}"),
@@ -62,13 +48,17 @@ pub(crate) fn parse<T: DeserializeOwned>(
     Err(unusable(path, kind, reason))
 }
 
-pub(crate) fn with_one_item_a_line(
-    kind: &str,
-    format: u32,
-    list: &str,
-    items: &[impl Serialize],
-) -> String {
-    let line = |item| serde_json::to_string(item).expect("items have only strings for keys");
-    let lines = items.iter().map(line).collect::<Vec<_>>().join(",\n");
-    format!("{{\"inliner\": \"{kind}\", \"format\": {format}, \"{list}\": [\n{lines}\n]}}\n")
+pub(crate) fn on_one_line(item: &impl Serialize) -> String {
+    serde_json::to_string(item).expect("items have only strings for keys")
+}
+
+pub(crate) fn one_a_line(items: &[impl Serialize]) -> String {
+    let lines = items.iter().map(|item| format!("\n{}", on_one_line(item)));
+    format!("[{}\n]", lines.collect::<Vec<_>>().join(","))
+}
+
+pub(crate) fn file(kind: &str, format: u32, fields: &[(&str, String)]) -> String {
+    let field = |(name, value): &(_, _)| format!(",\n\"{name}\": {value}");
+    let fields: String = fields.iter().map(field).collect();
+    format!("{{\"inliner\": \"{kind}\", \"format\": {format}{fields}}}\n")
 }

@@ -1,7 +1,7 @@
 //! Inlining for size with a stock clang 22: learn a policy, apply it, or tune one module.
 //!
 //! LLVM can put each inlining decision to another process, through two named pipes. This crate
-//! is that process. It does not link against LLVM.
+//! is that process.
 //!
 //! ```
 //! use inliner::{Decisions, Model};
@@ -27,10 +27,11 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `clang` | the channel and its protocol; jobs, modules and object files |
-//! | `question`, `guess`, `columns`, `model` | what LLVM sends, what trees compare, and the trees |
+//! | `clang` | the channel and its protocol; jobs, modules, private compiles and object files |
+//! | `question`, `facts` | what LLVM sends about a call, and what the module adds |
+//! | `model`, `guess`, `judge`, `columns`, `tree` | a policy: a linear guess, and trees that correct it |
 //! | `outcome`, `sharing`, `search` | many experiments in one compile, and the tuner |
-//! | `learn` | measuring single decisions, and fitting trees to them |
+//! | `learn` | measuring single decisions, and fitting a model to them |
 //! | `wrapper`, `decisions`, `rule` | compiling with a model, saved decisions or a rival |
 //! | `workshop`, `json`, `error` | resumable steps, files and failures |
 
@@ -38,8 +39,10 @@ mod clang;
 mod columns;
 mod decisions;
 mod error;
+mod facts;
 mod guess;
 mod json;
+mod judge;
 mod learn;
 mod model;
 mod outcome;
@@ -47,6 +50,7 @@ mod question;
 mod rule;
 mod search;
 mod sharing;
+mod tree;
 mod workshop;
 mod wrapper;
 

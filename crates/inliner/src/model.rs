@@ -1,109 +1,50 @@
-//! A policy: a sum of small decision trees, and its file.
+//! A policy: a linear guess, small trees that correct it, and its file.
 
-use std::fmt;
 use std::path::Path;
 
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{self, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use crate::columns::{self, Row};
+use crate::guess::{Guess, Guesser, Weights};
+use crate::judge::Judge;
 use crate::question::Question;
+use crate::tree::Tree;
 use crate::{Error, json};
 
 const FORMAT: u32 = 1;
+const KIND: &str = "model";
 
-/// Says whether to inline a call, from the inputs that LLVM sends.
+/// Says whether to inline a call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    trees: Vec<Tree>,
+    pub(crate) guesser: Guesser,
+    /// Sees only LLVM's inputs.
+    pub(crate) plain: Judge,
+    pub(crate) with_facts: Option<Judge>,
 }
 
-/// In a file, a number or `["column", limit, tree if at most the limit, tree otherwise]`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-pub(crate) enum Tree {
-    Leaf(i32),
-    Split(Column, i64, Box<Tree>, Box<Tree>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "&str", try_from = "String")]
-pub(crate) struct Column(pub usize);
-
-impl From<Column> for &str {
-    fn from(column: Column) -> Self {
-        columns::name(column.0)
-    }
-}
-
-impl TryFrom<String> for Column {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let column = columns::find(&name).map(Self);
-        column.ok_or_else(|| format!("{name:?} is no known input"))
-    }
-}
-
-/// Not derived, since an untagged enum hides what was wrong inside it, and where.
-impl<'de> Deserialize<'de> for Tree {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TreeVisitor)
-    }
-}
-
-struct TreeVisitor;
-
-impl<'de> Visitor<'de> for TreeVisitor {
-    type Value = Tree;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an integer or [\"input\", limit, tree, tree]")
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Tree, E> {
-        value.try_into().map(Tree::Leaf).map_err(E::custom)
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Tree, E> {
-        value.try_into().map(Tree::Leaf).map_err(E::custom)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Tree, A::Error> {
-        let items = SeqAccessDeserializer::new(items);
-        let (column, limit, low, high) = Deserialize::deserialize(items)?;
-        Ok(Tree::Split(column, limit, low, high))
-    }
-}
-
-impl Tree {
-    pub(crate) fn leaf(&self, row: &Row) -> i32 {
-        let mut tree = self;
-        loop {
-            match tree {
-                Self::Leaf(value) => return *value,
-                Self::Split(column, limit, low, high) => {
-                    tree = if row[column.0] <= *limit { low } else { high };
-                }
-            }
-        }
-    }
-}
-
+/// A mistyped key must not pass for an absent one.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct ModelFile {
+    #[serde(rename = "inliner")]
+    _kind: IgnoredAny,
+    #[serde(rename = "format")]
+    _format: IgnoredAny,
+    #[serde(default)]
+    growth: Weights,
+    #[serde(default)]
+    size: Weights,
+    #[serde(default)]
+    share_trees: Vec<Tree>,
     trees: Vec<Tree>,
+    #[serde(default)]
+    share_trees_with_facts: Vec<Tree>,
+    #[serde(default)]
+    trees_with_facts: Vec<Tree>,
 }
 
 impl Model {
-    /// What a leaf holds for one unit of log-odds.
-    pub(crate) const UNIT: f64 = 1000.0;
-
-    pub(crate) fn new(trees: Vec<Tree>) -> Self {
-        Self { trees }
-    }
-
     /// The model that ships with this crate, which `layoutlab inline train` makes.
     pub fn shipped() -> Self {
         Self::parse(include_bytes!("../model.json"), Path::new("model.json"))
@@ -112,27 +53,65 @@ impl Model {
 
     /// Reads a model file.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(&json::read(path, "model")?, path)
+        Self::parse(&json::read(path)?, path)
     }
 
     fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
-        let ModelFile { trees } = json::parse(bytes, path, "model", FORMAT)?;
-        Ok(Self { trees })
+        let file: ModelFile = json::parse(bytes, path, KIND, FORMAT)?;
+        let judge = |share_trees, trees| Judge { share_trees, trees };
+        let plain = judge(file.share_trees, file.trees);
+        if let Some(fact) = plain.fact() {
+            let reason = format!("{fact:?} is a fact, so it belongs in `trees_with_facts`");
+            return Err(json::unusable(path, KIND, reason));
+        }
+        let with_facts = judge(file.share_trees_with_facts, file.trees_with_facts);
+        let (growth, size) = (file.growth, file.size);
+        Ok(Self {
+            guesser: Guesser { growth, size },
+            plain,
+            with_facts: Some(with_facts).filter(|it| *it != Judge::default()),
+        })
     }
 
     /// The text of a model file, with a tree on each line.
     pub fn to_json(&self) -> String {
-        json::with_one_item_a_line("model", FORMAT, "trees", &self.trees)
+        let mut fields = vec![
+            ("growth", json::on_one_line(&self.guesser.growth)),
+            ("size", json::on_one_line(&self.guesser.size)),
+            ("share_trees", json::one_a_line(&self.plain.share_trees)),
+            ("trees", json::one_a_line(&self.plain.trees)),
+        ];
+        if let Some(Judge { share_trees, trees }) = &self.with_facts {
+            fields.push(("share_trees_with_facts", json::one_a_line(share_trees)));
+            fields.push(("trees_with_facts", json::one_a_line(trees)));
+        }
+        json::file(KIND, FORMAT, &fields)
     }
 
-    /// The log-odds that a byte at stake in such a call is saved by inlining it.
-    pub(crate) fn odds(&self, question: &Question) -> f64 {
-        let row = columns::row(question);
-        let sum: i64 = self.trees.iter().map(|it| i64::from(it.leaf(&row))).sum();
-        sum as f64 / Self::UNIT
+    /// The model on LLVM's 38 inputs alone.
+    ///
+    /// Facts are what those leave out: above all a callee's linkage, and what became of its other
+    /// calls. They make for smaller code, but to learn them [`compile`](crate::compile) has to run
+    /// the front end and the optimiser twice.
+    pub fn without_facts(mut self) -> Self {
+        self.with_facts = None;
+        self
+    }
+
+    pub(crate) fn uses_facts(&self) -> bool {
+        self.with_facts.is_some()
+    }
+
+    pub(crate) fn estimate(&self, question: &Question) -> Guess {
+        let judge = match &self.with_facts {
+            _ if !question.has_facts() => &self.plain,
+            Some(judge) => judge,
+            None => return self.estimate(&question.without_facts()),
+        };
+        judge.correct(question, self.guesser.guess(question))
     }
 
     pub(crate) fn should_inline(&self, question: &Question) -> bool {
-        self.odds(question) > 0.0
+        self.estimate(question).saving() > 0.0
     }
 }

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::facts::FACTS;
+
 /// LLVM 22's names: the 25 cost features, then the 13 other inputs.
 pub(crate) const INPUTS: [&str; 38] = [
     "sroa_savings",
@@ -49,14 +51,25 @@ pub(crate) const COST_FEATURES: usize = 25;
 /// What the scalar cost grants to the only call of a local function.
 const LAST_CALL_BONUS: i64 = 15_000;
 
-/// The values of [`INPUTS`] for one call.
+/// The values of [`INPUTS`] for one call, and then those of [`FACTS`] if the module is known.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Question(Box<[i32]>);
 
 impl Question {
     pub(crate) fn new(values: [i64; INPUTS.len()]) -> Self {
-        let narrow = |value: i64| value.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
         Self(values.map(narrow).into())
+    }
+
+    pub(crate) fn with_facts(self, facts: [i64; FACTS.len()]) -> Self {
+        Self(self.0.into_iter().chain(facts.map(narrow)).collect())
+    }
+
+    pub(crate) fn without_facts(&self) -> Self {
+        Self(self.0[..INPUTS.len()].into())
+    }
+
+    pub(crate) fn has_facts(&self) -> bool {
+        self.0.len() > INPUTS.len()
     }
 
     pub(crate) fn at(&self, input: usize) -> i64 {
@@ -64,20 +77,45 @@ impl Question {
     }
 
     pub(crate) fn get(&self, name: &str) -> i64 {
-        let input = INPUTS.iter().position(|&known| known == name);
+        let input = INPUTS.iter().chain(&FACTS).position(|&it| it == name);
         self.at(input.expect("the crate names only inputs that exist"))
     }
 
     /// The scalar cost without the bonus for a last call: five for each instruction added.
     pub(crate) fn plain_cost(&self) -> i64 {
         let cost = self.get("cost_estimate");
-        let has_bonus = self.get("callee_users") == 1 && cost < -LAST_CALL_BONUS / 30;
-        cost + if has_bonus { LAST_CALL_BONUS } else { 0 }
+        cost + LAST_CALL_BONUS * i64::from(self.has_bonus())
     }
 
+    /// Nothing else takes the scalar cost this low.
+    fn has_bonus(&self) -> bool {
+        self.get("cost_estimate") < -LAST_CALL_BONUS / 30
+    }
+
+    /// The part of the callee's bytes that this call may answer for.
+    pub(crate) fn share_of_callee(&self) -> f64 {
+        let calls = match self.has_facts() {
+            _ if self.has_bonus() => 1,
+            true if self.may_free_callee() => self.get("callee_calls_left"),
+            true => return 0.0,
+            false => self.get("callee_users"),
+        };
+        1.0 / calls.max(1) as f64
+    }
+
+    /// Whether the callee goes if this call and all later ones are inlined.
+    pub(crate) fn may_free_callee(&self) -> bool {
+        self.get("callee_can_go") > 0 && self.get("callee_times_refused") == 0
+    }
+
+    /// Only what LLVM sent.
     pub(crate) fn hash_into(&self, hasher: &mut Xxh3) {
-        for value in &self.0 {
+        for value in &self.0[..INPUTS.len()] {
             hasher.update(&value.to_le_bytes());
         }
     }
+}
+
+fn narrow(value: i64) -> i32 {
+    value.clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }

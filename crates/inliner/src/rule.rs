@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::clang::object::{self, Linkage};
-use crate::decisions::Replay;
+use crate::decisions::Player;
 use crate::workshop::digest;
 use crate::{Decisions, Error, Model, Module, Workshop};
 
@@ -37,17 +37,15 @@ impl Rule<'_> {
     }
 
     fn compile(self, module: &Module) -> Result<Vec<u8>, Error> {
-        let replay = |decisions, model| {
-            let sources = vec![module.file_name().to_owned()];
-            module.compile(&mut Replay::new(decisions, model, sources))
-        };
-        let (none, no_trees) = (Decisions::default(), Model::new(Vec::new()));
         match self {
             Self::Heuristic => module.compile_by_heuristic(None),
             Self::Threshold(threshold) => module.compile_by_heuristic(Some(threshold)),
-            Self::Never => replay(&none, &no_trees),
-            Self::Policy(model) => replay(&none, model),
-            Self::Replay(decisions, model) => replay(decisions, model),
+            Self::Never => module.compile(|_| false),
+            Self::Policy(model) => module.compile(|question| model.should_inline(question)),
+            Self::Replay(decisions, model) => {
+                let mut player = Player::new(decisions.scripts_for(module.file_name()));
+                module.compile(|it| player.answer(it).unwrap_or_else(|| model.should_inline(it)))
+            }
         }
     }
 }

@@ -26,22 +26,7 @@ impl Sharing {
         Self(holders)
     }
 
-    /// The same, for each module: only what it holds together with another.
-    pub(crate) fn among(modules: &[Vec<String>]) -> Vec<Self> {
-        let Self(holders) = Self::over(modules);
-        let of_module = |names: &Vec<String>| {
-            let counted = names.iter().map(|name| (name.clone(), holders[&**name]));
-            Self(counted.filter(|&(_, holders)| holders > 1).collect())
-        };
-        modules.iter().map(of_module).collect()
-    }
-
     pub(crate) fn holders(&self, function: &str) -> u32 {
         self.0.get(function).copied().unwrap_or(0)
-    }
-
-    /// The part of a function's bytes that this module answers for.
-    pub(crate) fn part(&self, function: &str, bytes: u64) -> f64 {
-        bytes as f64 / f64::from(self.holders(function).max(1))
     }
 }

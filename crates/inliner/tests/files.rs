@@ -40,7 +40,9 @@ fn survivors(model: &Model, decisions: &Decisions) -> Vec<&'static str> {
 fn a_model_of_format_1_means_what_it_says() {
     let model = read(MODEL, Model::read).unwrap();
     assert_eq!(model.to_json(), MODEL);
-    assert_eq!(survivors(&model, &Decisions::default()), ["large"]);
+    let none = Decisions::default();
+    assert_eq!(survivors(&model, &none), ["once"]);
+    assert_eq!(survivors(&model.without_facts(), &none), ["large"]);
 }
 
 #[test]
@@ -58,9 +60,18 @@ fn the_shipped_model_makes_the_plain_choices() {
 }
 
 #[test]
-fn a_model_that_went_through_an_editor_reads_the_same() {
-    let edited = format!("\u{feff}\r\n{}", MODEL.replace('\n', "\r\n\t"));
-    assert_eq!(read(edited, Model::read).unwrap().to_json(), MODEL);
+fn files_that_went_through_an_editor_read_the_same() {
+    let saved_forms = |text: &str| {
+        let edited = format!("\u{feff}\r\n{}", text.replace('\n', "\r\n\t"));
+        let utf16 = edited.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        [edited.into_bytes(), utf16]
+    };
+    for bytes in saved_forms(MODEL) {
+        assert_eq!(read(bytes, Model::read).unwrap().to_json(), MODEL);
+    }
+    for bytes in saved_forms(DECISIONS) {
+        assert_eq!(read(bytes, Decisions::read).unwrap().to_json(), DECISIONS);
+    }
 }
 
 #[test]
@@ -74,7 +85,14 @@ fn an_unusable_file_is_explained() {
         (MODEL.replace("-100", &nested).into(), "recursion limit"),
         (MODEL.replace("\"format\": 1,", "").into(), "`format`"),
         (DECISIONS.into(), "decisions"),
-        (b"\xff\xfe{\0".into(), "UTF-16"),
+        (
+            MODEL.replace("\"growth", "\"Growth").into(),
+            "unknown field `Growth`",
+        ),
+        (
+            MODEL.replace("callee_users", "callee_calls").into(),
+            "\"callee_calls\" is a fact",
+        ),
     ] {
         let message = read(text, Model::read).unwrap_err().to_string();
         assert!(message.contains(reason), "{message}");

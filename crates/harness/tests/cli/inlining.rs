@@ -123,6 +123,36 @@ fn the_model_decides_for_every_source_of_a_call() {
 }
 
 #[test]
+fn facts_decide_wherever_the_source_can_be_read_twice_and_nothing_shows() {
+    let sandbox = project();
+    let trees = r#""trees": [-1], "trees_with_facts": [["callee_can_go", 0, -1, 1]]"#;
+    let model = format!(r#"{{"inliner": "model", "format": 1, {trees}}}"#);
+    sandbox.write("facts.json", &model);
+    sandbox.write("warns.c", &(module("a", 0) + "int f(void) {}"));
+    let compiler = format!("TMPDIR=tmp {CC} --model facts.json");
+    for flags in [
+        "-Oz",
+        "-Oz -g -gsplit-dwarf -MD -fcolor-diagnostics",
+        "-O2 -fPIC --coverage",
+    ] {
+        let messages =
+            |compiler: &str| sandbox.expect(0, &format!("{compiler} {flags} -c warns.c"));
+        assert_eq!(messages("clang-22"), messages(&format!("{compiler} --")));
+        assert_eq!(helpers_in(&sandbox, "warns.o"), 0, "{flags}");
+    }
+    for script in [
+        format!("{compiler} --one-pass -- -Oz -c a.c"),
+        format!("cat a.c | {compiler} -- -Oz -c -xc /dev/stdin -o a.o"),
+        format!("echo -Oz -c a.c | {compiler} -- @/dev/stdin"),
+        format!("mkfifo pipe.c; cat a.c > pipe.c & {compiler} -- -Oz -c pipe.c -o a.o"),
+    ] {
+        sandbox.run(&format!("rm -f a.o; {script}"));
+        assert_eq!(helpers_in(&sandbox, "a.o"), 32, "{script}");
+    }
+    assert!(is_clean(&sandbox));
+}
+
+#[test]
 fn what_does_not_inline_is_just_clang() {
     let sandbox = project();
     sandbox.write("wrong.c", "int f( {");
@@ -217,7 +247,7 @@ fn a_killed_wrapper_leaves_neither_clang_nor_files() {
         "clang-22 \"$@\"; kill -KILL $PPID; exec sleep 1000",
     );
     // This returns only when nobody holds the output open, so `sleep` has been stopped.
-    let script = format!("TMPDIR=tmp {CC} --clang ./fake -- -Oz -c one.c; echo $?");
+    let script = format!("TMPDIR=tmp {CC} --one-pass --clang ./fake -- -Oz -c one.c; echo $?");
     assert_eq!(sandbox.run(&script), "137\n");
     wait_until("the channel is removed", || is_clean(&sandbox));
 }
@@ -260,7 +290,7 @@ fn tuned_decisions_are_replayed_until_the_module_changes() {
 }
 
 #[test]
-fn training_beats_both_extremes_on_a_held_out_module_and_resumes_to_the_same_model() {
+fn training_beats_llvm_on_a_held_out_module_and_resumes_to_the_same_model() {
     let sandbox = project();
     for n in 0..8 {
         sandbox.write(&format!("corpus/m{n}.c"), &module("f", n));
@@ -270,7 +300,7 @@ fn training_beats_both_extremes_on_a_held_out_module_and_resumes_to_the_same_mod
          clang-22 -Oz -Xclang -disable-llvm-passes -emit-llvm -S m1.c && rm m0.c m1.c",
     );
     let train = "layoutlab inline train corpus --rounds 2 --trials 2 --json";
-    let [_, policy] = sizes(&sandbox.run(&format!("{train} -o first.json")))[..] else {
+    let [llvm, policy] = sizes(&sandbox.run(&format!("{train} -o first.json")))[..] else {
         panic!("two sizes are printed");
     };
     let held_out = |model| {
@@ -278,7 +308,8 @@ fn training_beats_both_extremes_on_a_held_out_module_and_resumes_to_the_same_mod
         code_bytes(&sandbox, "m7.o")
     };
     assert_eq!(held_out("first"), policy);
-    assert!(policy < held_out("always").min(held_out("never")));
+    let rival = llvm.min(held_out("always")).min(held_out("never"));
+    assert!(policy < rival, "{policy} against {rival}");
 
     // As after an interruption, some steps are missing; as after a crash, one is damaged.
     sandbox.run("set -- $LAYOUTLAB_CACHE/inlining/steps/*.json; echo '[{' > $1; rm $2 $3 $4 $5 $6");
@@ -287,8 +318,10 @@ fn training_beats_both_extremes_on_a_held_out_module_and_resumes_to_the_same_mod
     assert!(model == sandbox.read("second.json"));
 
     sandbox.run(&format!("{train} --inputs scalar -o scalar.json"));
-    let feature = "guessed_";
-    assert!(model.contains(feature) && !sandbox.read("scalar.json").contains(feature));
+    let scalar = sandbox.read("scalar.json");
+    for word in ["simplified_instructions", "trees_with_facts"] {
+        assert!(model.contains(word) && !scalar.contains(word), "{word}");
+    }
 }
 
 #[test]

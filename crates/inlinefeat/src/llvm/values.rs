@@ -200,6 +200,14 @@ impl<'m> Global<'m> {
         matches!(self.linkage(), LLVMInternalLinkage | LLVMPrivateLinkage)
     }
 
+    pub(crate) fn is_link_once(self) -> bool {
+        use LLVMLinkage::*;
+        matches!(
+            self.linkage(),
+            LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage
+        )
+    }
+
     pub(crate) fn is_available_externally(self) -> bool {
         self.linkage() == LLVMLinkage::LLVMAvailableExternallyLinkage
     }

@@ -30,7 +30,7 @@ fn random_calls_agree_with_llvm_and_move_every_feature() {
         differences.join("\n")
     );
     assert!(costs.contains(&None));
-    for feature in Feature::ALL {
+    for &feature in Feature::ALL {
         let has_moved = costs
             .iter()
             .flatten()

@@ -58,24 +58,15 @@ fn assert_observations_are_ours(ir: &Ir) -> usize {
     let mut ours = Vec::new();
     for site in &sites {
         if let Ok(cost) = analysis.cost(site) {
-            ours.push(
-                [
-                    &cost.features.0.map(i64::from)[..],
-                    &analysis.inputs(site, &cost).0,
-                ]
-                .concat(),
-            );
+            let features = cost.features.iter().map(|(_, value)| i64::from(value));
+            let inputs = analysis.inputs(site, &cost).iter().map(|(_, value)| value);
+            ours.push(Vec::from_iter(features.chain(inputs)));
         }
     }
     let (names, observations) = observe(ir, sites.len());
-    assert_eq!(
-        names,
-        [
-            &Feature::ALL.map(Feature::name)[..],
-            &Input::ALL.map(Input::name)
-        ]
-        .concat()
-    );
+    let features = Feature::ALL.iter().map(|it| it.name());
+    let inputs = Input::ALL.iter().map(|it| it.name());
+    assert_eq!(names, Vec::from_iter(features.chain(inputs)));
     for observation in &observations {
         let distance = |row: &Vec<i64>| row.iter().zip(observation).filter(|(a, b)| a != b).count();
         let nearest = (0..ours.len())

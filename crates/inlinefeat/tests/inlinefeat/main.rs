@@ -1,5 +1,6 @@
 //! `inlinefeat` against LLVM 22, against its checker, and on bad input.
 
+mod definitions;
 mod generated;
 mod generator;
 mod inputs;

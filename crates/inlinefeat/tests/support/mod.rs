@@ -119,7 +119,7 @@ impl Ir {
             );
             let ours = cost
                 .iter()
-                .flat_map(|cost| cost.features.0.into_iter().chain([cost.estimate]));
+                .flat_map(|cost| [cost.features.as_slice(), &[cost.estimate]].concat());
             let ours = Vec::from_iter(ours.map(i64::from));
             if ours != theirs {
                 comparison

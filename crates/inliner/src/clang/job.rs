@@ -130,6 +130,26 @@ impl Job {
         self.run(self.command().args(action).args(input))
     }
 
+    /// The module before any optimisation.
+    pub(super) fn bitcode(&self) -> Result<Vec<u8>, Error> {
+        // The order of a value's uses steers the optimiser, and bitcode forgets it by default.
+        self.front_end(&[
+            "-emit-llvm-bc",
+            "-emit-llvm-uselists",
+            "-disable-llvm-passes",
+        ])
+    }
+
+    /// A pipe can be read only once.
+    pub(super) fn can_be_repeated(&self) -> bool {
+        self.source != "-" && self.source_path().is_file()
+    }
+
+    pub(super) fn is_optimised(&self) -> bool {
+        let level = self.flags.iter().rfind(|flag| flag.starts_with("-O"));
+        level.is_some_and(|level| level != "-O0")
+    }
+
     /// Changes when the compiler is replaced.
     pub(super) fn compiler_stamp(&self) -> impl std::hash::Hash {
         let metadata = self.compiler.metadata().ok();

@@ -4,5 +4,7 @@ pub(crate) mod channel;
 pub(crate) mod job;
 pub(crate) mod module;
 pub(crate) mod object;
+mod observer;
 mod protocol;
+pub(crate) mod rehearsal;
 mod remarks;

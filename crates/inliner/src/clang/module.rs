@@ -1,14 +1,16 @@
 //! A source file that has been through the front end, to be compiled many times.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::OnceLock;
 
-use super::channel::{Adviser, Channel};
 use super::job::Job;
-use super::{object, remarks};
+use super::object;
+use super::observer::observe;
 use crate::Error;
-use crate::outcome::{Call, Outcome};
+use crate::facts::Facts;
+use crate::outcome::Outcome;
 use crate::question::Question;
 use crate::workshop::{Workshop, digest};
 
@@ -20,6 +22,7 @@ pub struct Module {
     bitcode: PathBuf,
     /// Of the compiler, the flags and the preprocessed source.
     pub(crate) digest: u64,
+    facts: OnceLock<Option<Facts>>,
 }
 
 impl Module {
@@ -32,18 +35,13 @@ impl Module {
         let digest = digest((job.compiler_stamp(), &job.flags, text));
         let bitcode = workshop.path(digest, "bc");
         if !bitcode.exists() {
-            // The order of a value's uses steers the optimiser, and bitcode forgets it by default.
-            let action = [
-                "-emit-llvm-bc",
-                "-emit-llvm-uselists",
-                "-disable-llvm-passes",
-            ];
-            workshop.write(&bitcode, &job.front_end(&action)?)?;
+            workshop.write(&bitcode, &job.bitcode()?)?;
         }
         Ok(Self {
             job: job.clone(),
             bitcode,
             digest,
+            facts: OnceLock::new(),
         })
     }
 
@@ -54,6 +52,12 @@ impl Module {
 
     pub(crate) fn file_name(&self) -> &str {
         self.job.file_name()
+    }
+
+    pub(crate) fn facts(&self) -> Option<&Facts> {
+        // If the bitcode cannot be read, clang is about to say so.
+        let read = || Facts::of(&fs::read(&self.bitcode).ok()?);
+        self.facts.get_or_init(read).as_ref()
     }
 
     /// A rough measure of the time that a compile takes.
@@ -76,9 +80,13 @@ impl Module {
         self.job.run(command.args(["-o", "-"]))
     }
 
-    /// The object file with `adviser`'s answers.
-    pub(crate) fn compile(&self, adviser: &mut impl Adviser) -> Result<Vec<u8>, Error> {
-        self.compile_with(&[], |_| adviser)
+    /// The object file with the answers of `decide`.
+    pub(crate) fn compile(
+        &self,
+        mut decide: impl FnMut(&Question) -> bool,
+    ) -> Result<Vec<u8>, Error> {
+        let decide = |_: &str, _: &str, question: &_| decide(question);
+        Ok(observe(self.back_end(), self.source(), self.facts(), decide)?.1)
     }
 
     /// Compiles with the answers of `decide`, which is given the caller, the callee and the
@@ -87,56 +95,8 @@ impl Module {
         &self,
         decide: impl FnMut(&str, &str, &Question) -> bool,
     ) -> Result<Outcome, Error> {
-        let mut outcome = Outcome::default();
-        let object = self.compile_with(&remarks::FLAGS, |stderr| Observer {
-            stderr,
-            decide,
-            outcome: &mut outcome,
-        })?;
+        let (mut outcome, object) = observe(self.back_end(), self.source(), self.facts(), decide)?;
         outcome.add_sizes(object::measure(&object, self.source())?);
         Ok(outcome)
-    }
-
-    fn compile_with<A: Adviser>(
-        &self,
-        flags: &[&str],
-        adviser: impl FnOnce(File) -> A,
-    ) -> Result<Vec<u8>, Error> {
-        let channel = Channel::new()?;
-        let (object, log) = (channel.folder().join("o"), channel.folder().join("log"));
-        let mut command = self.back_end();
-        command.args(flags).arg("-o").arg(&object);
-        for option in channel.llvm_options() {
-            command.arg("-mllvm").arg(option);
-        }
-        command.stderr(File::create(&log).map_err(Error::file("write", &log))?);
-        let stderr = File::open(&log).map_err(Error::file("read", &log))?;
-        let status = channel.serve(&mut command, &mut adviser(stderr))?;
-        if !status.success() {
-            let messages = fs::read(&log).map_err(Error::file("read", &log))?;
-            return Err(Error::clang(self.source(), status, &messages));
-        }
-        fs::read(&object).map_err(Error::file("read", &object))
-    }
-}
-
-struct Observer<'a, F> {
-    stderr: File,
-    decide: F,
-    outcome: &'a mut Outcome,
-}
-
-impl<F: FnMut(&str, &str, &Question) -> bool> Adviser for Observer<'_, F> {
-    fn should_inline(&mut self, question: Question) -> Result<bool, Error> {
-        // A call that LLVM did not name is decided like any other, but never experimented on.
-        let (caller, callee) = remarks::pending_call(&mut self.stderr)?.unwrap_or_default();
-        let is_inlined = (self.decide)(&caller, &callee, &question);
-        let call = Call {
-            callee,
-            is_inlined,
-            question,
-        };
-        self.outcome.add_call(caller, call);
-        Ok(is_inlined)
     }
 }

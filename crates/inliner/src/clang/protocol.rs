@@ -22,16 +22,6 @@ pub(crate) trait Adviser {
     fn should_inline(&mut self, question: Question) -> Result<bool, Error>;
 }
 
-impl<A: Adviser> Adviser for &mut A {
-    fn begin_module(&mut self) {
-        A::begin_module(self);
-    }
-
-    fn should_inline(&mut self, question: Question) -> Result<bool, Error> {
-        A::should_inline(self, question)
-    }
-}
-
 #[derive(Deserialize)]
 struct Line {
     features: Option<Vec<Tensor>>,

@@ -32,7 +32,7 @@ pub(super) fn pending_call(stderr: &mut File) -> Result<Option<(String, String)>
     let added = String::from_utf8_lossy(&added);
     let names = added.lines().rev().find_map(|line| {
         let (before, after) = line.split_once("' not inlined into '")?;
-        let (_, callee) = before.rsplit_once(": '")?;
+        let (_, callee) = before.rsplit_once('\'')?;
         let (caller, _) = after.split_once("' because ")?;
         Some((caller.to_owned(), callee.to_owned()))
     });

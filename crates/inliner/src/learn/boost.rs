@@ -1,27 +1,19 @@
-//! Gradient-boosted trees (Friedman, 2001) for the question "does inlining save bytes?".
-//!
-//! Each sample weighs as many bytes as it saves or costs. The fitted odds are then the bytes
-//! expected to be saved over those expected to be lost, and exceed 1 just where inlining pays
-//! on average. Unlike a regression on bytes, this spends nothing on how bad a bad call is.
+//! Gradient-boosted regression trees (Friedman, 2001).
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::samples::Sample;
-use crate::columns::{self, Inputs, Row};
-use crate::model::{Column, Model, Tree};
+use crate::columns::Row;
+use crate::tree::{Column, Tree};
 
-const TREES: usize = 100;
-const DEPTH: usize = 5;
-const LEARNING_RATE: f64 = 0.12;
+const DEPTH: usize = 4;
+const LEARNING_RATE: f64 = 0.1;
 /// Each tree sees this part of the samples, and of the columns.
 const SUBSAMPLE: f64 = 0.6;
 const FEWEST_IN_LEAF: u32 = 30;
-/// Pulls small leaves to zero, like this many bytes of undecided samples.
-const SHRINKAGE: f64 = 1000.0;
-/// One freak result must not outvote a hundred ordinary ones.
-const MOST_WEIGHT: f64 = 100.0;
+/// Pulls small leaves to zero, like this many samples that were guessed right.
+const SHRINKAGE: f64 = 20.0;
 const BINS: usize = 64;
 
 /// A column's values, each replaced by the position of the first limit that it does not exceed.
@@ -32,93 +24,93 @@ struct Binned {
 }
 
 impl Binned {
-    fn new(rows: &[Row], column: usize) -> Self {
-        let mut values: Vec<_> = rows.iter().map(|row| row[column]).collect();
+    fn new(examples: &[Example], column: usize) -> Self {
+        let mut values: Vec<_> = examples.iter().map(|it| it.row[column]).collect();
         values.sort_unstable();
         let mut limits: Vec<_> = (0..BINS).map(|n| values[n * values.len() / BINS]).collect();
         limits.dedup();
-        let bin = |row: &Row| limits.partition_point(|&limit| limit < row[column]) as u8;
+        let bin = |it: &Example| limits.partition_point(|&limit| limit < it.row[column]) as u8;
         Self {
             column,
-            bins: rows.iter().map(bin).collect(),
+            bins: examples.iter().map(bin).collect(),
             limits,
         }
     }
 }
 
-/// The derivatives of the loss, summed over some samples.
+/// The pull of some samples on their prediction.
 #[derive(Clone, Copy, Default)]
 struct Pull {
-    slope: f64,
-    curvature: f64,
+    sum: f64,
+    weight: f64,
     samples: u32,
 }
 
 impl Pull {
     fn plus(self, other: Self) -> Self {
         Self {
-            slope: self.slope + other.slope,
-            curvature: self.curvature + other.curvature,
+            sum: self.sum + other.sum,
+            weight: self.weight + other.weight,
             samples: self.samples + other.samples,
         }
     }
 
     fn minus(self, other: Self) -> Self {
         Self {
-            slope: self.slope - other.slope,
-            curvature: self.curvature - other.curvature,
+            sum: self.sum - other.sum,
+            weight: self.weight - other.weight,
             samples: self.samples - other.samples,
         }
     }
 
     fn step(self) -> f64 {
-        self.slope / (self.curvature + SHRINKAGE)
+        self.sum / (self.weight + SHRINKAGE)
     }
 
     fn gain(self) -> f64 {
-        self.slope * self.step()
+        self.sum * self.step()
     }
 }
 
-pub(crate) fn fit(samples: &[&Sample], inputs: Inputs, seed: u64) -> Model {
-    if samples.is_empty() {
-        return Model::new(Vec::new());
+pub(super) struct Example {
+    pub row: Row,
+    /// What the trees have yet to explain.
+    pub error: f64,
+    pub weight: f64,
+}
+
+/// An error beyond `most_error` pulls no harder than that, which is Huber's loss.
+pub(super) fn fit(
+    mut examples: Vec<Example>,
+    columns: &[usize],
+    trees: usize,
+    most_error: f64,
+    seed: u64,
+) -> Vec<Tree> {
+    if examples.is_empty() {
+        return Vec::new();
     }
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let rows: Vec<_> = samples
-        .iter()
-        .map(|it| columns::row(&it.question))
-        .collect();
-    let allowed = columns::allowed(inputs).into_iter();
-    let binned: Vec<_> = allowed.map(|column| Binned::new(&rows, column)).collect();
-    let mut odds = vec![0.0; samples.len()];
-    let mut trees = Vec::new();
-    for _ in 0..TREES {
-        let pulls: Vec<_> = std::iter::zip(samples, &odds)
-            .map(|(it, &odds)| pull(it, odds))
-            .collect();
-        let members = (0..samples.len()).filter(|_| random.random_bool(SUBSAMPLE));
+    let binned = columns.iter().map(|&column| Binned::new(&examples, column));
+    let binned: Vec<_> = binned.collect();
+    let next_tree = |_| {
+        let pull = |example: &Example| Pull {
+            sum: example.weight * example.error.clamp(-most_error, most_error),
+            weight: example.weight,
+            samples: 1,
+        };
+        let pulls: Vec<_> = examples.iter().map(pull).collect();
+        let members = (0..examples.len()).filter(|_| random.random_bool(SUBSAMPLE));
         let members = members.collect();
         let wanted = (binned.len() as f64 * SUBSAMPLE) as usize;
         let columns: Vec<_> = binned.choose_multiple(&mut random, wanted).collect();
         let tree = grow(members, &pulls, &columns, DEPTH);
-        for (odds, row) in odds.iter_mut().zip(&rows) {
-            *odds += f64::from(tree.leaf(row)) / Model::UNIT;
+        for example in &mut examples {
+            example.error -= f64::from(tree.leaf(&example.row)) / Tree::UNIT;
         }
-        trees.push(tree);
-    }
-    Model::new(trees)
-}
-
-/// Of the weighted logistic loss.
-fn pull(sample: &Sample, odds: f64) -> Pull {
-    let weight = sample.bytes().abs().min(MOST_WEIGHT);
-    let belief = 1.0 / (1.0 + (-odds).exp());
-    Pull {
-        slope: weight * (f64::from(sample.bytes() < 0.0) - belief),
-        curvature: weight * belief * (1.0 - belief),
-        samples: 1,
-    }
+        tree
+    };
+    (0..trees).map(next_tree).collect()
 }
 
 fn grow(members: Vec<usize>, pulls: &[Pull], columns: &[&Binned], depth: usize) -> Tree {
@@ -126,7 +118,7 @@ fn grow(members: Vec<usize>, pulls: &[Pull], columns: &[&Binned], depth: usize) 
     let whole = whole.fold(Pull::default(), Pull::plus);
     let split = (depth > 0).then(|| best_split(&members, whole, pulls, columns));
     let Some((column, bin)) = split.flatten() else {
-        return Tree::Leaf((whole.step() * LEARNING_RATE * Model::UNIT).round() as i32);
+        return Tree::Leaf((whole.step() * LEARNING_RATE * Tree::UNIT).round() as i32);
     };
     let is_low = |&member: &usize| usize::from(column.bins[member]) <= bin;
     let (low, high) = members.into_iter().partition(is_low);

@@ -1,5 +1,9 @@
-//! Training: measure single decisions, fit trees to the measurements, and repeat from there.
+//! Training: measure single decisions, fit a model to the measurements, and repeat from there.
 
 mod boost;
-mod samples;
+mod census;
+mod experiments;
+mod fit;
+mod linear;
+mod sample;
 pub(crate) mod train;

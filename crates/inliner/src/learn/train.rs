@@ -3,11 +3,12 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::boost;
-use super::samples::{self, Habit, Sample};
+use super::census::Census;
+use super::experiments::{self, Habit};
+use super::fit;
+use super::sample::Sample;
 use crate::columns::Inputs;
 use crate::question::Question;
-use crate::sharing::{Sharing, shared_functions};
 use crate::workshop::digest;
 use crate::{Error, Model, Module, Workshop};
 
@@ -17,7 +18,7 @@ use crate::{Error, Model, Module, Workshop};
 pub struct Training {
     /// Picks the experiments, and the samples that each tree sees.
     pub seed: u64,
-    /// The first round experiments around LLVM's heuristic, and each later one around the
+    /// The first round experiments around a rule of thumb, and each later one around the
     /// policy learnt so far.
     pub rounds: usize,
     /// The most compiles with experiments, for each module in each round.
@@ -28,29 +29,27 @@ impl Default for Training {
     fn default() -> Self {
         Self {
             seed: 0,
-            rounds: 1,
-            trials: 5,
+            rounds: 2,
+            trials: 4,
         }
     }
 }
 
 /// Measured decisions, from which a model with any [`Inputs`] can be fitted.
 pub struct Measurements {
-    /// By module.
-    pub(crate) samples: Vec<Vec<Sample>>,
+    samples: Vec<Sample>,
     seed: u64,
 }
 
 impl Measurements {
     /// How many decisions were measured.
     pub fn decisions(&self) -> usize {
-        self.samples.iter().map(Vec::len).sum()
+        self.samples.len()
     }
 
     /// The policy that these measurements teach.
     pub fn fit(&self, inputs: Inputs) -> Model {
-        let samples: Vec<_> = self.samples.iter().flatten().collect();
-        boost::fit(&samples, inputs, self.seed)
+        fit::fit(&self.samples, inputs, self.seed)
     }
 }
 
@@ -60,28 +59,30 @@ pub fn measure_decisions(
     training: &Training,
     workshop: &Workshop,
 ) -> Result<Measurements, Error> {
-    let modules = survey(programs, workshop)?;
+    let modules: Vec<_> = programs.iter().flatten().collect();
     let mut measured = Measurements {
-        samples: vec![Vec::new(); modules.len()],
+        samples: Vec::new(),
         seed: training.seed,
     };
     for round in 0..training.rounds {
         let title = format!("Round {} of {}", round + 1, training.rounds);
         workshop.watcher.begin(&title, modules.len());
         let model = (round > 0).then(|| measured.fit(Inputs::All));
-        let habit: &dyn Habit = model.as_ref().map_or(&Heuristic, |model| model);
+        let habit: &dyn Habit = model.as_ref().map_or(&RuleOfThumb, |model| model);
         let habit_digest = digest(model.as_ref().map(Model::to_json));
-        let collect = |(module, sharing): &(&Module, Sharing)| {
+        let experiment = |module: &&Module| {
             let seed = digest((training.seed, round, module.file_name()));
-            let key = (module.digest, sharing, habit_digest, seed, training.trials);
-            workshop.remember(("samples", key), || {
+            let key = (module.digest, habit_digest, seed, training.trials);
+            workshop.remember(("experiments", key), || {
                 let random = &mut ChaCha8Rng::seed_from_u64(seed);
-                samples::collect(module, sharing, habit, training.trials, random, workshop)
+                experiments::run(module, habit, training.trials, random, workshop)
             })
         };
-        let fresh = workshop.for_each(&modules, |it| it.0, collect)?;
-        for (samples, fresh) in measured.samples.iter_mut().zip(fresh) {
-            samples.extend(fresh);
+        let by_module = workshop.for_each(&modules, |it| it, experiment)?;
+        let censuses = programs.iter().flat_map(|program| Census::of(program));
+        for (experiments, census) in by_module.into_iter().zip(censuses) {
+            let samples = experiments.into_iter().map(|it| Sample::new(it, &census));
+            measured.samples.extend(samples);
         }
         if measured.decisions() == 0 {
             return Err(Error::NoCalls);
@@ -90,51 +91,27 @@ pub fn measure_decisions(
     Ok(measured)
 }
 
-/// Finds the inline functions that each module shares, by a compile that inlines none.
-fn survey<'a>(
-    programs: &'a [Vec<Module>],
-    workshop: &Workshop,
-) -> Result<Vec<(&'a Module, Sharing)>, Error> {
-    let modules: Vec<_> = programs.iter().flatten().collect();
-    let title = "Finding what the modules share";
-    workshop.watcher.begin(title, modules.len());
-    let shared_in = |module: &&Module| {
-        workshop.remember(("shared", module.digest), || {
-            Ok(shared_functions(&module.observe(|_, _, _| false)?))
-        })
-    };
-    let mut shared = workshop.for_each(&modules, |it| it, shared_in)?.into_iter();
-    let sharing = programs.iter().flat_map(|program| {
-        Sharing::among(&shared.by_ref().take(program.len()).collect::<Vec<_>>())
-    });
-    Ok(modules.iter().copied().zip(sharing).collect())
-}
+/// For the first round, where it only has to bring the experiments near the border.
+struct RuleOfThumb;
 
-/// Nearly what LLVM does at `-Oz`.
-struct Heuristic;
-
-impl Habit for Heuristic {
-    fn should_inline(&self, question: &Question) -> bool {
-        question.get("cost_estimate") < 5
-    }
-
-    fn doubt(&self, question: &Question) -> f64 {
-        // The fewer users a callee has, the more of a large cost its removal may repay.
-        let (cost, users) = (question.plain_cost(), question.get("callee_users"));
-        let distance = match cost < 0 {
-            true => cost as f64 / 15.0,
-            false => (cost * (users - 1).clamp(0, 4)) as f64 / 200.0,
+impl Habit for RuleOfThumb {
+    fn margin(&self, question: &Question) -> f64 {
+        let growth = 5.0 + 0.55 * question.plain_cost() as f64;
+        let is_shared = |function| question.has_facts() && question.get(function) > 0;
+        // The chance that no other module keeps the callee.
+        let chance = match (is_shared("callee_is_shared"), is_shared("caller_is_shared")) {
+            (false, _) => 1.0,
+            (true, true) => 0.85,
+            (true, false) => 0.65,
         };
-        1.0 / (1.0 + distance * distance)
+        let freed = chance * question.share_of_callee() * (growth + 24.0).max(4.0);
+        (freed - growth) / (12.0 + 0.25 * growth.abs())
     }
 }
 
 impl Habit for Model {
-    fn should_inline(&self, question: &Question) -> bool {
-        Model::should_inline(self, question)
-    }
-
-    fn doubt(&self, question: &Question) -> f64 {
-        1.0 / (1.0 + self.odds(question).powi(2))
+    fn margin(&self, question: &Question) -> f64 {
+        let estimate = self.estimate(question);
+        estimate.saving() / estimate.spread()
     }
 }

@@ -4,80 +4,100 @@
 //! there is one. That favours close calls and large callees. The constants are rough fits to
 //! the training corpus; they only order the search.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::trial::{Base, Change, Site};
+use crate::Model;
 use crate::workshop::digest;
-use crate::{Model, guess};
 
 /// Changes that promise fewer bytes are not tried.
-const LEAST_PROSPECT: f64 = 0.02;
-/// Log-odds for one standard deviation of a normally distributed gain.
-const ODDS_PER_DEVIATION: f64 = 2.5;
+const LEAST_PROSPECT: f64 = 0.001;
+/// Any change moves a function's registers and jumps, by so many bytes for the root of its size.
+const NOISE: f64 = 0.3;
+/// A narrow result may turn once its surroundings have changed, but mostly it stands.
+const RETRY_WORTH: f64 = 0.3;
 
 /// What the trials so far have shown.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Experience {
-    tried: BTreeSet<u64>,
+    tried: BTreeMap<u64, Attempt>,
     /// By callee: the bytes by which inlining grew callers beyond the guess, and in how many calls.
     surprises: BTreeMap<String, (i64, usize)>,
 }
 
+/// The last trial of a change, or of its undoing.
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    surroundings: u64,
+    /// The bytes by which the better of the two won.
+    lead: u64,
+}
+
 impl Experience {
-    /// Neither the change nor its undoing is wished for again.
-    pub(super) fn mark_tried(&mut self, change: &Change) {
-        self.tried.insert(identity(change));
+    /// The change, made in `base`, added `bytes` to the program.
+    pub(super) fn mark_tried<'a>(&mut self, base: &Base<'a>, change: &Change<'a>, bytes: f64) {
+        let attempt = Attempt {
+            surroundings: surroundings(base, change),
+            lead: bytes.abs().round() as u64,
+        };
+        self.tried.insert(identity(change), attempt);
     }
 
     /// The change added `bytes` to everything but its callee.
-    pub(super) fn learn(&mut self, change: &Change, bytes: f64) {
+    pub(super) fn learn(&mut self, change: &Change, bytes: f64, model: &Model) {
         let growth = if change.inlines() { bytes } else { -bytes };
-        let guess: f64 = change.sites.iter().map(guessed_growth).sum();
+        let estimates = change
+            .sites
+            .iter()
+            .map(|it| model.estimate(&it.call.question));
+        let guess: f64 = estimates.map(|it| it.growth).sum();
         let (surprise, calls) = self.surprises.entry(change.callee().into()).or_default();
         *surprise += (growth - guess).round() as i64;
         *calls += change.sites.len();
     }
 
-    /// The untried changes, the most promising for each function that they occupy first.
+    /// The changes worth a trial, the most promising for each function that they occupy first.
     pub(super) fn wishes<'a>(&self, base: &Base<'a>, model: &Model) -> Vec<Change<'a>> {
         let mut rated = Vec::new();
-        let mut consider = |sites: &[Site<'a>], prospect: &dyn Fn(&Change) -> f64| {
+        let mut consider = |sites: &[Site<'a>], callee_bytes: f64| {
             let change = Change {
                 sites: sites.to_vec(),
             };
-            if sites.is_empty() || self.tried.contains(&identity(&change)) {
+            if sites.is_empty() {
                 return;
             }
-            let prospect = prospect(&change);
+            let reach = base.reach(&change).into_iter();
+            let sizes = Vec::from_iter(reach.filter_map(|it| Some(base.outcome.code(it)?.bytes)));
+            let noise = NOISE * (sizes.iter().sum::<u64>().max(1) as f64).sqrt();
+            let prospect = match self.tried.get(&identity(&change)) {
+                None => self.prospect(&change, callee_bytes, noise, model),
+                Some(last) if last.surroundings == surroundings(base, &change) => return,
+                Some(last) => RETRY_WORTH * expected_gain(-(last.lead as f64) / noise, noise),
+            };
             if prospect >= LEAST_PROSPECT {
-                let reach = base.reach(&change).into_iter();
-                let occupied = reach.filter(|it| base.outcome.code(it).is_some()).count();
-                rated.push((prospect / occupied.max(1) as f64, change));
+                rated.push((prospect / sizes.len().max(1) as f64, change));
             }
         };
         for (callee, sites) in &base.sites {
             let (inlined, called): (Vec<Site>, _) = sites.iter().partition(|it| it.call.is_inlined);
             let Some(code) = base.outcome.code(callee) else {
-                consider(&inlined, &|change| by_model(change, model));
+                let size = model.estimate(&sites[0].call.question).size;
+                consider(&inlined, size);
                 for site in inlined.chunks(1).filter(|_| inlined.len() > 1) {
-                    // Bringing a callee back for one call pays only if that call is odd.
-                    consider(site, &|change| by_model(change, model) / 50.0);
+                    consider(site, size);
                 }
                 continue;
             };
             if code.goes_with_its_last_call() {
-                consider(&called, &|change| match self.surprises.get(*callee) {
-                    Some(_) => self.by_growth(change, code.bytes as f64),
-                    None => by_model(change, model).max(self.by_growth(change, code.bytes as f64)),
-                });
+                consider(&called, code.bytes as f64);
             }
             for alike in [&inlined, &called] {
                 for in_one_caller in alike.chunk_by(|a, b| a.caller == b.caller) {
-                    consider(in_one_caller, &|change| self.by_growth(change, 0.0));
+                    consider(in_one_caller, 0.0);
                     for site in in_one_caller.chunks(1).filter(|_| in_one_caller.len() > 1) {
-                        consider(site, &|change| self.by_growth(change, 0.0));
+                        consider(site, 0.0);
                     }
                 }
             }
@@ -86,15 +106,23 @@ impl Experience {
         rated.into_iter().map(|(_, change)| change).collect()
     }
 
-    /// For a change whose callee stays, or frees `freed` bytes.
-    fn by_growth(&self, change: &Change, freed: f64) -> f64 {
+    /// The bytes that a change is expected to save, given that it is dropped if it saves none.
+    /// `callee_bytes` come or go with it.
+    fn prospect(&self, change: &Change, callee_bytes: f64, noise: f64, model: &Model) -> f64 {
         let surprise = self.surprises.get(change.callee());
         let (surprise, calls) = surprise.copied().unwrap_or_default();
         let correction = surprise as f64 / (calls as f64 + 0.5);
-        let sites = change.sites.iter();
-        let growth: f64 = sites.map(|site| guessed_growth(site) + correction).sum();
-        let gain = freed + if change.inlines() { -growth } else { growth };
-        let spread = spread(change) * if calls > 0 { 0.7 } else { 1.0 };
+        let (mut saving, mut spread) = (callee_bytes, 0.0);
+        for site in &change.sites {
+            let growth = model.estimate(&site.call.question).growth;
+            saving -= growth + correction;
+            spread += 8.0 + growth.abs().powf(0.7);
+        }
+        // The calls of one callee tend to err together.
+        spread /= (change.sites.len() as f64).powf(0.25);
+        spread *= if calls > 0 { 0.7 } else { 1.0 };
+        spread = spread.hypot(noise);
+        let gain = if change.inlines() { saving } else { -saving };
         expected_gain(gain / spread, spread)
     }
 }
@@ -104,24 +132,12 @@ fn identity(change: &Change) -> u64 {
     digest((change.callee(), sites.collect::<Vec<_>>()))
 }
 
-/// For a change that removes its callee or brings it back, which is what the model judges.
-fn by_model(change: &Change, model: &Model) -> f64 {
-    let odds = change.sites.iter().map(|it| model.odds(&it.call.question));
-    // The first call to be asked about still has all its callee's bytes to earn.
-    let odds = odds.fold(f64::INFINITY, f64::min);
-    let odds = if change.inlines() { odds } else { -odds };
-    expected_gain(odds / ODDS_PER_DEVIATION, spread(change))
-}
-
-fn guessed_growth(site: &Site) -> f64 {
-    guess::growth(&site.call.question) as f64 / 100.0
-}
-
-/// The standard deviation of the gain. The calls of one callee tend to err together.
-fn spread(change: &Change) -> f64 {
-    let sites = change.sites.iter();
-    let each = sites.map(|site| 8.0 + guessed_growth(site).abs().powf(0.7));
-    each.sum::<f64>() / (change.sites.len() as f64).powf(0.25)
+/// Differs once the code that a change alters, or the code that it copies, has changed.
+fn surroundings<'a>(base: &Base<'a>, change: &Change<'a>) -> u64 {
+    let reach = base.reach(change).into_iter();
+    let sizes = Vec::from_iter(reach.map(|it| base.outcome.bytes(it)));
+    let calls = base.outcome.calls_in(change.callee()).iter();
+    digest((sizes, Vec::from_iter(calls.map(|it| it.is_inlined))))
 }
 
 /// The mean of `max(gain, 0)` for a logistic gain whose own mean is `deviations * spread`.

@@ -96,9 +96,7 @@ fn record(
 ) -> Result<(Outcome, Script), Error> {
     let mut recorder = Recorder::new(module.file_name());
     let outcome = module.observe(|caller, callee, question| {
-        let is_inlined = decide(caller, callee, question);
-        recorder.add(question, is_inlined);
-        is_inlined
+        recorder.add(question, decide(caller, callee, question))
     })?;
     Ok((outcome, recorder.finish()))
 }
@@ -168,13 +166,20 @@ impl Tuner<'_> {
         // A change that fails as a whole may still help in some of its callers.
         let parts: Vec<_> = changes.iter().flat_map(Change::by_caller).collect();
         let altered = altered(before, &after, &parts);
-        for change in changes.iter().chain(&parts) {
-            experience.mark_tried(change);
+        let mut altered_by_parts = altered.iter();
+        for change in &changes {
+            let mut names = BTreeSet::from([change.callee()]);
+            for (part, altered) in change.by_caller().zip(&mut altered_by_parts) {
+                let growth = self.growth(before, &after, altered.iter().copied());
+                experience.mark_tried(&base, &part, growth);
+                names.extend(altered);
+            }
+            experience.mark_tried(&base, change, self.growth(before, &after, names));
         }
         for group in entangled(&altered) {
             if let [only] = group[..] {
                 let growth = self.growth(before, &after, altered[only].iter().copied());
-                experience.learn(&parts[only], growth);
+                experience.learn(&parts[only], growth, self.model);
             }
         }
         let mut best = before.clone();

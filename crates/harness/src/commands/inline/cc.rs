@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Replay what `inline tune` saved, for the sources that it knows; may be repeated
     #[arg(long, value_name = "FILE")]
     decisions: Vec<PathBuf>,
+    /// Decide on LLVM's inputs alone, which compiles faster but gives larger code
+    #[arg(long)]
+    one_pass: bool,
     #[command(flatten)]
     clang: ClangOption,
     /// Clang's arguments
@@ -37,7 +40,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     for path in &args.decisions {
         decisions.merge(Decisions::read(path)?);
     }
-    let model = args.model.read()?;
+    let mut model = args.model.read()?;
+    if args.one_pass {
+        model = model.without_facts();
+    }
     let compiled = inliner::compile(&args.clang.find()?, &args.args, &model, &decisions)?;
     for source in &compiled.stale {
         output::note(format!(

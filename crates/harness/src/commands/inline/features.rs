@@ -110,8 +110,8 @@ fn csv_cell(value: &Value) -> String {
 
 fn columns() -> impl Iterator<Item = &'static str> {
     (["caller", "callee", "site"].into_iter())
-        .chain(Feature::ALL.map(Feature::name))
-        .chain(Input::ALL.map(Input::name))
+        .chain(Feature::ALL.iter().map(|it| it.name()))
+        .chain(Input::ALL.iter().map(|it| it.name()))
         .chain(["refusal", "file", "schema"])
 }
 
@@ -124,8 +124,13 @@ fn row<'m>(analysis: &mut Analysis<'m>, site: &CallSite<'m>, file: &str) -> Vec<
     let cost = analysis.cost(site);
     match &cost {
         Ok(cost) => {
-            row.extend(cost.features.0.map(Value::from));
-            row.extend(analysis.inputs(site, cost).0.map(Value::from));
+            row.extend(cost.features.iter().map(|it| Value::from(it.1)));
+            row.extend(
+                analysis
+                    .inputs(site, cost)
+                    .iter()
+                    .map(|it| Value::from(it.1)),
+            );
         }
         Err(_) => row.extend(vec![Value::Null; Feature::ALL.len() + Input::ALL.len()]),
     }
@@ -185,7 +190,7 @@ fn explain<'m>(analysis: &mut Analysis<'m>, site: &CallSite<'m>, as_json: bool) 
         return output::json(&json!({
             "schema": SCHEMA_VERSION, "caller": site.caller(), "callee": site.callee(), "site": site.position(),
             "steps": Vec::from_iter(explanation.steps.iter().map(step)),
-            "features": cost.map(|cost| named(&Feature::ALL.map(|feature| (feature, cost.features[feature])))),
+            "features": cost.map(|cost| named(&Vec::from_iter(cost.features.iter()))),
             "cost_estimate": cost.map(|cost| cost.estimate),
             "refusal": explanation.result.err().map(|refusal| refusal.to_string()),
         }));
@@ -197,9 +202,10 @@ fn explain<'m>(analysis: &mut Analysis<'m>, site: &CallSite<'m>, as_json: bool) 
     output::data("\n")?;
     match explanation.result {
         Ok(cost) => {
-            let values = Feature::ALL.map(|feature| (feature.name(), cost.features[feature]));
-            let values = values
-                .into_iter()
+            let values = cost
+                .features
+                .iter()
+                .map(|(feature, value)| (feature.name(), value))
                 .filter(|&(_, value)| value != 0)
                 .chain([(Input::CostEstimate.name(), cost.estimate)]);
             output::table(

@@ -34,9 +34,10 @@ pub(crate) struct Args {
     /// [default: the built-in corpus]
     #[arg(value_name = "MODULE")]
     modules: Vec<PathBuf>,
-    /// Let the policy use all of LLVM's inputs, or only the scalar cost and the 12 others
+    /// What the policy may use: the scalar cost and LLVM's 12 other inputs, the 25 cost features
+    /// as well, or the facts of the module too
     #[arg(long, default_value = "all", ignore_case = true)]
-    #[arg(value_parser = one_of(&[Inputs::All, Inputs::Scalar], Inputs::name))]
+    #[arg(value_parser = one_of(&[Inputs::Scalar, Inputs::Features, Inputs::All], Inputs::name))]
     inputs: Inputs,
     /// Rounds of measuring and fitting
     #[arg(long, value_name = "N", default_value_t = Training::default().rounds as u16)]

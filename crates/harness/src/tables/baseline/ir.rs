@@ -65,7 +65,7 @@ impl Ir {
     pub(super) fn analyse(&self) -> Vec<Vec<i32>> {
         let mut analysis = Analysis::new(&self.module, &Config::default());
         let numbers = |site| match analysis.cost(&site) {
-            Ok(cost) => [&cost.features.0[..], &[cost.estimate]].concat(),
+            Ok(cost) => [cost.features.as_slice(), &[cost.estimate]].concat(),
             Err(_) => Vec::new(),
         };
         self.module.call_sites().map(numbers).collect()

@@ -51,7 +51,7 @@ pub(super) fn compare(module: &Module, oracle: &Path, file: &str) -> Result<Agre
         cost.iter().try_for_each(inlinefeat::check)?;
         let ours: Vec<i32> = cost
             .iter()
-            .flat_map(|cost| cost.features.0.into_iter().chain([cost.estimate]))
+            .flat_map(|cost| [cost.features.as_slice(), &[cost.estimate]].concat())
             .collect();
         let theirs: Vec<i32> = numbers(line);
         agreement.calls += 1;

@@ -91,8 +91,8 @@ fn add_agreement(lab: &Lab, sample: &Sample, agreement: &Agreement) {
         .add(ALL_EQUAL, percent(agreement.equal_features))
         .add(COST_EQUAL, percent(agreement.equal[agreement::COLUMNS - 1]));
     let names = Feature::ALL
-        .map(Feature::name)
-        .into_iter()
+        .iter()
+        .map(|it| it.name())
         .chain([Input::CostEstimate.name()]);
     for (column, name) in names.enumerate() {
         at(name)

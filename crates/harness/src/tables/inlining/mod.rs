@@ -37,17 +37,16 @@ const OZ: &str = "-Oz";
 const NEVER: &str = "never inline";
 const BEST_THRESHOLD: &str = "best threshold";
 const SCALAR: &str = "policy, scalar cost";
-const POLICY: &str = "policy, all features";
+const FEATURES: &str = "policy, unpacked features";
+const POLICY: &str = "policy, with facts";
 const TUNER: &str = "tuner";
 
-/// The workloads: of the six rows, and of the thresholds that the best is chosen from.
+/// The workloads: of the main rows, and of the thresholds that the best is chosen from.
 const MAIN: &str = "main";
 const SWEEP: &str = "threshold sweep";
 
-const THRESHOLDS: [i32; 3] = [-10, 0, 15];
+const THRESHOLDS: [i32; 5] = [-20, -10, -5, 0, 15];
 const QUICK_THRESHOLDS: [i32; 1] = [-10];
-/// For each module; fewer than `inline tune` takes by default. A larger number carries on.
-const TUNING_COMPILES: usize = 6;
 const TIMED_RUNS: u32 = 9;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -73,11 +72,11 @@ fn measure(lab: &Lab) -> Result<()> {
     let phases = Phases::default();
     let workshop = Workshop::open(&kept.join("steps"), &phases)?;
     let policy = Model::shipped();
+    let features = policy.clone().without_facts();
     let scalar_path = kept.join("scalar-model.json");
     files::write_whole(&scalar_path, datasets::text("inlining/scalar-model.json")?)?;
     let scalar = Model::read(&scalar_path)?;
     let (mut tuning, mut thresholds) = (Tuning::default(), &THRESHOLDS[..]);
-    tuning.compiles = Some(TUNING_COMPILES);
     let mut projects = projects::test_programs()?;
     if lab.quick {
         (tuning.compiles, thresholds) = (Some(1), &QUICK_THRESHOLDS);
@@ -108,6 +107,7 @@ fn measure(lab: &Lab) -> Result<()> {
         for (name, rule) in [
             (NEVER, Rule::Never),
             (SCALAR, Rule::Policy(&scalar)),
+            (FEATURES, Rule::Policy(&features)),
             (POLICY, Rule::Policy(&policy)),
             (TUNER, Rule::Replay(&tuned.decisions, &policy)),
         ] {

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use report::{By, Grid, Page, Published, Results, Summary};
 
 use super::{
-    BEST_THRESHOLD, CODE, COMPILES, MAIN, NEVER, OZ, POLICY, READ_ONLY, SCALAR, SWEEP, TIME, TUNER,
+    BEST_THRESHOLD, CODE, COMPILES, FEATURES, MAIN, NEVER, OZ, POLICY, READ_ONLY, SCALAR, SWEEP,
+    TIME, TUNER,
 };
 
 const MEAN: &str = "geometric mean";
@@ -40,16 +41,18 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     page.text(
         "Code is the sum of the executable sections of the linked program. Every row is compiled \
          with -Oz -ffunction-sections and linked by lld without --gc-sections. Each program was \
-         run, and printed what its -Oz build prints. Neither policy was trained on these programs. \
-         The tuner starts from the policy and searches on the program itself.",
+         run, and printed what its -Oz build prints. No policy was trained on these programs. The \
+         tuner starts from the policy with facts, which is the built-in one, and searches on the program itself.",
     );
     page.grid("Code size, against -Oz", &code);
     page.grid("Run time, against -Oz", &time);
     page.text(format!(
-        "Both policies learnt from the same measurements. With the scalar cost and the 12 other \
-         inputs alone the change is {}; with the 25 unpacked features as well it is {}. Run \
-         times are medians of interleaved runs; nothing here aims at speed.",
+        "The policies learnt from the same measurements. With the scalar cost and LLVM's 12 other \
+         inputs the change is {}, and with the 25 unpacked features as well {}. Facts that LLVM \
+         does not send, such as the callee's linkage, make it {}. Run times are medians of \
+         interleaved runs; nothing here aims at speed.",
         code.show(SCALAR, MEAN),
+        code.show(FEATURES, MEAN),
         code.show(POLICY, MEAN),
     ));
     page.bars("Code size, against -Oz", &code);
@@ -64,8 +67,8 @@ pub(super) fn page(results: &Results) -> Result<Page> {
 
     page.heading("Thresholds");
     page.text(
-        "The best threshold is, of those tried here, the one with the least geometric mean on these same programs, \
-         which can only favour it.",
+        "The best threshold is, of those tried here, the one with the least geometric mean on \
+         these same programs, which can only favour it.",
     );
     page.grid("Code size, against -Oz", &changes(SWEEP, CODE.name)?);
 
