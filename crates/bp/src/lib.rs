@@ -52,6 +52,8 @@
 //! | `check` | the costs, computed apart from the solver |
 //! | `lists`, `logs`, `mix` | flat lists, logarithms, hashing |
 
+#![forbid(unsafe_code)]
+
 mod bisect;
 pub mod check;
 mod compression;

@@ -1,4 +1,4 @@
-//! Function orders from a weighted call graph: Pettis-Hansen, C3 and CDSort.
+//! Code orders from a weighted graph: Pettis-Hansen, C3 and CDSort for functions, Ext-TSP for blocks.
 //!
 //! Describe the functions and the calls between them, and get back an order that
 //! packs hot code together and keeps callers near their callees.

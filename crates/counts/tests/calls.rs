@@ -79,9 +79,11 @@ impl Program {
             ("right", Some(("main", 20))),
             ("main.cold", Some(("left", 2))),
         ];
-        let entry = |(name, from): (_, Option<(_, _)>)| FirstEntry {
-            function: self.id(name),
-            return_address: from.map(|(caller, offset)| self.at(caller, offset)),
+        let entry = |(name, from): (_, Option<(_, _)>)| {
+            FirstEntry::new(
+                self.id(name),
+                from.map(|(caller, offset)| self.at(caller, offset)),
+            )
         };
         entries.map(entry).into()
     }
@@ -129,15 +131,15 @@ fn the_trace_alone_gives_every_function_its_caller() {
 fn stacks_resolve_an_indirect_call_and_stale_words_do_not() {
     let program = Program::build();
     let address = program.at("work", 5);
-    let stack = Stack {
+    let stack = Stack::new(
         address,
-        words: vec![
+        vec![
             (8, program.at("left", 2)),
             (24, program.at("right", 2)),
             (32, program.at("main", 20)),
         ],
-        chain: Vec::new(),
-    };
+        Vec::new(),
+    );
     let samples = Samples::new(Event::CpuClock, 50_000, [(address, 100)]);
     let counts = estimate_calls(&program.0, &program.trace(), &samples, &vec![stack; 100]);
     assert_eq!(counts.evidence, Evidence::Sampled);
@@ -154,16 +156,13 @@ fn stacks_resolve_an_indirect_call_and_stale_words_do_not() {
 fn the_one_call_under_a_recursion_does_not_get_its_samples() {
     let program = Program::build();
     let (address, outer) = (program.at("recurse", 7), program.at("once", 5));
-    let trace =
-        [("once", None), ("recurse", Some(outer))].map(|(name, return_address)| FirstEntry {
-            function: program.id(name),
-            return_address,
-        });
-    let stack = Stack {
+    let trace = [("once", None), ("recurse", Some(outer))]
+        .map(|(name, return_address)| FirstEntry::new(program.id(name), return_address));
+    let stack = Stack::new(
         address,
-        words: vec![(0, address), (8, address), (16, outer)],
-        chain: Vec::new(),
-    };
+        vec![(0, address), (8, address), (16, outer)],
+        Vec::new(),
+    );
     let samples = Samples::new(Event::CpuClock, 50_000, [(address, 100)]);
     let counts = estimate_calls(&program.0, &trace, &samples, &vec![stack; 100]);
     let calls = program.calls(&counts);
@@ -177,11 +176,11 @@ fn the_one_call_under_a_recursion_does_not_get_its_samples() {
 fn a_chain_of_frame_pointers_is_not_believed_in_code_that_keeps_none() {
     let program = Program::build();
     let address = program.at("work", 5);
-    let stack = Stack {
+    let stack = Stack::new(
         address,
-        words: Vec::new(),
-        chain: vec![program.at("right", 2), program.at("main", 20)],
-    };
+        Vec::new(),
+        vec![program.at("right", 2), program.at("main", 20)],
+    );
     let samples = Samples::new(Event::Cycles, 100_000, [(address, 1)]);
     let calls = program.calls(&estimate_calls(&program.0, &[], &samples, &[stack]));
     assert_eq!(Vec::from_iter(calls.keys()), ["main right"]);
@@ -194,15 +193,19 @@ fn any_run_gives_counts_that_fit_the_binary() {
     let code = program.at("main", 0) - 300..program.at("never", 20);
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..300 {
-        let trace = Vec::from_iter((0..random.random_range(0..12)).map(|_| FirstEntry {
-            function: *ids.choose(&mut random).unwrap(),
-            return_address: Some(random.random_range(code.clone())),
+        let trace = Vec::from_iter((0..random.random_range(0..12)).map(|_| {
+            FirstEntry::new(
+                *ids.choose(&mut random).unwrap(),
+                Some(random.random_range(code.clone())),
+            )
         }));
         let mut address = || random.random_range(code.clone());
-        let stacks = Vec::from_iter((0..20).map(|nth| Stack {
-            address: address(),
-            words: (0..40).map(|word| (word * 8, address())).collect(),
-            chain: (0..nth % 3).map(|_| address()).collect(),
+        let stacks = Vec::from_iter((0..20).map(|nth| {
+            Stack::new(
+                address(),
+                (0..40).map(|word| (word * 8, address())).collect(),
+                (0..nth % 3).map(|_| address()).collect(),
+            )
         }));
         let period = 1 << random.random_range(0..64);
         let hits = stacks

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::hash::Hash;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -78,15 +78,11 @@ pub(crate) fn digest(value: impl Hash) -> String {
 
 pub(crate) fn digest_file(path: &Path) -> Result<String> {
     let read = || -> io::Result<u64> {
-        let (mut reader, mut hasher) = (
-            BufReader::with_capacity(1 << 18, File::open(path)?),
-            Xxh3::new(),
-        );
-        while let chunk @ [_, ..] = reader.fill_buf()? {
-            hasher.update(chunk);
-            let length = chunk.len();
-            reader.consume(length);
-        }
+        let mut hasher = Xxh3::new();
+        io::copy(
+            &mut BufReader::with_capacity(1 << 18, File::open(path)?),
+            &mut hasher,
+        )?;
         Ok(hasher.digest())
     };
     Ok(format!(

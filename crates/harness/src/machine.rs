@@ -13,16 +13,13 @@ pub(crate) fn this_run() -> RunInfo {
         .skip(1)
         .map(|arg| arg.to_string_lossy().into_owned());
     let (commit, commit_date) = commit().unwrap_or_default();
-    RunInfo {
-        command: shell_words::join(std::iter::once("layoutlab".to_owned()).chain(args)),
-        machine: describe(),
-        kernel: kernel(),
-        commit,
-        commit_date,
-        date: date(SystemTime::now()),
-        tools: [("layoutlab".into(), env!("CARGO_PKG_VERSION").into())].into(),
-        ..RunInfo::default()
-    }
+    let mut info = RunInfo::default();
+    info.command = shell_words::join(std::iter::once("layoutlab".to_owned()).chain(args));
+    (info.machine, info.kernel) = (describe(), kernel());
+    (info.commit, info.commit_date) = (commit, commit_date);
+    info.date = date(SystemTime::now());
+    info.tools = [("layoutlab".into(), env!("CARGO_PKG_VERSION").into())].into();
+    info
 }
 
 fn commit() -> Option<(String, String)> {
@@ -42,13 +39,13 @@ fn date(time: SystemTime) -> String {
 pub(crate) fn describe() -> Machine {
     let memory_kib = field("/proc/meminfo", "MemTotal", ':')
         .and_then(|text| text.trim_end_matches(" kB").parse::<u64>().ok());
-    Machine {
-        cpu: field("/proc/cpuinfo", "model name", ':')
-            .unwrap_or_else(|| std::env::consts::ARCH.into()),
-        cores: std::thread::available_parallelism().map_or(1, usize::from),
-        memory_bytes: memory_kib.unwrap_or(0) * 1024,
-        os: field("/etc/os-release", "PRETTY_NAME", '=').unwrap_or_else(|| "Linux".into()),
-    }
+    let mut machine = Machine::default();
+    machine.cpu =
+        field("/proc/cpuinfo", "model name", ':').unwrap_or_else(|| std::env::consts::ARCH.into());
+    machine.cores = std::thread::available_parallelism().map_or(1, usize::from);
+    machine.memory_bytes = memory_kib.unwrap_or(0) * 1024;
+    machine.os = field("/etc/os-release", "PRETTY_NAME", '=').unwrap_or_else(|| "Linux".into());
+    machine
 }
 
 pub(crate) fn kernel() -> String {

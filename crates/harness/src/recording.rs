@@ -85,17 +85,14 @@ impl<'a> Breakpoints<'a> {
                 "a process outlived the program and runs on unrecorded; to record a daemon, keep it in the foreground",
             );
         }
-        let first_entry = |(&index, returns): (&usize, &Option<u64>)| FirstEntry {
-            function: self.functions[index],
-            return_address: returns.and_then(|offset| binary.address_at(offset)),
+        let first_entry = |(&index, returns): (&usize, &Option<u64>)| {
+            let return_address = returns.and_then(|offset| binary.address_at(offset));
+            FirstEntry::new(self.functions[index], return_address)
         };
         let trace = entries.order.iter().zip(&entries.return_offsets);
         let trace: Vec<_> = trace.map(first_entry).collect();
-        let run = Run {
-            trace: trace.iter().map(|entry| entry.function).collect(),
-            counts: samples.map(|samples| estimate(binary, &trace, samples)),
-            ..Run::default()
-        };
+        let run = Run::traced(trace.iter().map(|entry| entry.function).collect())
+            .with_counts(samples.map(|samples| estimate(binary, &trace, samples)));
         let is_loaded = entries.image_loaded;
         Ok((entries.status, Recording { run, is_loaded }))
     }
@@ -106,11 +103,11 @@ pub(crate) fn run_of_samples(binary: &Binary, samples: probe::Samples) -> Run {
     let hit = |&(offset, _): &(u64, u64)| binary.containing(binary.address_at(offset)?);
     let mut listed = std::collections::HashSet::new();
     let functions = samples.hits.iter().filter_map(hit);
-    Run {
-        trace: functions.filter(|&id| listed.insert(id)).collect(),
-        counts: Some(estimate(binary, &[], samples)),
-        ..Run::default()
-    }
+    Run::traced(functions.filter(|&id| listed.insert(id)).collect()).with_counts(estimate(
+        binary,
+        &[],
+        samples,
+    ))
 }
 
 fn estimate(binary: &Binary, trace: &[FirstEntry], samples: probe::Samples) -> Counts {
@@ -134,13 +131,13 @@ fn estimate(binary: &Binary, trace: &[FirstEntry], samples: probe::Samples) -> C
     let hits = (samples.hits.iter()).filter_map(|&(offset, times)| Some((address(offset)?, times)));
     let stack = |stack: probe::Stack| {
         let words = stack.words.into_iter();
-        Some(Stack {
-            address: address(stack.hit)?,
-            words: words
+        Some(Stack::new(
+            address(stack.hit)?,
+            words
                 .filter_map(|(depth, word)| Some((depth, address(word)?)))
                 .collect(),
-            chain: stack.chain.into_iter().map_while(address).collect(),
-        })
+            stack.chain.into_iter().map_while(address).collect(),
+        ))
     };
     let hits = counts::Samples::new(event, samples.period, hits);
     let stacks: Vec<_> = samples.stacks.into_iter().filter_map(stack).collect();
@@ -160,9 +157,9 @@ impl Skip {
     }
 
     pub(crate) fn covers(&self, binary: &Binary, id: FuncId) -> bool {
-        let function = binary.function(id);
-        std::iter::once(&function.name)
-            .chain(&function.aliases)
+        binary
+            .function(id)
+            .names()
             .any(|name| self.0.is_match(name))
     }
 }

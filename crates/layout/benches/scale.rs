@@ -77,15 +77,7 @@ fn run(binary: &Binary, hub_callers: usize, random: &mut ChaCha8Rng) -> Run {
         count: 100,
     };
     calls.extend(trace.iter().take(hub_callers).map(to_hub));
-    Run {
-        weight: 1.0,
-        trace,
-        counts: Some(Counts {
-            evidence: Evidence::Exact,
-            calls,
-            instructions: Vec::new(),
-        }),
-    }
+    Run::traced(trace).with_counts(Counts::new(Evidence::Exact, calls))
 }
 
 /// The peak since the last call, with the program and its runs.

@@ -65,11 +65,7 @@ pub(crate) fn hoisted_traces(binary: &Binary, units: &Units, runs: &[Run]) -> Ve
                 }
             }
         }
-        Run {
-            weight: run.weight,
-            trace: longer,
-            counts: None,
-        }
+        Run::traced(longer).with_weight(run.weight)
     };
     runs.par_iter().zip(&traces).map(hoist).collect()
 }

@@ -34,6 +34,7 @@ pub enum Strategy {
 
 /// What a [`Strategy`] reads from the runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Needs {
     /// The binary is enough.
     Nothing,

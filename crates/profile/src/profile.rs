@@ -30,8 +30,13 @@ impl Profile {
     /// Describes `runs` of `binary`.
     ///
     /// # Panics
-    /// If a run names a function of another binary.
+    /// If a run names a function of another binary, or its weight is not finite and above zero.
     pub fn new(binary: &Binary, runs: &[Run]) -> Self {
+        let has_weight = |run: &Run| run.weight.is_finite() && run.weight > 0.0;
+        assert!(
+            runs.iter().all(has_weight),
+            "a run's weight must be finite and above zero"
+        );
         let executed = distinct(runs.iter().flat_map(Run::functions));
         let index: HashMap<FuncId, Index> = executed.iter().copied().zip(0..).collect();
         let store = |run: &Run| StoredRun {

@@ -35,6 +35,7 @@ pub struct Call {
 
 /// How much each function ran, and who called it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counts {
     /// How the numbers were obtained.
     pub evidence: Evidence,
@@ -44,8 +45,20 @@ pub struct Counts {
     pub instructions: Vec<(FuncId, u64)>,
 }
 
+impl Counts {
+    /// Without instructions.
+    pub fn new(evidence: Evidence, calls: Vec<Call>) -> Self {
+        Self {
+            evidence,
+            calls,
+            instructions: Vec::new(),
+        }
+    }
+}
+
 /// One run of a program.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Run {
     /// How much this run matters beside others. Finite and above zero.
     pub weight: f64,
@@ -66,6 +79,25 @@ impl Default for Run {
 }
 
 impl Run {
+    /// A run of weight 1, without counts.
+    pub fn traced(trace: Vec<FuncId>) -> Self {
+        Self {
+            trace,
+            ..Self::default()
+        }
+    }
+
+    /// The same run with these counts.
+    pub fn with_counts(self, counts: impl Into<Option<Counts>>) -> Self {
+        let counts = counts.into();
+        Self { counts, ..self }
+    }
+
+    /// The same run with this weight.
+    pub fn with_weight(self, weight: f64) -> Self {
+        Self { weight, ..self }
+    }
+
     /// Every function that the run mentions, with repeats.
     pub(crate) fn functions(&self) -> impl Iterator<Item = FuncId> {
         let counted = self.counts.iter().flat_map(|counts| {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::analysis::study::BASELINE;
 use crate::files::read::read_sheet;
 use crate::files::row::first_duplicate;
-use crate::{Error, Row, RunInfo};
+use crate::files::{INFO, ROWS};
+use crate::{Error, Machine, Row, RunInfo};
 
-const ROWS: &str = "results.csv";
 /// Enough for shards that a CI service has unpacked into folders of its own.
 const DEEPEST: usize = 4;
 
@@ -31,9 +31,7 @@ pub(crate) struct Shards<'a> {
 pub fn find_results(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let (mut found, mut pending) = (Vec::new(), vec![(path.to_owned(), 0)]);
     while let Some((folder, depth)) = pending.pop() {
-        let is_results = [ROWS, "run.json"]
-            .iter()
-            .any(|name| folder.join(name).exists());
+        let is_results = [ROWS, INFO].iter().any(|name| folder.join(name).exists());
         if is_results || folder.is_file() {
             found.push(folder);
         } else if folder.exists() && !folder.is_dir() {
@@ -136,7 +134,7 @@ impl Folder {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let mut notes = Vec::new();
         // First, so that a newer format is named as such, whatever its results.csv looks like.
-        let info = match RunInfo::read(&path.join("run.json")) {
+        let info = match RunInfo::read(&path.join(INFO)) {
             _ if path.is_file() => None,
             Err(Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::NotFound => {
                 notes.push(format!("{} has no run.json, so its machine is unknown and it is merged with no other folder.", path.display()));
@@ -184,7 +182,8 @@ impl Folder {
             return false;
         };
         let (memory_a, memory_b) = (a.machine.memory_bytes, b.machine.memory_bytes);
-        (&a.machine.cpu, a.machine.cores, &a.machine.os) == (&b.machine.cpu, b.machine.cores, &b.machine.os)
+        a.machine != Machine::default()
+            && (&a.machine.cpu, a.machine.cores, &a.machine.os) == (&b.machine.cpu, b.machine.cores, &b.machine.os)
             && (&a.kernel, a.read_ahead_bytes) == (&b.kernel, b.read_ahead_bytes)
             // Equal virtual machines report slightly different totals.
             && memory_a.abs_diff(memory_b) <= memory_a / 50

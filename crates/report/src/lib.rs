@@ -10,9 +10,9 @@
 //! | `metric` | what each metric is called, and how much of it matters |
 //! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
 //! | `document` | what a report says: its sentences and tables, in no particular format |
-//! | `page` | the [`Page`] of one experiment: grids and charts that its author declares |
-//! | `compare`, `history` | a [`Comparison`] of old results with new; their [`History`] over commits |
-//! | `index` | the [`Index`] of a folder of results |
+//! | `page` | the page of one experiment: grids and charts that its author declares |
+//! | `compare`, `history` | a [`Comparison`] of old results with new; their history over commits |
+//! | `index` | the index of a folder of results |
 //! | `render` | that document for a terminal, as Markdown and as HTML |
 //! | `charts` | the page's charts (plotters) |
 //!
@@ -50,14 +50,19 @@ mod report;
 
 pub use compare::{Comparison, Thresholds};
 pub use error::Error;
-pub use files::formula::guard as guard_formula;
 pub use files::read::read_rows;
 pub use files::row::{Role, Row, Source};
 pub use files::run_info::{Check, Footprint, Machine, RunInfo};
 pub use files::write::RowWriter;
 pub use folders::find_results;
-pub use history::History;
-pub use index::Index;
-pub use page::quantity::show;
-pub use page::{By, Grid, Page, Points, Published, Results, Selection, Summary};
 pub use report::{Pick, Report};
+
+// What `layoutlab table` and `layoutlab report` draw their pages with. It may change in any release.
+#[doc(hidden)]
+pub use {
+    files::formula::guard as guard_formula,
+    history::History,
+    index::Index,
+    page::quantity::show,
+    page::{By, Grid, Page, Points, Published, Results, Selection, Summary},
+};

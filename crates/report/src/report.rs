@@ -21,6 +21,7 @@ pub struct Report {
 
 /// A recommended order.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pick {
     /// Its name.
     pub strategy: String,

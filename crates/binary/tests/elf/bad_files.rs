@@ -74,6 +74,9 @@ fn mutated_files_are_refused_or_usable() {
                 [0, u64::MAX, rng.random_range(0..64), rng.random()][rng.random_range(0..4)];
             bytes[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
         }
+        if rng.random_bool(0.1) {
+            bytes.truncate(rng.random_range(0..bytes.len()));
+        }
         fs::write(folder.path("mutant"), &bytes).unwrap();
         let Ok(binary) = Binary::open(&folder.path("mutant")) else {
             refused += 1;

@@ -22,6 +22,7 @@ use crate::{FunctionCounts, Samples, estimate_blocks};
 
 /// The first time that a function was entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FirstEntry {
     /// The function.
     pub function: FuncId,
@@ -29,8 +30,19 @@ pub struct FirstEntry {
     pub return_address: Option<u64>,
 }
 
+impl FirstEntry {
+    /// From its fields.
+    pub fn new(function: FuncId, return_address: Option<u64>) -> Self {
+        Self {
+            function,
+            return_address,
+        }
+    }
+}
+
 /// What one sample shows of its callers.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Stack {
     /// The address that was hit.
     pub address: u64,
@@ -40,6 +52,17 @@ pub struct Stack {
     /// Where there is no copy of the stack: the return addresses that following frame pointers
     /// gave, innermost first. They are believed only as far as the code keeps frame pointers.
     pub chain: Vec<u64>,
+}
+
+impl Stack {
+    /// From its fields.
+    pub fn new(address: u64, words: Vec<(u32, u64)>, chain: Vec<u64>) -> Self {
+        Self {
+            address,
+            words,
+            chain,
+        }
+    }
 }
 
 /// Estimates how often each function called which, and how many instructions each executed.
@@ -90,14 +113,13 @@ pub fn estimate_calls(
     }
     calls.sort_by_key(|call| (call.caller, call.offset, call.callee));
     let whole = |(id, executed): (_, f64)| (id, (executed.round() as u64).max(1));
-    Counts {
-        evidence: match samples.hits() {
-            [] => Evidence::Inferred,
-            _ => Evidence::Sampled,
-        },
-        calls,
-        instructions: instructions.into_iter().map(whole).collect(),
-    }
+    let evidence = match samples.hits() {
+        [] => Evidence::Inferred,
+        _ => Evidence::Sampled,
+    };
+    let mut counts = Counts::new(evidence, calls);
+    counts.instructions = instructions.into_iter().map(whole).collect();
+    counts
 }
 
 /// `None` if the count rounds to nothing.

@@ -202,10 +202,11 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(CfgFile, Option<String>)> {
 
 #[cfg(test)]
 mod tests {
-    use rand::{Rng, SeedableRng};
+    use rand::SeedableRng;
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::mutation::mutated;
 
     const SAMPLE: &str = r#"{"format": 1,
         "blocks": [{"samples": 100, "name": "entry"}, {"samples": null}, {"samples": 1e2}],
@@ -231,14 +232,14 @@ mod tests {
             assert!(parse(&SAMPLE.as_bytes()[..length]).is_err());
         }
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let symbols = b"0129-.e\"[]{},: \xff";
         let mut accepted = 0;
         for _ in 0..5000 {
-            let mut bytes = SAMPLE.as_bytes().to_vec();
-            bytes[random.random_range(0..SAMPLE.len())] =
-                symbols[random.random_range(0..symbols.len())];
-            if let Ok((file, _)) = parse(&bytes) {
+            if let Ok((file, _)) = parse(&mutated(SAMPLE.as_bytes(), &mut random)) {
                 assert_eq!(file.samples.len(), file.graph.blocks());
+                if let Ok(flow) = flowinfer::infer(&file.graph, &file.samples, &Default::default())
+                {
+                    assert_eq!(flow.blocks.len(), file.graph.blocks());
+                }
                 if let Ok(weights) = file.weights() {
                     assert!(bfi::frequencies(&file.graph, &weights).is_ok());
                 }
@@ -249,13 +250,15 @@ mod tests {
     }
 
     #[test]
-    fn refuses_too_many_blocks_and_deep_nesting() {
+    fn refuses_too_many_blocks_or_edges_and_deep_nesting() {
         let refusal = |text: String| parse(text.as_bytes()).err().unwrap().to_string();
         let many = format!(
             r#"{{"blocks": [{}{{}}], "edges": []}}"#,
             "{},".repeat(Block::MOST)
         );
         assert!(refusal(many).contains("more than 1000000 blocks"));
+        let edges = r#"{"from":0,"to":0},"#.repeat(Edge::MOST + 1);
+        assert!(refusal(format!(r#"{{"edges": [{edges}"#)).contains("more than 4000000 edges"));
         assert!(refusal(format!(r#"{{"x": {}"#, "[".repeat(100_000))).contains("recursion limit"));
     }
 }

@@ -41,10 +41,11 @@ pub(super) fn compare_behaviour(experiment: &Experiment, layouts: &[Layout]) -> 
         )?;
         passed.push(check.name.clone());
     }
-    let check = |layout: &Layout| Check {
-        strategy: layout.name.clone(),
-        applied: layout.linked.applied,
-        passed: passed.clone(),
+    let check = |layout: &Layout| {
+        let mut check = Check::default();
+        check.strategy = layout.name.clone();
+        (check.applied, check.passed) = (layout.linked.applied, passed.clone());
+        check
     };
     experiment.info().checks = layouts[1..].iter().map(check).collect();
     Ok(())

@@ -116,17 +116,13 @@ impl Experiment {
         if let (Some(Calls::Exact), Err(why)) = (settings.calls, &valgrind) {
             anyhow::bail!("--calls exact needs valgrind, but {why}");
         }
-        let mut info = RunInfo {
-            program: program.name.clone(),
-            sources: program.build.sources.clone(),
-            seeds: [
-                ("orders".to_owned(), settings.seed),
-                ("interleaving".to_owned(), settings.seed),
-            ]
-            .into(),
-            notes: program.description.iter().cloned().collect(),
-            ..machine::this_run()
-        };
+        let mut info = machine::this_run();
+        info.program = program.name.clone();
+        info.sources = program.build.sources.clone();
+        info.seeds = ["orders", "interleaving"]
+            .map(|purpose| (purpose.to_owned(), settings.seed))
+            .into();
+        info.notes = program.description.iter().cloned().collect();
         info.tools
             .extend(tools::version(&lld).map(|version| ("lld".into(), version)));
         info.tools.extend(

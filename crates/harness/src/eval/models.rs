@@ -101,15 +101,13 @@ fn for_charts(
     let thinned = (1..=points)
         .map(|point| point * curve.len() / points)
         .map(|entered| (entered as u32, curve[entered - 1]));
-    Footprint {
-        workload: recorded.workload.clone(),
-        role: recorded.role,
-        strategy: layout.name.clone(),
-        page_bytes: FAULT_AROUND_BYTES,
-        curve: thinned.collect(),
-        text_bytes: binary.text().len() as u64,
-        map: page_map(binary, &layout::footprint(binary, trace, PAGE_BYTES).pages),
-    }
+    let mut footprint = Footprint::default();
+    (footprint.workload, footprint.role) = (recorded.workload.clone(), recorded.role);
+    footprint.strategy = layout.name.clone();
+    (footprint.page_bytes, footprint.curve) = (FAULT_AROUND_BYTES, thinned.collect());
+    footprint.text_bytes = binary.text().len() as u64;
+    footprint.map = page_map(binary, &layout::footprint(binary, trace, PAGE_BYTES).pages);
+    footprint
 }
 
 /// For each of up to [`MAP_BINS`] equal parts of the code, the percentage of its pages in `touched`.

@@ -80,10 +80,7 @@ pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Pro
             .iter()
             .try_for_each(|path| experiment.out.set_aside(path))?;
     }
-    let trace_of = |run: &Run| Run {
-        trace: run.trace.clone(),
-        ..Run::default()
-    };
+    let trace_of = |run: &Run| Run::traced(run.trace.clone());
     Ok(Profiles {
         traces: Profile::new(
             binary,

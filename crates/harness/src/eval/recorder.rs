@@ -87,10 +87,7 @@ impl<'a> Recorder<'a> {
         self.experiment
             .each(title, program.parallel, workloads, |workload| {
                 let run = self.kept(kind, workload, inputs, || self.trace_one(workload, rate))?;
-                Ok(Run {
-                    weight: workload.weight,
-                    ..run
-                })
+                Ok(run.with_weight(workload.weight))
             })
     }
 

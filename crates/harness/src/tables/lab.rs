@@ -94,10 +94,8 @@ impl Lab {
         );
         let size = if settings.quick { "-quick" } else { "" };
         let task = format!("making the table {table}");
-        let info = RunInfo {
-            table: table.into(),
-            ..machine::this_run()
-        };
+        let mut info = machine::this_run();
+        info.table = table.into();
         let lab = Self {
             quick: settings.quick,
             fresh: settings.fresh,

@@ -47,10 +47,7 @@ fn measure(lab: &Lab) -> Result<()> {
         let (binary, training) = (bench.binary(), bench.training());
         let has_run = has_run(binary, training);
         // A trace of one function marks it as a start-up function, and says no more.
-        let alone = |id| Run {
-            trace: vec![id],
-            ..Run::default()
-        };
+        let alone = |id| Run::traced(vec![id]);
         let unordered = Vec::from_iter(binary.ids().filter(|id| has_run[id.index()]).map(alone));
         let lld = [
             (LLD_TRACES, Method::Lld(training, &[])),

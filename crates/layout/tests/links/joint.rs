@@ -114,16 +114,8 @@ fn profiled(calls: &[(FuncId, FuncId)]) -> Run {
         offset: None,
         count,
     });
-    let counts = Counts {
-        evidence: Evidence::Exact,
-        calls: calls.collect(),
-        instructions: Vec::new(),
-    };
-    Run {
-        weight: 1.0,
-        trace,
-        counts: Some(counts),
-    }
+    let counts = Counts::new(Evidence::Exact, calls.collect());
+    Run::traced(trace).with_counts(counts)
 }
 
 fn order_with(
@@ -225,10 +217,7 @@ fn a_small_function_comes_forward_to_an_early_caller_and_a_large_one_does_not() 
     let trace = (0..300)
         .map(|n| binary.named(&format!("f{n}"))[0])
         .collect();
-    let runs = [Run {
-        trace,
-        ..Run::default()
-    }];
+    let runs = [Run::traced(trace)];
     let order = order_with(&binary, &runs, Strategy::BpStartup, |_| {});
     let order = names(&binary, &order);
     assert_eq!(order[..4], ["f0", "f298", "f1", "f2"]);
@@ -262,14 +251,8 @@ fn extreme_counts_cycles_and_settings_are_survived() {
         .step_by(2)
         .for_each(|call| call.count = u64::MAX);
     let runs = [
-        Run {
-            weight: f64::MAX,
-            ..run.clone()
-        },
-        Run {
-            weight: f64::MIN_POSITIVE,
-            ..run
-        },
+        run.clone().with_weight(f64::MAX),
+        run.with_weight(f64::MIN_POSITIVE),
         Run::default(),
     ];
     for strategy in [Strategy::Hot, Strategy::Joint] {
@@ -297,10 +280,7 @@ fn what_never_ran_follows_by_its_chance_to_run_or_by_its_bytes() {
         ),
     };
     let binary = assembled((0..1500).map(body));
-    let runs = [Run {
-        trace: ids(&binary, "f100"),
-        ..Run::default()
-    }];
+    let runs = [Run::traced(ids(&binary, "f100"))];
 
     let likely = order_with(&binary, &runs, Strategy::Joint, |_| {});
     assert_eq!(

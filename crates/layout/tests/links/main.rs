@@ -2,6 +2,7 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 mod cost;
+mod damage;
 #[path = "../../../../scripts/testing/folder.rs"]
 mod folder;
 mod formats;

@@ -10,24 +10,12 @@ fn order(binary: &Binary, runs: &[Run], strategy: Strategy) -> Vec<FuncId> {
 }
 
 fn traced(binary: &Binary, weight: f64, trace: &str) -> Run {
-    Run {
-        weight,
-        trace: ids(binary, trace),
-        counts: None,
-    }
+    Run::traced(ids(binary, trace)).with_weight(weight)
 }
 
 fn counted(weight: f64, calls: Vec<Call>) -> Run {
-    let counts = Counts {
-        evidence: Evidence::Exact,
-        calls,
-        instructions: Vec::new(),
-    };
-    Run {
-        weight,
-        trace: Vec::new(),
-        counts: Some(counts),
-    }
+    let counts = Counts::new(Evidence::Exact, calls);
+    Run::default().with_weight(weight).with_counts(counts)
 }
 
 fn call(binary: &Binary, ends: &str, offset: Option<u32>, count: u64) -> Call {
@@ -71,7 +59,7 @@ fn every_strategy_gives_an_order_that_lld_applies_in_full() {
             _ if matches!(strategy, Strategy::Hot | Strategy::Joint) => 7,
             Needs::Nothing => 33,
             Needs::Traces => 5,
-            Needs::Calls => 6,
+            _ => 6,
         };
         assert_eq!(
             chosen.len(),
@@ -109,7 +97,7 @@ fn a_strategy_says_what_to_record() {
             Needs::Calls => {
                 assert!(refusal(&[traced(&binary, 1.0, "f1")], strategy).contains("--calls exact"))
             }
-            Needs::Nothing => {}
+            _ => {}
         }
         assert!(refusal(&[traced(&binary, f64::NAN, "f1")], strategy).contains("weight"));
     }
@@ -135,9 +123,11 @@ fn weights_decide_between_runs() {
         Strategy::Joint,
     ] {
         let starts_with_f0 = |weight| {
-            let run = |weight, ends| Run {
-                trace: ids(&binary, ends),
-                ..counted(weight, vec![call(&binary, ends, None, 1000)])
+            let run = |weight, ends| {
+                let counts = counted(weight, vec![call(&binary, ends, None, 1000)]).counts;
+                Run::traced(ids(&binary, ends))
+                    .with_weight(weight)
+                    .with_counts(counts)
             };
             let chosen = order(
                 &binary,

@@ -7,8 +7,7 @@ use crate::run::distinct;
 use crate::{Error, Run};
 
 pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
-    let mut seen = HashSet::new();
-    let mut trace = Vec::new();
+    let (mut seen, mut trace) = (HashSet::new(), Vec::new());
     while lines.advance()? {
         trace.extend(
             names
@@ -17,10 +16,7 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
                 .filter(|&id| seen.insert(id)),
         );
     }
-    Ok(Run {
-        trace,
-        ..Run::default()
-    })
+    Ok(Run::traced(trace))
 }
 
 pub(super) fn write(runs: &[NamedRun]) -> String {

@@ -134,10 +134,7 @@ fn the_same_build_and_a_relink_resolve_exactly() {
         IN_ORDER,
         "clang-22 -O2 -fuse-ld=lld -DAT_START",
     );
-    let run = Run {
-        weight: 2.5,
-        ..lab.record(&old)
-    };
+    let run = lab.record(&old).with_weight(2.5);
     let profile = Profile::new(&old, std::slice::from_ref(&run));
     let same = profile.resolve(&old);
     assert_eq!(same.runs, [run]);
@@ -249,14 +246,7 @@ fn a_huge_family_is_told_apart_by_its_callers() {
         (binary, trace)
     };
     let ((old, trace), (new, expected)) = (build("old", 20_011), build("new", 20_021));
-    let resolved = Profile::new(
-        &old,
-        &[Run {
-            trace,
-            ..Run::default()
-        }],
-    )
-    .resolve(&new);
+    let resolved = Profile::new(&old, &[Run::traced(trace)]).resolve(&new);
     let wrong = resolved.runs[0]
         .trace
         .iter()

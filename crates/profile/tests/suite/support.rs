@@ -168,10 +168,7 @@ pub(crate) fn counts(run: &Run) -> &Counts {
 }
 
 pub(crate) fn traced(binary: &Binary, labels: &[&str]) -> Run {
-    Run {
-        trace: labels.iter().map(|label| id(binary, label)).collect(),
-        ..Run::default()
-    }
+    Run::traced(labels.iter().map(|label| id(binary, label)).collect())
 }
 
 pub(crate) fn counted(binary: &Binary, weight: f64, calls: &[(&str, &str, u32, u64)]) -> Run {
@@ -181,14 +178,6 @@ pub(crate) fn counted(binary: &Binary, weight: f64, calls: &[(&str, &str, u32, u
         offset: Some(offset),
         count,
     };
-    let counts = Counts {
-        evidence: Evidence::Exact,
-        calls: calls.iter().map(call).collect(),
-        instructions: Vec::new(),
-    };
-    Run {
-        weight,
-        trace: Vec::new(),
-        counts: Some(counts),
-    }
+    let counts = Counts::new(Evidence::Exact, calls.iter().map(call).collect());
+    Run::default().with_weight(weight).with_counts(counts)
 }

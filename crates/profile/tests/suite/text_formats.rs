@@ -128,6 +128,7 @@ fn damaged_imports_give_an_error_or_a_valid_profile() {
     let (lab, binary) = Lab::with_calls();
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for (format, text) in SAMPLES {
+        let mut accepted = 0;
         for _ in 0..300 {
             if let Ok(imported) = lab.import(format, mutated(text.as_bytes(), &mut random), &binary)
             {
@@ -136,8 +137,10 @@ fn damaged_imports_give_an_error_or_a_valid_profile() {
                     Profile::read(&lab.write("profile", profile.to_bytes())).unwrap(),
                     profile
                 );
+                accepted += 1;
             }
         }
+        assert!(accepted >= 30, "{format:?}: {accepted}");
     }
 }
 

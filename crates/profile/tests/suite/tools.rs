@@ -67,14 +67,8 @@ fn llvm_profdata_and_lld_accept_exported_traces() {
     let (lab, binary) = Lab::with_calls();
     let order = ["recurse", "main", "leaf", "other", "tail"];
     let runs = [
-        Run {
-            weight: 0.5,
-            ..traced(&binary, &order)
-        },
-        Run {
-            weight: 1.5,
-            ..traced(&binary, &order)
-        },
+        traced(&binary, &order).with_weight(0.5),
+        traced(&binary, &order).with_weight(1.5),
     ];
     export_to(&lab, ExportFormat::Proftext, &binary, &runs);
 
@@ -195,10 +189,8 @@ fn names_that_a_format_cannot_carry_leave_it_valid() {
     lab.write("odd.s", names.map(define).concat());
     let link = format!("{LINK_WITH_LLD} odd.s -Wl,--emit-relocs");
     let binary = lab.build("odd", &link);
-    let run = Run {
-        trace: traced(&binary, &names).trace,
-        ..counted(&binary, 1.0, &names.map(|name| (name, "main", 0, 1)))
-    };
+    let run = traced(&binary, &names)
+        .with_counts(counted(&binary, 1.0, &names.map(|name| (name, "main", 0, 1))).counts);
     let profiles = [Profile::new(&binary, std::slice::from_ref(&run))];
     for (format, lost, user) in [
         (

@@ -2,8 +2,9 @@
 
 /// Looking past apostrophes makes the guard reversible: `'=a` is stored as `''=a`.
 fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'')
-        .starts_with(|c: char| "=+-@".contains(c) || c.is_whitespace())
+    let text = text.trim_start_matches('\'');
+    text.starts_with(|c: char| "=+-@".contains(c) || c.is_whitespace())
+        || text.ends_with(char::is_whitespace)
 }
 
 /// A name as a field of a CSV file, which a spreadsheet keeps as text.
@@ -15,11 +16,10 @@ pub fn guard(text: &str) -> String {
     }
 }
 
-/// Space that belongs to a name is guarded, so bare leading space is only padding.
+/// A name that begins or ends with a space is guarded, so space around any other is only padding.
 pub(super) fn unguard(field: &str) -> &str {
-    let field = field.trim_start();
-    field
-        .strip_prefix('\'')
+    let guarded = field.trim_start().strip_prefix('\'');
+    guarded
         .filter(|rest| needs_guard(rest))
-        .unwrap_or(field)
+        .unwrap_or(field.trim())
 }

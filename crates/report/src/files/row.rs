@@ -35,6 +35,7 @@ impl Role {
 /// Where a value came from. Values of different sources are never mixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Source {
     /// A hardware performance counter.
     Hardware,
@@ -87,11 +88,11 @@ pub struct Row {
     pub strategy: String,
     /// The interleaved round, from 0. Equal rounds pair across strategies.
     pub run: u32,
-    /// What was measured. Lower is better.
+    /// What was measured. Less is better, unless `run.json` says otherwise.
     pub metric: String,
     /// `None` if it could not be had. Otherwise finite and not negative.
     pub value: Option<f64>,
-    /// `ms`, `count`, `bytes` or `ratio`.
+    /// Such as `ms`, `count`, `bytes` or `%`.
     pub unit: String,
     /// Where the value came from.
     pub source: Source,

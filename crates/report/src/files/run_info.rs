@@ -3,6 +3,7 @@
 //! Unknown fields are ignored and absent ones default, so adding a field needs no new version.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ const VERSION: u64 = 1;
 /// Everything about a run that is not a measured value.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct RunInfo {
     /// The program under study.
     pub program: String,
@@ -71,6 +73,7 @@ pub struct RunInfo {
 /// The computer that a run was measured on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Machine {
     /// The processor's model name.
     pub cpu: String,
@@ -85,6 +88,7 @@ pub struct Machine {
 /// The checks that one relinked binary passed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Check {
     /// The binary's order.
     pub strategy: String,
@@ -97,6 +101,7 @@ pub struct Check {
 /// The code pages that one workload touches in one layout, computed from its trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Footprint {
     /// The workload that was traced.
     pub workload: String,
@@ -119,7 +124,7 @@ impl RunInfo {
     pub fn read(path: &Path) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Versioned {
-            version: u64,
+            version: NonZeroU64,
         }
         let bytes = &super::read_limited(path)?;
         let damaged = |cause| {
@@ -131,6 +136,7 @@ impl RunInfo {
             )
         };
         let Versioned { version } = serde_json::from_slice(bytes).map_err(damaged)?;
+        let version = version.get();
         if version > VERSION {
             return Err(Error::Newer {
                 path: path.to_owned(),

@@ -180,14 +180,21 @@ impl Grid {
             .map_or("not measured".into(), Quantity::in_words)
     }
 
-    /// Each value over that of the row `baseline` in its column, shown as `0.97×`.
-    pub fn ratios_to(&self, baseline: &str) -> Self {
-        self.over(baseline, "ratio")
-    }
-
-    /// The same ratios, shown as `-3.0%`. [`Grid::get`] gives 0.97.
+    /// Each value over that of the row `baseline` in its column: 0.97, shown as `-3.0%`.
     pub fn changes_from(&self, baseline: &str) -> Self {
-        self.over(baseline, CHANGE)
+        let mut grid = self.clone();
+        for (across, column) in self.columns.iter().enumerate() {
+            let base = self.cell(baseline, column).filter(|base| base.value > 0.0);
+            for row in &mut grid.cells {
+                row[across] = (row[across].take().zip(base)).map(|(cell, base)| Quantity {
+                    value: cell.value / base.value,
+                    unit: CHANGE.into(),
+                    source: cell.source,
+                    change: None,
+                });
+            }
+        }
+        grid
     }
 
     /// Adds a column that sums up each complete row: `geometric mean`, `mean`, `total` or `greatest`.
@@ -267,21 +274,5 @@ impl Grid {
         let down = self.rows.iter().position(|name| name == row)?;
         let across = self.columns.iter().position(|name| name == column)?;
         self.cells[down][across].as_ref()
-    }
-
-    fn over(&self, baseline: &str, unit: &str) -> Self {
-        let mut grid = self.clone();
-        for (across, column) in self.columns.iter().enumerate() {
-            let base = self.cell(baseline, column).filter(|base| base.value > 0.0);
-            for row in &mut grid.cells {
-                row[across] = (row[across].take().zip(base)).map(|(cell, base)| Quantity {
-                    value: cell.value / base.value,
-                    unit: unit.into(),
-                    source: cell.source,
-                    change: None,
-                });
-            }
-        }
-        grid
     }
 }

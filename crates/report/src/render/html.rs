@@ -84,7 +84,12 @@ fn table(table: &Table, cell: impl Fn((usize, &Cell)) -> String) -> String {
     let rows: String = table
         .rows
         .iter()
-        .map(|row| format!("<tr>{}</tr>\n", row.iter().enumerate().map(&cell).collect::<String>()))
+        .map(|row| {
+            format!(
+                "<tr>{}</tr>\n",
+                row.iter().enumerate().map(&cell).collect::<String>()
+            )
+        })
         .collect();
     format!("<div class=\"scroll\"><table>\n<tr>{header}</tr>\n{rows}</table></div>\n")
 }

@@ -29,7 +29,6 @@ fn a_grid_takes_medians_then_means_and_keeps_the_order_of_the_rows() {
     // It lacks a workload, so its mean would flatter it.
     assert_eq!(grid.get("part", "cc"), None);
     assert_eq!(grid.changes_from("b").show("z", "cc"), "-50.0%");
-    assert_eq!(grid.ratios_to("z").show("b", "cc"), "2×");
 
     let wide = all.grid(&[By::Strategy], &[By::Workload]).unwrap();
     let wide = wide.with(Summary::Sum).beside(&grid);

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use report::{Check, Error, Footprint, Report, Role, Row, RunInfo};
+use report::{Error, Footprint, Report, Role, Row, RunInfo};
 
-use crate::made_up::{compiler, info, load, rounds, save, score, studies};
+use crate::made_up::{check, compiler, info, load, rounds, save, score, studies};
 
 fn shard(workload: &str, strategy: &str, input: f64, ordered: f64) -> Vec<Row> {
     rounds(
@@ -18,25 +18,16 @@ fn shard(workload: &str, strategy: &str, input: f64, ordered: f64) -> Vec<Row> {
 /// The fixture must never change: users keep such files.
 #[test]
 fn version_1_stays_readable() {
-    let expected = RunInfo {
-        missing: [("cycles".into(), "no counters".into())].into(),
-        notes: vec!["a note".into()],
-        checks: vec![Check {
-            strategy: "c3".into(),
-            applied: Some(0.5),
-            passed: vec!["same output".into()],
-        }],
-        footprints: vec![Footprint {
-            workload: "w".into(),
-            role: Role::Train,
-            strategy: "c3".into(),
-            page_bytes: 65536,
-            curve: vec![(1, 1), (90, 4)],
-            text_bytes: 524288,
-            map: vec![100, 0],
-        }],
-        ..info("Example CPU")
-    };
+    let mut expected = info("Example CPU");
+    expected.missing = [("cycles".into(), "no counters".into())].into();
+    expected.notes = vec!["a note".into()];
+    expected.checks = vec![check("c3", Some(0.5), "same output")];
+    let mut footprint = Footprint::default();
+    (footprint.workload, footprint.role, footprint.strategy) =
+        ("w".into(), Role::Train, "c3".into());
+    (footprint.page_bytes, footprint.curve) = (65536, vec![(1, 1), (90, 4)]);
+    (footprint.text_bytes, footprint.map) = (524288, vec![100, 0]);
+    expected.footprints = vec![footprint];
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-v1.json");
     assert_eq!(RunInfo::read(&fixture).unwrap(), expected);
 }
@@ -65,6 +56,24 @@ fn a_full_run_json_is_small_and_reads_back() {
 }
 
 #[test]
+fn a_run_json_that_went_through_an_editor_reads_the_same() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = String::from_utf8(info("a").to_bytes()).unwrap();
+    let edited = format!("\u{feff}{}", text.replace('\n', "\r\n\r\n\t"));
+    let utf16 = edited.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [edited.into_bytes(), utf16] {
+        fs::write(&file, bytes).unwrap();
+        assert_eq!(RunInfo::read(file.path()).unwrap(), info("a"));
+    }
+}
+
+#[test]
+fn unknown_machines_are_not_taken_for_one() {
+    let shards = ["c3", "ph"].map(|name| (shard("w", name, 100.0, 50.0), RunInfo::default()));
+    assert_eq!(studies(&load(&shards)).len(), 2);
+}
+
+#[test]
 fn a_newer_damaged_or_absent_run_json_is_named() {
     let root = tempfile::tempdir().unwrap();
     let folders = [save(
@@ -78,7 +87,12 @@ fn a_newer_damaged_or_absent_run_json_is_named() {
         Report::load(&folders),
         Err(Error::Newer { version: 2, .. })
     ));
-    for text in ["", "{}", r#"{"version": 1, "notes": ["#] {
+    for text in [
+        "",
+        "{}",
+        r#"{"version": 0}"#,
+        r#"{"version": 1, "notes": ["#,
+    ] {
         fs::write(&json, text).unwrap();
         assert!(
             Report::load(&folders)
@@ -103,7 +117,11 @@ fn a_folder_without_results_is_named() {
     assert!(message(root.path()).contains("results.csv"));
     save(root.path(), &[], &info("a"));
     assert!(message(root.path()).contains("no results yet"));
-    assert!(message(&root.path().join("results.csv")).contains("no results yet"));
+    let rows = root.path().join("results.csv");
+    assert!(message(&rows).contains("no results yet"));
+    fs::remove_file(&rows).unwrap();
+    std::os::unix::fs::symlink("/dev/null", &rows).unwrap();
+    assert!(message(root.path()).contains("not a regular file"));
 }
 
 #[test]

@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use report::{History, RunInfo};
+use report::History;
 use serde_json::{Value, json};
 
 use crate::made_up::{info, row, save};
 
 /// With a workload that no other commit has, which must not count.
 fn at_commit(root: &Path, commit: &str, day: u32, faults: f64) -> PathBuf {
-    let run = RunInfo {
-        commit: commit.repeat(40),
-        commit_date: format!("2026-01-{day:02}T00:00:00Z"),
-        ..info("a")
-    };
+    let mut run = info("a");
+    run.commit = commit.repeat(40);
+    run.commit_date = format!("2026-01-{day:02}T00:00:00Z");
     let rows = [("w", faults), (commit, 1e6)];
     let rows = rows.map(|(workload, value)| row(workload, "c3", 0, "faults_major", value));
     save(&root.join(format!("{commit}-{faults}")), &rows, &run)

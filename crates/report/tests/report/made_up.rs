@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use report::{Check, Footprint, Machine, Report, Role, Row, RowWriter, RunInfo, Source};
+use report::{Check, Footprint, Report, Role, Row, RowWriter, RunInfo, Source};
 use serde_json::Value;
 
 /// Each strategy's true ratio at start-up, in the steady state and in compressed size.
@@ -83,22 +83,22 @@ pub(crate) fn rounds(workload: &str, metric: &str, strategies: &[(&str, &[f64])]
 }
 
 pub(crate) fn info(cpu: &str) -> RunInfo {
-    RunInfo {
-        program: "cc".into(),
-        command: "layoutlab eval cc".into(),
-        inputs: "5f1c09aa".into(),
-        machine: Machine {
-            cpu: cpu.into(),
-            cores: 2,
-            memory_bytes: 24 << 30,
-            os: "Debian 12".into(),
-        },
-        kernel: "6.1.0".into(),
-        read_ahead_bytes: Some(512 << 10),
-        tools: [("lld".into(), "22.1.8".into())].into(),
-        seeds: [("rounds".into(), 1)].into(),
-        ..RunInfo::default()
-    }
+    let mut info = RunInfo::default();
+    (info.program, info.command) = ("cc".into(), "layoutlab eval cc".into());
+    info.inputs = "5f1c09aa".into();
+    (info.machine.cpu, info.machine.cores) = (cpu.into(), 2);
+    (info.machine.memory_bytes, info.machine.os) = (24 << 30, "Debian 12".into());
+    (info.kernel, info.read_ahead_bytes) = ("6.1.0".into(), Some(512 << 10));
+    info.tools = [("lld".into(), "22.1.8".into())].into();
+    info.seeds = [("rounds".into(), 1)].into();
+    info
+}
+
+pub(crate) fn check(strategy: &str, applied: Option<f64>, passed: &str) -> Check {
+    let mut check = Check::default();
+    (check.strategy, check.applied) = (strategy.into(), applied);
+    check.passed = vec![passed.into()];
+    check
 }
 
 /// A full evaluation of a compiler: 4 test and 8 training workloads, 13 strategies.
@@ -120,11 +120,8 @@ pub(crate) fn compiler() -> (Vec<Row>, RunInfo) {
             (22e6 * size.sqrt()).round(),
         ));
         rows.extend(ordered.then(|| row("", strategy, 0, "order_time", 300.0 * start.powi(6))));
-        info.checks.push(Check {
-            strategy: strategy.into(),
-            applied: ordered.then_some(0.9993),
-            passed: vec!["same output".into()],
-        });
+        info.checks
+            .push(check(strategy, ordered.then_some(0.9993), "same output"));
         for at in 0..12 {
             let (role, scale) = (
                 if at < 4 { Role::Test } else { Role::Train },
@@ -198,24 +195,19 @@ fn footprint(
         0..24 => 36.0 / start,
         _ => 0.4,
     };
-    Footprint {
-        workload: workload.into(),
-        role,
-        strategy: strategy.into(),
-        page_bytes: 64 << 10,
-        curve: (0..64)
-            .map(|step| {
-                (
-                    1 + step * 190,
-                    1 + (pages * (f64::from(step) / 63.0).powf(1.25 - start * 0.8)) as u32,
-                )
-            })
-            .collect(),
-        text_bytes: 68 << 20,
-        map: (0..256)
-            .map(|bin| (density(bin) * noise.factor(0.7)).min(100.0) as u8)
-            .collect(),
-    }
+    let point = |step| {
+        let touched = pages * (f64::from(step) / 63.0).powf(1.25 - start * 0.8);
+        (1 + step * 190, 1 + touched as u32)
+    };
+    let mut footprint = Footprint::default();
+    (footprint.workload, footprint.role) = (workload.into(), role);
+    footprint.strategy = strategy.into();
+    (footprint.page_bytes, footprint.curve) = (64 << 10, (0..64u32).map(point).collect());
+    footprint.text_bytes = 68 << 20;
+    footprint.map = (0..256)
+        .map(|bin| (density(bin) * noise.factor(0.7)).min(100.0) as u8)
+        .collect();
+    footprint
 }
 
 pub(crate) fn save(folder: &Path, rows: &[Row], info: &RunInfo) -> PathBuf {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use report::{Check, Report, Row};
+use report::{Report, Row};
 
-use crate::made_up::{self, STRATEGIES, compiler, load, rounds};
+use crate::made_up::{self, STRATEGIES, check, compiler, load, rounds};
 
 /// Also leaves the pages in `target/tmp/made-up-report`, to be looked at after a change of style.
 #[test]
@@ -148,11 +148,7 @@ fn names_stay_text() {
     info.command = name.into();
     info.notes.push("1. not a list".into());
     info.missing.insert(name.into(), name.into());
-    info.checks.push(Check {
-        strategy: name.into(),
-        applied: None,
-        passed: vec![name.into()],
-    });
+    info.checks.push(check(name, None, name));
     let report = load(&[(
         rows.into_iter()
             .filter(|row| row.run < 3)
@@ -190,12 +186,9 @@ fn degenerate_results_still_draw() {
         (vec![(u32::MAX, u32::MAX), (0, 0)], vec![255; 5000]),
     ];
     for (at, (curve, map)) in shapes.into_iter().enumerate() {
-        info.footprints.push(report::Footprint {
-            workload: at.to_string(),
-            curve,
-            map,
-            ..Default::default()
-        });
+        let mut footprint = report::Footprint::default();
+        (footprint.workload, footprint.curve, footprint.map) = (at.to_string(), curve, map);
+        info.footprints.push(footprint);
     }
     let extremes = rounds(
         "w",

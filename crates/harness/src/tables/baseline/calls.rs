@@ -44,10 +44,7 @@ pub(super) fn overlap(functions: &[Function], random: &mut impl Rng) -> Result<f
     let hits = WeightedIndex::new(executions)?.sample_iter(random);
     let hits = hits.take(SAMPLES).map(|at| (addresses[at], 1));
     let samples = Samples::new(Event::Cycles, period, hits);
-    let trace = Vec::from_iter(binary.ids().map(|function| FirstEntry {
-        function,
-        return_address: None,
-    }));
+    let trace = Vec::from_iter(binary.ids().map(|function| FirstEntry::new(function, None)));
 
     for call in counts::estimate_calls(&binary, &trace, &samples, &[]).calls {
         let pair = (call.caller.index(), call.callee.index());

@@ -89,15 +89,8 @@ impl Program {
             offset: None,
             count,
         };
-        let run = Run {
-            trace: trace.collect(),
-            counts: Some(Counts {
-                evidence: Evidence::Exact,
-                calls: counts.into_iter().map(call).collect(),
-                instructions: Vec::new(),
-            }),
-            ..Run::default()
-        };
+        let calls = counts.into_iter().map(call).collect();
+        let run = Run::traced(trace.collect()).with_counts(Counts::new(Evidence::Exact, calls));
         Execution { run, visits }
     }
 
