@@ -44,7 +44,7 @@ fn main() -> ExitCode {
     match cli::Cli::parse().run() {
         Ok(status) => status,
         Err(_) if probe::interrupted() => {
-            output::message("layoutlab: interrupted; finished rows and steps are kept");
+            output::message("layoutlab: interrupted; finished work is kept");
             ExitCode::from(ERROR_STATUS)
         }
         Err(error) => {

@@ -39,6 +39,10 @@ pub enum Error {
     NoModules,
     #[error("a module is compiled many times, so it cannot be standard input; save it in a file")]
     StandardInput,
+    #[error("-save-temps splits a compile into steps that cannot be measured; leave it out")]
+    SavedTemporaries,
+    #[error("an argument for clang, or the folder's path, is not UTF-8; rename the file")]
+    NotUtf8,
     #[error(
         "no call in these modules can be inlined; they need functions that call each other, \
          and -Oz among the flags (for IR: `clang -Oz -Xclang -disable-llvm-passes -emit-llvm`)"

@@ -38,10 +38,8 @@ struct ModelFile {
     #[serde(default)]
     share_trees: Vec<Tree>,
     trees: Vec<Tree>,
-    #[serde(default)]
-    share_trees_with_facts: Vec<Tree>,
-    #[serde(default)]
-    trees_with_facts: Vec<Tree>,
+    share_trees_with_facts: Option<Vec<Tree>>,
+    trees_with_facts: Option<Vec<Tree>>,
 }
 
 impl Model {
@@ -64,12 +62,18 @@ impl Model {
             let reason = format!("{fact:?} is a fact, so it belongs in `trees_with_facts`");
             return Err(json::unusable(path, KIND, reason));
         }
-        let with_facts = judge(file.share_trees_with_facts, file.trees_with_facts);
+        let with_facts = match (file.share_trees_with_facts, file.trees_with_facts) {
+            (None, None) => None,
+            (share_trees, trees) => Some(judge(
+                share_trees.unwrap_or_else(|| plain.share_trees.clone()),
+                trees.unwrap_or_else(|| plain.trees.clone()),
+            )),
+        };
         let (growth, size) = (file.growth, file.size);
         Ok(Self {
             guesser: Guesser { growth, size },
             plain,
-            with_facts: Some(with_facts).filter(|it| *it != Judge::default()),
+            with_facts,
         })
     }
 

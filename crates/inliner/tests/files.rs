@@ -82,7 +82,7 @@ fn an_unusable_file_is_explained() {
             MODEL.replace("plain_cost", "colour").into_bytes(),
             "\"colour\" is no known input",
         ),
-        (MODEL.replace("-100", &nested).into(), "recursion limit"),
+        (MODEL.replace("-700", &nested).into(), "recursion limit"),
         (MODEL.replace("\"format\": 1,", "").into(), "`format`"),
         (DECISIONS.into(), "decisions"),
         (

@@ -140,6 +140,10 @@ fn facts_decide_wherever_the_source_can_be_read_twice_and_nothing_shows() {
         assert_eq!(messages("clang-22"), messages(&format!("{compiler} --")));
         assert_eq!(helpers_in(&sandbox, "warns.o"), 0, "{flags}");
     }
+    let shares_only = r#""trees": [1], "share_trees_with_facts": [0]"#;
+    sandbox.write("shares.json", &model.replace(trees, shares_only));
+    sandbox.run(&format!("{CC} --model shares.json -- -Oz -c a.c"));
+    assert_eq!(helpers_in(&sandbox, "a.o"), 0);
     for script in [
         format!("{compiler} --one-pass -- -Oz -c a.c"),
         format!("cat a.c | {compiler} -- -Oz -c -xc /dev/stdin -o a.o"),
@@ -290,6 +294,27 @@ fn tuned_decisions_are_replayed_until_the_module_changes() {
 }
 
 #[test]
+fn tuning_follows_every_flag_and_leaves_the_builds_files_alone() {
+    let sandbox = project();
+    let tune = "layoutlab inline tune --compiles 1 --json -o tuned -- -Oz -c a.c";
+    let before = sandbox.run("ls; echo tuned");
+    sandbox.run(&format!(
+        "{tune} '-DTWO=a\nb' -fstack-usage -fsave-optimization-record -ftime-trace --coverage"
+    ));
+    let is_new = |name: &&str| !before.lines().any(|old| old == *name) && *name != "cache";
+    let after = sandbox.run("ls");
+    assert_eq!(Vec::from_iter(after.lines().filter(is_new)), [""; 0]);
+
+    let size_ignoring = |list| {
+        sandbox.write("ignored", list);
+        let flags =
+            "-fsanitize=shift -fsanitize=unsigned-integer-overflow -fsanitize-ignorelist=ignored";
+        sizes(&sandbox.run(&format!("{tune} {flags}")))[0]
+    };
+    assert!(size_ignoring("fun:none") > size_ignoring("fun:*"));
+}
+
+#[test]
 fn training_beats_llvm_on_a_held_out_module_and_resumes_to_the_same_model() {
     let sandbox = project();
     for n in 0..8 {
@@ -347,10 +372,19 @@ fn bad_input_is_refused_by_name() {
     sandbox.refuses(&format!("{train} main.c"), &["no call"]);
     sandbox.refuses(&format!("{tune} -E a.c"), &["compile nothing"]);
     sandbox.refuses(&format!("{tune} -c a.c"), &["no call", "-Oz"]);
+    for taken in ["a.c", "main.c", "never.json"] {
+        let script = format!("layoutlab inline tune -o {taken} -- -Oz -c a.c");
+        sandbox.refuses(&script, &[taken, "not replaced"]);
+    }
     sandbox.refuses(
-        "layoutlab inline tune -o a.c -- -Oz -c a.c",
-        &["also an input"],
+        "layoutlab inline train -o b.c a.c",
+        &["b.c", "not replaced"],
     );
+    sandbox.refuses(&format!("{tune} -Oz -save-temps -c a.c"), &["-save-temps"]);
+    let messages = sandbox.refuses(&format!("{tune} -Oz -c a.c none.c"), &["none.c"]);
+    assert!(!messages.contains("-cc1"), "{messages}");
+    let latin = format!("name=$(printf 'l\\351.c'); cp a.c $name; {tune} -Oz -c $name");
+    sandbox.refuses(&latin, &["UTF-8"]);
     sandbox.refuses(&format!("{tune} -Oz -xc -c - < a.c"), &["standard input"]);
     sandbox.write("UP.LL", "");
     sandbox.refuses(&format!("{train} UP.LL a.c"), &["UP.LL"]);

@@ -9,12 +9,17 @@ use crate::Error;
 /// What a compiler job may be told to make, where that needs the optimiser.
 const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm"];
 /// Flags whose value is a file to write, or is only about one.
-const OUTPUTS: [&str; 4] = [
+const OUTPUTS: [&str; 6] = [
     "-o",
     "-dependency-file",
     "-MT",
     "-serialize-diagnostic-file",
+    "-stack-usage-file",
+    "-opt-record-file",
 ];
+/// The same, with the value in the flag's own word.
+const JOINED_OUTPUTS: [&str; 2] = ["-ftime-trace=", "-stats-file="];
+const COVERAGE_NOTES: &str = "-coverage-notes-file=";
 
 /// The compile of one source file, not yet run.
 #[derive(Clone, Debug)]
@@ -47,6 +52,10 @@ impl Job {
         if jobs.iter().any(|job| job.source == "-") {
             return Err(Error::StandardInput);
         }
+        let mut flags = jobs.iter().flat_map(|job| &job.flags);
+        if flags.any(|flag| flag.starts_with("-save-temps")) {
+            return Err(Error::SavedTemporaries);
+        }
         Ok(jobs)
     }
 
@@ -58,14 +67,24 @@ impl Job {
         let mut driver = Command::new(clang);
         driver.arg("-###").args(args).current_dir(folder);
         let output = driver.output().map_err(Error::start(clang))?;
+        let listing = String::from_utf8(output.stderr).map_err(|_| Error::NotUtf8)?;
+        // Every word is quoted, and may hold a line break.
+        let mut commands = listing.split("\n \"");
+        let messages = commands.next().unwrap_or_default();
         if !output.status.success() {
-            return Err(Error::clang("its arguments", output.status, &output.stderr));
+            let errors = messages.lines().filter(|line| line.contains("error: "));
+            let errors = Vec::from_iter(errors).join("\n");
+            return Err(Error::clang(
+                "its arguments",
+                output.status,
+                errors.as_bytes(),
+            ));
         }
-        let listing = String::from_utf8_lossy(&output.stderr);
-        let commands = listing.lines().filter(|line| line.starts_with(" \""));
-        Ok(commands
-            .filter_map(|line| Self::parse(&shell_words::split(line).ok()?, folder))
-            .collect())
+        let job = |command: &str| {
+            let words = format!("\"{}\"", command.rsplit_once('"')?.0);
+            Self::parse(&shell_words::split(&words).ok()?, folder)
+        };
+        Ok(commands.filter_map(job).collect())
     }
 
     fn parse(words: &[String], folder: &Path) -> Option<Self> {
@@ -80,7 +99,10 @@ impl Job {
         while let Some(word) = given.next() {
             if OUTPUTS.contains(&word.as_str()) {
                 given.next();
-            } else if !is_action(word) {
+            } else if word.starts_with(COVERAGE_NOTES) {
+                // It also switches the instrumentation on, so it has to stay.
+                flags.push(format!("{COVERAGE_NOTES}/dev/null"));
+            } else if !is_action(word) && !JOINED_OUTPUTS.iter().any(|it| word.starts_with(it)) {
                 flags.push(word.clone());
             }
         }
@@ -105,6 +127,13 @@ impl Job {
 
     pub(super) fn source_path(&self) -> PathBuf {
         self.folder.join(&self.source)
+    }
+
+    /// What flags such as `-fprofile-use=FILE` have the compiler read beside the source.
+    pub(super) fn named_files(&self) -> impl Iterator<Item = PathBuf> {
+        let flags = self.flags.iter().filter(|flag| flag.starts_with("-f"));
+        let paths = flags.filter_map(|flag| Some(self.folder.join(flag.split_once('=')?.1)));
+        paths.filter(|path| path.is_file())
     }
 
     /// The compiler with these flags, still to be given an action and an input.

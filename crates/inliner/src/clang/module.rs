@@ -20,7 +20,7 @@ use crate::workshop::{Workshop, digest};
 pub struct Module {
     job: Job,
     bitcode: PathBuf,
-    /// Of the compiler, the flags and the preprocessed source.
+    /// Of the compiler, the flags, the files that they name and the preprocessed source.
     pub(crate) digest: u64,
     facts: OnceLock<Option<Facts>>,
 }
@@ -28,10 +28,13 @@ pub struct Module {
 impl Module {
     pub(crate) fn prepare(job: &Job, workshop: &Workshop) -> Result<Self, Error> {
         let source = job.source_path();
-        let text = match job.language.as_str() {
+        let mut text = match job.language.as_str() {
             "ir" => fs::read(&source).map_err(Error::file("read", &source))?,
             _ => job.front_end(&["-E"])?,
         };
+        for path in job.named_files() {
+            text.extend(fs::read(&path).map_err(Error::file("read", &path))?);
+        }
         let digest = digest((job.compiler_stamp(), &job.flags, text));
         let bitcode = workshop.path(digest, "bc");
         if !bitcode.exists() {
@@ -45,8 +48,7 @@ impl Module {
         })
     }
 
-    /// The source file, as the arguments spelled it.
-    pub fn source(&self) -> &str {
+    pub(crate) fn source(&self) -> &str {
         self.job.source()
     }
 

@@ -6,12 +6,13 @@ mod sizes;
 mod train;
 mod tune;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use inliner::Model;
 
+use crate::files;
 use crate::inlining::CLANG;
 
 /// Inline for size: print LLVM's cost features, and train, apply or tune a policy
@@ -76,4 +77,14 @@ impl ModelOption {
             None => Model::shipped(),
         })
     }
+}
+
+/// Clang reads headers and response files that we cannot list, so an output may replace only a
+/// file of its own kind.
+fn check_output<T>(path: &Path, read: fn(&Path) -> Result<T, inliner::Error>) -> Result<()> {
+    let has_contents = path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
+    if has_contents && let Err(error) = read(path) {
+        bail!("{error}. It is not replaced; remove it, or give the output another name");
+    }
+    files::check_output(path, [])
 }

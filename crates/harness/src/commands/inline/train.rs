@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use inliner::{Inputs, Job, Rule, Training};
+use inliner::{Inputs, Job, Model, Rule, Training};
 use walkdir::WalkDir;
 
-use super::ClangOption;
 use super::sizes::{self, Size};
+use super::{ClangOption, check_output};
 use crate::cli::one_of;
 use crate::inlining::{Phases, projects};
 use crate::{files, output};
@@ -69,7 +69,7 @@ struct Part {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let (clang, sources) = (args.clang.find()?, sources_in(&args.modules)?);
-    files::check_output(&args.output, &sources)?;
+    check_output(&args.output, Model::read)?;
     probe::stop_on_signals();
     let parts = match sources.is_empty() {
         true => built_in_corpus(&clang)?,
@@ -151,7 +151,8 @@ fn sources_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         );
     }
     sources.sort();
-    sources.dedup();
+    let mut seen = HashSet::new();
+    sources.retain(|path| seen.insert(path.canonicalize().unwrap_or(path.clone())));
     Ok(sources)
 }
 

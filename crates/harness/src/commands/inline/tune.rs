@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use inliner::{Job, Rule, Tuning};
+use inliner::{Decisions, Job, Rule, Tuning};
 
 use super::sizes::{self, Size};
-use super::{ClangOption, ModelOption};
+use super::{ClangOption, ModelOption, check_output};
 use crate::inlining::Phases;
 use crate::{files, output};
 
@@ -41,9 +41,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     let model = args.model.read()?;
     let jobs = Job::list(&args.clang.find()?, &args.args, Path::new("."))?;
-    let sources = jobs.iter().map(|job| PathBuf::from(job.source()));
-    let inputs: Vec<_> = sources.chain(args.model.model).collect();
-    files::check_output(&args.output, &inputs)?;
+    check_output(&args.output, Decisions::read)?;
 
     probe::stop_on_signals();
     let phases = Phases::default();
