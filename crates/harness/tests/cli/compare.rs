@@ -35,7 +35,7 @@ fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
     evaluate(&sandbox, "", "dropped");
     evaluate(&sandbox, "-Wl,--symbol-ordering-file=old.order", "stale");
     let (summary, _) = sandbox.expect(1, &format!("{COMPARE} main dropped"));
-    assert_contains(&summary, &["**Vanished**", "as-built"]);
+    assert_contains(&summary, &["**Vanished", "as-built"]);
     let (summary, _) = sandbox.expect(1, &format!("{COMPARE} main stale"));
     assert_contains(&summary, &["| as-built | start-up area (computed) |"]);
 

@@ -101,7 +101,8 @@ pub(super) fn judge(
     for case in &cases {
         let risk = RISK / decisions.get(&case.kind()).unwrap_or(&1.0);
         let mut finding = case.decide(thresholds, risk);
-        if finding.outcome == Outcome::Vanished && in_new.contains(&case.quantity()) {
+        let is_absent = finding.outcome == Outcome::Vanished && finding.new.is_none();
+        if is_absent && in_new.contains(&case.quantity()) {
             finding.outcome = Outcome::OtherSource;
         }
         findings.push(finding);
@@ -181,6 +182,7 @@ impl Case<'_> {
         let relieved = interval.map(|(low, high)| (low / least.max(1.0), high / most.min(1.0)));
         let outcome = match (self.exemption(), relieved.or(exact)) {
             (Some(exemption), _) => exemption,
+            (None, None) if self.lost_its_runs() => Outcome::Vanished,
             (None, None) => Outcome::TooFewRuns,
             (None, Some(bounds)) => self.outcome(&own, bounds, threshold),
         };
@@ -193,6 +195,15 @@ impl Case<'_> {
             drift: drift.map(|drift| drift.ratio()),
             ..self.finding(outcome)
         }
+    }
+
+    /// Whether only the new side has too few runs for an interval.
+    fn lost_its_runs(&self) -> bool {
+        let [old, new] = [0, 1].map(|side| {
+            let workloads = self.runs.iter().map(|runs| [&runs[side].values[..]; 2]);
+            Shift::new(&Vec::from_iter(workloads)).and_then(|shift| shift.interval(RISK))
+        });
+        old.is_some() && new.is_none()
     }
 
     fn exemption(&self) -> Option<Outcome> {

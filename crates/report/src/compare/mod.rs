@@ -20,6 +20,7 @@ use setting::Difference;
 const JSON_VERSION: u32 = 1;
 const RESAMPLED: &str = "Orders made from sampled call counts differ from run to run, so they are not \
      gated. With eval --calls exact or --calls none they are repeatable.";
+const MIXED: &str = "One side holds results of several commits, which were merged as shards.";
 
 /// How much worse a value may get, as shares: 0.02 is 2%.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -63,7 +64,9 @@ impl Comparison {
         let findings = gate::judge(&subjects, &settings, thresholds);
         let notes = sides.iter().flatten().flat_map(|(_, folder)| &folder.notes);
         let is_resampled = settings.iter().any(|setting| setting.is_resampled);
-        let resampled = is_resampled.then(|| RESAMPLED.to_owned());
+        let mixes_commits = settings.iter().any(|setting| setting.mixes_commits);
+        let cautions = [(is_resampled, RESAMPLED), (mixes_commits, MIXED)].into_iter();
+        let cautions = cautions.filter_map(|(applies, text)| applies.then(|| text.to_owned()));
         Ok(Self {
             version: JSON_VERSION,
             passed: !(findings.iter())
@@ -72,7 +75,7 @@ impl Comparison {
             differences: (settings.into_iter())
                 .flat_map(|setting| setting.differences)
                 .collect(),
-            notes: notes.cloned().chain(resampled).collect(),
+            notes: notes.cloned().chain(cautions).collect(),
             findings,
         })
     }

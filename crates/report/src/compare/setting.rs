@@ -36,6 +36,7 @@ pub(super) struct Setting {
     pub(super) paging_differs: bool,
     /// Call counts were sampled, and the two sides did not end up with the same binaries.
     pub(super) is_resampled: bool,
+    pub(super) mixes_commits: bool,
     pub(super) higher_is_better: BTreeSet<String>,
 }
 
@@ -49,6 +50,10 @@ impl Setting {
             paging_differs: BTreeSet::from_iter(pagings).len() > 1,
             is_resampled: runs().any(|run| run.calls == "sampled")
                 && BTreeSet::from_iter(runs().map(|run| &run.inputs)).len() > 1,
+            mixes_commits: subject.folders.iter().any(|side| {
+                let runs = side.iter().filter_map(|folder| folder.info.as_ref());
+                BTreeSet::from_iter(runs.map(|run| &run.commit)).len() > 1
+            }),
             higher_is_better: runs()
                 .flat_map(|run| run.higher_is_better.clone())
                 .collect(),

@@ -54,7 +54,10 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
     let notes = comparison.notes.iter();
     let sections = [
         ("Regressed", table(with(Outcome::Regressed))),
-        ("Vanished", list(by_metric(&with(Outcome::Vanished)))),
+        (
+            "Vanished, or left with under 3 runs",
+            list(by_metric(&with(Outcome::Vanished))),
+        ),
         ("The circumstances differ", list(differences(comparison))),
         (
             "Now from another source, or in another unit",

@@ -111,7 +111,8 @@ fn a_noisy_value_needs_its_whole_interval_past_the_threshold() {
     let old = || faults(&[100.0, 101.0, 99.0, 100.0]);
     assert!(!compare(old(), faults(&[120.0, 121.0, 119.0, 120.0])).passed());
     assert!(compare(old(), faults(&[90.0, 150.0, 100.0, 140.0])).passed());
-    let few = compare(old(), faults(&[200.0, 200.0]));
+    assert!(!compare(old(), faults(&[100.0, 100.0])).passed());
+    let few = compare(faults(&[100.0, 100.0]), faults(&[200.0, 200.0]));
     assert!(few.passed() && few.markdown().contains("want of 3 runs"));
 }
 
@@ -216,7 +217,7 @@ fn a_vanished_metric_fails_but_a_new_one_or_another_source_does_not() {
     }
     for new in [&dropped, &emptied] {
         let comparison = compare(evaluation(1), new.clone());
-        assert!(!comparison.passed() && comparison.markdown().contains("**Vanished**"));
+        assert!(!comparison.passed() && comparison.markdown().contains("**Vanished"));
     }
     assert!(compare(dropped, evaluation(1)).passed());
     let comparison = compare(evaluation(1), counted);
@@ -234,6 +235,16 @@ fn shards_are_merged_and_studies_of_one_name_are_kept_apart() {
     let shards = [("job-1/out", shard("a")), ("job-2/out", shard("b"))];
     assert!(compare_trees(&whole, &shards, limits).passed());
     assert!(!compare_trees(&whole, &shards[..1], limits).passed());
+    let mut mixed = shards.clone();
+    for ((_, (_, info)), commit) in mixed.iter_mut().zip(["1a", "2b"]) {
+        info.commit = commit.into();
+    }
+    let mentions_commits = |new| {
+        compare_trees(&whole, new, limits)
+            .markdown()
+            .contains("commits")
+    };
+    assert!(mentions_commits(&mixed) && !mentions_commits(&shards));
 
     // Merged, the two would trade places unseen.
     let sized = |bytes| (vec![row("", "c3", 0, "text_gzip", bytes)], info("a"));

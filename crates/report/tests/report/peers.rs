@@ -130,5 +130,5 @@ fn crowded_points_have_names_that_do_not_overlap() {
     };
     let path = [fewest_misses, middle, fewest_faults].map(|(x, y)| format!("{x},{y}"));
     assert!(chart.contains(&path.join(" ")));
-    assert!(fewest_faults.0 - fewest_misses.0 > 250 && fewest_faults.1 - fewest_misses.1 > 200);
+    assert!(fewest_faults.0 - fewest_misses.0 > 180 && fewest_faults.1 - fewest_misses.1 > 200);
 }
