@@ -42,7 +42,7 @@ pub(crate) struct Args {
     /// Try only these layouts, beside `input` and its copy
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     only: Vec<String>,
-    /// Where results, orders and profiles go [default: layoutlab-out/NAME]
+    /// Where results, orders and profiles go [default: layoutlab-out/NAME, or NAME-quick with --quick]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Measured runs of each layout on each workload [default: 15, or 7 with --quick]

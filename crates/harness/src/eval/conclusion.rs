@@ -19,8 +19,8 @@ pub(super) fn present(experiment: &Experiment, layouts: &[Layout]) -> Result<()>
         Some(pick) => (pick.strategy, format!("Gain: {}\n", pick.summary)),
         None => (
             Strategy::default().name().to_owned(),
-            "Gain: no detectable difference. No order starts this program faster here; the usual \
-             one follows, should you want it.\n"
+            "Gain: no detectable difference in start-up time; see above for memory and size. The \
+             usual order follows, should you want it.\n"
                 .to_owned(),
         ),
     };

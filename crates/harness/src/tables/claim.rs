@@ -1,5 +1,29 @@
 //! Whether a published claim holds, from the cases in which it was put to the test.
 
+use anyhow::{Result, ensure};
+use report::Results;
+
+use super::Metric;
+
+/// For a verdict that is made of sums, in which lost rows would pass for zero. Each metric needs a
+/// value from each of its strategies, or from any if none is named.
+pub(super) fn require(results: &Results, evidence: &[(Metric, &[&str])]) -> Result<()> {
+    for (Metric { name, .. }, strategies) in evidence {
+        let rows = results.metric(name).filter(|row| row.value.is_some());
+        ensure!(
+            rows.rows().next().is_some(),
+            "the table has no values of {name}; make it again"
+        );
+        for strategy in *strategies {
+            ensure!(
+                rows.strategy(strategy).rows().next().is_some(),
+                "the table has no {name} of {strategy}; make it again"
+            );
+        }
+    }
+    Ok(())
+}
+
 #[derive(Default)]
 pub(super) struct Claim {
     held: usize,

@@ -135,7 +135,8 @@ pub(crate) fn name_in(folder: &Path) -> Option<String> {
 /// `None` if `folder` is no table's.
 pub(crate) fn page_of(folder: &Path) -> Result<Option<Page>> {
     let page = |name: String| (find(&name)?.page)(&Results::load(folder)?);
-    name_in(folder).map(page).transpose()
+    let page = name_in(folder).map(page).transpose();
+    page.with_context(|| format!("cannot draw {}", folder.display()))
 }
 
 pub(crate) fn write_page(page: &Page, folder: &Path) -> Result<()> {

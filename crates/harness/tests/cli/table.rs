@@ -33,6 +33,23 @@ fn the_algorithms_are_as_good_as_the_baseline() {
 }
 
 #[test]
+fn lost_rows_give_no_verdict() {
+    let sandbox = Sandbox::new();
+    let reports = concat!(env!("CARGO_MANIFEST_DIR"), "/../../reports");
+    for (table, lost) in [
+        ("frequency", "graphs"),
+        ("frequency", "ours"),
+        ("inference", "llvm"),
+    ] {
+        sandbox.run(&format!(
+            "rm -rf cut; cp -r '{reports}/{table}' cut; layoutlab report cut"
+        ));
+        sandbox.run(&format!("sed -i /,{lost},/d cut/results.csv"));
+        sandbox.refuses("layoutlab report cut", &["cut", lost, "make it again"]);
+    }
+}
+
+#[test]
 fn a_table_replaces_only_its_own_files() {
     let sandbox = Sandbox::new();
     sandbox.refuses("layoutlab table qualty", &["qualty", "quality"]);

@@ -11,7 +11,7 @@ use super::MADE_UP;
 use super::functions::Function;
 use super::program::Program;
 use crate::progress::Progress;
-use crate::tables::{Lab, Metric, Table, oracles};
+use crate::tables::{Lab, Metric, Table, claim, oracles};
 
 pub(in crate::tables) const TABLE: Table = Table {
     name: "speed",
@@ -234,6 +234,7 @@ fn inline_features(ir: super::ir::Ir) -> Race<'static> {
 }
 
 fn page(results: &Results) -> Result<Page> {
+    claim::require(results, &[(RATIO, &[])])?;
     let grid = results.all().grid(&[By::Strategy], &[By::Metric])?;
     let is_faster = |row: &&report::Row| row.value.is_some_and(|ratio| ratio < 1.0);
     let (faster, all) = (

@@ -5,6 +5,7 @@ use report::{By, Page, Published, Results, Selection, show};
 
 use super::methods::{DIRECT, LLVM_ITERATION, OUR_ITERATION, USUAL};
 use super::{BLOCKS, BY_SIZE, BY_TRIPS, GENERATED, GRAPHS, RIGHT, TIME, UNWARNED, WORST_ERROR};
+use crate::tables::claim;
 
 const SET: &[By] = &[By::Program, By::Workload];
 const METHOD: &[By] = &[By::Strategy];
@@ -14,6 +15,16 @@ fn values<'a>(rows: &'a Selection) -> impl Iterator<Item = f64> + 'a {
 }
 
 pub(super) fn page(results: &Results) -> Result<Page> {
+    let methods = &[USUAL, LLVM_ITERATION, OUR_ITERATION, DIRECT];
+    claim::require(
+        results,
+        &[
+            (GRAPHS, &[]),
+            (RIGHT, methods),
+            (WORST_ERROR, methods),
+            (TIME, methods),
+        ],
+    )?;
     let sets = results
         .all()
         .filter(|row| ![BY_TRIPS, BY_SIZE].contains(&&*row.program));

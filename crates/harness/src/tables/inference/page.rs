@@ -9,6 +9,7 @@ use super::{
     BLOCK_OVERLAP, BLOCKS, COMPARED, EDGE_OVERLAP, EQUAL_COST, EXT_TSP, FUNCTIONS, INSTRUCTIONS,
     Metric, SAMPLES, SIZE, TIME, TIME_EACH,
 };
+use crate::tables::claim;
 
 const SETTING: &[By] = &[By::Program, By::Workload];
 const METHOD: &[By] = &[By::Strategy];
@@ -37,6 +38,17 @@ fn span(leads: &[f64]) -> String {
 }
 
 pub(super) fn page(results: &Results) -> Result<Page> {
+    let methods = &[RAW, LLVM, OURS];
+    claim::require(
+        results,
+        &[
+            (BLOCK_OVERLAP, methods),
+            (EDGE_OVERLAP, methods),
+            (TIME, &[LLVM, OURS]),
+            (COMPARED, &[]),
+            (EQUAL_COST, &[]),
+        ],
+    )?;
     let of = |metric: Metric, source| results.metric(metric.name).source(source);
     let real = of(BLOCK_OVERLAP, Source::Kernel);
     let thinned = of(BLOCK_OVERLAP, Source::Simulated);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use inlinefeat::{Feature, Input, Module};
 use report::{By, Page, Results, Source, Summary};
 
-use super::{Lab, Metric, Table};
+use super::{Lab, Metric, Table, claim};
 use crate::files;
 use agreement::Agreement;
 use corpus::Sample;
@@ -106,6 +106,7 @@ fn add_agreement(lab: &Lab, sample: &Sample, agreement: &Agreement) {
 
 fn page(results: &Results) -> Result<Page> {
     const MODULE: [By; 2] = [By::Program, By::Workload];
+    claim::require(results, &[(CALLS, &[]), (DIFFERING, &[]), (ALL_EQUAL, &[])])?;
     let values = |metric: Metric| {
         Vec::from_iter(
             results

@@ -47,6 +47,7 @@ impl Executions {
     }
 
     /// The source, target and count of each jump or call within the binary, in no order.
+    #[doc(hidden)]
     pub fn transfers(&self) -> impl Iterator<Item = (u64, u64, u64)> {
         (self.transfers.iter()).map(|(&(from, to), &count)| (from, to, count))
     }
