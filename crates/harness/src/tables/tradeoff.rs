@@ -133,7 +133,7 @@ fn page(results: &Results) -> Result<Page> {
     let mut page = Page::new("Start-up against compressed size", results);
     page.verdict(format!(
         "The claim that each step from traces through both to content gives up area for size {}: \
-         with lld it does on {} programs, and on {main} the two steps change {}.",
+         with lld it does on {} programs. On {main}, against traces alone, both and content change {}.",
         claim.verdict(),
         claim.tally(),
         ours(main),

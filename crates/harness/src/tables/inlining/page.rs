@@ -7,6 +7,7 @@ use super::{
     BEST_THRESHOLD, CODE, COMPILES, FEATURES, MAIN, NEVER, OZ, POLICY, READ_ONLY, SCALAR, SWEEP,
     TIME, TUNER,
 };
+use crate::tables::claim::Claim;
 
 const MEAN: &str = "geometric mean";
 /// The policy is meant to be at least 3% smaller than `-Oz`.
@@ -25,18 +26,23 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     let read_only = changes(MAIN, READ_ONLY.name)?;
     let mean = |row| code.get(row, MEAN).context("a row of the table is missing");
     let policy = mean(POLICY)?;
-    let holds = policy <= TARGET && policy < mean(NEVER)?.min(mean(BEST_THRESHOLD)?);
+    let is_met = policy <= TARGET && policy < mean(NEVER)?.min(mean(BEST_THRESHOLD)?);
+    let programs = code.columns().iter().filter(|column| *column != MEAN);
+    let sizes = programs.filter_map(|program| code.get(POLICY, program));
+    let claim: Claim = sizes.map(|size| size < 1.0).collect();
 
     let mut page = Page::new("Inlining for size", results);
     page.verdict(format!(
-        "The learnt policy {} the target of 3% below -Oz and below both trivial rules. In the \
-         geometric mean it changes code size by {}, never inlining by {}, the best threshold by \
-         {} and the tuner by {}.",
-        if holds { "meets" } else { "misses" },
+        "The claim that a learnt policy beats -Oz {}: ours does on {} programs. In the geometric \
+         mean it changes code size by {}, never inlining by {}, the best threshold by {} and the \
+         tuner by {}. That {} our target of 3% below -Oz and below both trivial rules.",
+        claim.verdict(),
+        claim.tally(),
         code.show(POLICY, MEAN),
         code.show(NEVER, MEAN),
         code.show(BEST_THRESHOLD, MEAN),
         code.show(TUNER, MEAN),
+        if is_met { "meets" } else { "misses" },
     ));
     page.text(
         "Code is the sum of the executable sections of the linked program. Every row is compiled \
