@@ -50,7 +50,12 @@ pub(super) fn label(canvas: &Canvas, text: &str, at: (i32, i32), anchor: HPos) -
 
 /// Generous for a sans-serif face, since the reader's browser picks the font.
 pub(super) fn text_width(text: &str) -> i32 {
-    text.chars().count() as i32 * 7
+    let width = |letter| match letter {
+        '%' => 12,
+        '+' => 11,
+        _ => 7,
+    };
+    text.chars().map(width).sum()
 }
 
 pub(super) fn short(name: &str) -> String {

@@ -65,7 +65,8 @@ impl<'a> Scale<'a> {
         let tick = |value: f64| {
             // Steps of 0.1 add up to 0.30000000000000004.
             let value = format!("{value:.9e}").parse().unwrap_or(value);
-            (value, show(value, &self.axis.unit))
+            let text = show(value, &self.axis.unit);
+            (value, text.replace(".00%", "%").replace(".0%", "%"))
         };
         let shown = values.into_iter().filter(|&value| value >= 0.0);
         let mut ticks: Vec<_> = shown.map(tick).collect();

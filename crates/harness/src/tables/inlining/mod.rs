@@ -45,9 +45,9 @@ const TUNER: &str = "tuner";
 const MAIN: &str = "main";
 const SWEEP: &str = "threshold sweep";
 
-const THRESHOLDS: [i32; 5] = [-20, -10, -5, 0, 15];
+const THRESHOLDS: [i32; 7] = [-20, -10, -5, 0, 5, 10, 15];
 const QUICK_THRESHOLDS: [i32; 1] = [-10];
-const TIMED_RUNS: u32 = 9;
+const TIMED_RUNS: u32 = 21;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A test program, on its way to being linked under each rule.

@@ -22,7 +22,8 @@ pub(super) fn page(results: &Results) -> Result<Page> {
         let grid = grid(workload, metric)?;
         Ok(grid.changes_from(OZ).with(Summary::GeometricMean))
     };
-    let (code, time) = (changes(MAIN, CODE.name)?, changes(MAIN, TIME.name)?);
+    let code = changes(MAIN, CODE.name)?;
+    let time = results.metric(TIME.name).against(OZ, &[By::Program])?;
     let read_only = changes(MAIN, READ_ONLY.name)?;
     let mean = |row| code.get(row, MEAN).context("a row of the table is missing");
     let policy = mean(POLICY)?;
@@ -55,13 +56,20 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     page.text(format!(
         "The policies learnt from the same measurements. With the scalar cost and LLVM's 12 other \
          inputs the change is {}, and with the 25 unpacked features as well {}. Facts that LLVM \
-         does not send, such as the callee's linkage, make it {}. Run times are medians of \
-         interleaved runs; nothing here aims at speed.",
+         does not send, such as the callee's linkage, make it {}. Nothing here aims at speed. \
+         Timed runs are interleaved; brackets hold the 95% interval, and ~ marks no detectable \
+         difference.",
         code.show(SCALAR, MEAN),
         code.show(FEATURES, MEAN),
         code.show(POLICY, MEAN),
     ));
-    page.bars("Code size, against -Oz", &code);
+    let sizes = results.metric(CODE.name).workload(MAIN);
+    let near = sizes.filter(|row| row.strategy != NEVER);
+    let near = near.against(OZ, &[By::Program])?;
+    page.bars(
+        "Code size, against -Oz, without never inline",
+        &near.with(Summary::GeometricMean),
+    );
 
     page.heading("With read-only data");
     page.text(
