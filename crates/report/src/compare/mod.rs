@@ -66,7 +66,9 @@ impl Comparison {
         let is_resampled = settings.iter().any(|setting| setting.is_resampled);
         let mixes_commits = settings.iter().any(|setting| setting.mixes_commits);
         let cautions = [(is_resampled, RESAMPLED), (mixes_commits, MIXED)].into_iter();
-        let cautions = cautions.filter_map(|(applies, text)| applies.then(|| text.to_owned()));
+        let cautions = cautions
+            .filter(|(applies, _)| *applies)
+            .map(|(_, text)| text.to_owned());
         Ok(Self {
             version: JSON_VERSION,
             passed: !(findings.iter())
