@@ -174,12 +174,12 @@ impl Case<'_> {
         };
         let interval = shift.interval(risk).filter(|_| kind != Kind::Deterministic);
         let exact = (kind == Kind::Deterministic).then(|| (shift.ratio(), shift.ratio()));
-        let drift = self.shift(|runs| &runs.reference);
-        // Only drift that is itself beyond doubt counts, or a noisy reference would hide changes.
+        let drift = self.shift(|runs| &runs.reference).map(|it| it.ratio());
+        // Drift need not be beyond doubt: the reference is noisiest when the machine is unsteady.
         // It may excuse a change but never make one, as it need not slow every job alike.
-        let sure = drift.as_ref().and_then(|drift| drift.interval(RISK));
-        let (least, most) = sure.unwrap_or((1.0, 1.0));
-        let relieved = interval.map(|(low, high)| (low / least.max(1.0), high / most.min(1.0)));
+        let machine = drift.unwrap_or(1.0);
+        let relieved =
+            interval.map(|(low, high)| (low / machine.max(1.0), high / machine.min(1.0)));
         let outcome = match (self.exemption(), relieved.or(exact)) {
             (Some(exemption), _) => exemption,
             (None, None) if self.lost_its_runs() => Outcome::Vanished,
@@ -192,7 +192,7 @@ impl Case<'_> {
             ratio: Some(shift.ratio()),
             interval,
             against_input: paired.is_some(),
-            drift: drift.map(|drift| drift.ratio()),
+            drift,
             ..self.finding(outcome)
         }
     }

@@ -157,7 +157,7 @@ fn a_slower_machine_is_told_from_a_slower_program() {
 }
 
 #[test]
-fn a_reference_that_is_only_noisy_excuses_nothing() {
+fn a_noisy_reference_excuses_as_much_as_its_centre_moved() {
     let timed = |time: f64, reference: [f64; 5]| {
         let mut info = info("a");
         let timings = [("wall_cold".into(), reference.into())].into();
@@ -166,7 +166,8 @@ fn a_reference_that_is_only_noisy_excuses_nothing() {
     };
     let passes = |reference| compare(timed(10.0, [3.0; 5]), timed(20.0, reference)).passed();
     assert!(passes([5.9, 6.0, 6.0, 6.1, 6.2]));
-    assert!(!passes([3.0, 3.0, 6.0, 12.0, 12.0]));
+    assert!(passes([3.0, 3.0, 6.0, 12.0, 12.0]));
+    assert!(!passes([1.5, 1.5, 3.0, 6.0, 6.0]));
 }
 
 #[test]
