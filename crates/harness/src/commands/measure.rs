@@ -22,7 +22,7 @@ use crate::{files, output, valgrind};
 Example:
   layoutlab measure --cold --runs 31 --csv runs.csv app app-ordered -- --help")]
 pub(crate) struct Args {
-    /// Also time each binary after evicting it from the page cache
+    /// Also time each binary after evicting it from the page cache, which makes warm runs fairer too
     #[arg(long)]
     cold: bool,
     /// Measured runs of each binary

@@ -48,7 +48,7 @@ pub(super) fn page(results: &Results) -> Result<Page> {
         "ph, c3 and cdsort are our implementations of Pettis-Hansen, C3 and CDSort; hot and joint are our \
          own orders. All are made from the training workloads' calls, linked, and scored on test workloads. \
          A call's distance runs from its instruction to its target, and callgrind counts the calls. Run \
-         time is that of a whole warm run. The workloads are short, so it includes the minor page faults \
+         time is that of a whole warm run, after a cold one. The workloads are short, so it includes the minor page faults \
          that an order saves, which a long-running service would not notice.",
     );
     page.text(format!(

@@ -11,7 +11,8 @@ pub(in crate::tables) const PROGRAM: &[By] = &[By::Program];
 
 pub(in crate::tables) const INTERVALS: &str = "Lower is better, and the row of input holds its medians. \
     Runs are interleaved; brackets hold the 95% interval, and ~ marks no detectable difference \
-    (beyond 1%). input-copy is an identical binary, and shows what luck gives.";
+    (beyond 1%). input-copy is an identical binary in another file. It shows the luck that \
+    no interval covers, such as a file's place on the disk.";
 
 /// In the order of the rows. There is at least one.
 pub(in crate::tables) fn programs(results: &Results) -> Result<Vec<String>> {

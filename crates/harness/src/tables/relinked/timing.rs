@@ -30,7 +30,8 @@ impl Timing {
         }
     }
 
-    /// Adds the rows of `metrics`. A turn has a cold run if they include the cold start.
+    /// Adds the rows of `metrics`. Every warm run follows a cold one, wanted or not: how a file
+    /// came into the page cache moves its warm time by up to a tenth, for as long as it stays.
     pub(in crate::tables) fn measure(
         &self,
         lab: &Lab,
@@ -43,7 +44,7 @@ impl Timing {
         for workload in &self.workloads {
             let step = format!("timing {} on {}", self.program, workload.name);
             let measured: Vec<Turn> = lab.step(&step, (&self.digest, &binaries, rounds), |_| {
-                let cold = self.prepare(metrics);
+                let cold = self.prepare();
                 let turn = |&(round, at): &(u32, usize)| {
                     let samples =
                         measuring::trial(workload, self.layouts[at].path(), round, &cold)?;
@@ -77,10 +78,7 @@ impl Timing {
     }
 
     /// Evicting also flushes each binary, whose writing would otherwise disturb the first rounds.
-    fn prepare(&self, metrics: &[Metric]) -> Cold {
-        if !metrics.contains(&Metric::WALL_COLD) {
-            return Cold::Unwanted;
-        }
+    fn prepare(&self) -> Cold {
         match (self.layouts.iter()).try_for_each(|layout| probe::evict(layout.path())) {
             Ok(()) => Cold::Wanted,
             Err(error) => Cold::Impossible(format!("{error} (LAYOUTLAB_CACHE chooses the folder)")),
