@@ -7,7 +7,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 out=${1:?usage: false-alarms.sh OUT [EVAL_ARGS...]}
 shift
-(($#)) || set -- lua --quick --no-valgrind --calls none
+(($#)) || set -- lua --quick
 comparisons=20
 layoutlab=(cargo run --quiet --release --locked --features llvm --manifest-path "$root/Cargo.toml" --)
 if [[ -n ${LAYOUTLAB:-} ]]; then layoutlab=("$LAYOUTLAB"); fi

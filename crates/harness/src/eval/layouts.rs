@@ -146,6 +146,14 @@ fn link_one(
         _ => &profiles.training,
     };
     let training_digest = (contender.needs() != Needs::Nothing).then_some(&training.digest);
+    let read = match contender {
+        Contender::Ours(Strategy::FirstTouch | Strategy::BpStartup)
+        | Contender::Peer(Peer::BpStartup) => Some(&training.trace_digest),
+        _ => training_digest,
+    };
+    if let Some(digest) = read {
+        experiment.note_training(name, digest);
+    }
     // A quick evaluation, or one on other counts, must not replace the full one's layouts.
     let step = match (experiment.info().calls.as_str(), training_digest) {
         ("exact", _) | (_, None) => name.to_owned(),

@@ -204,6 +204,15 @@ impl Experiment {
         }
     }
 
+    fn note_training(&self, order: &str, digest: &str) {
+        let mut info = self.info();
+        let orders = info
+            .trained_on
+            .entry(self.program.name.clone())
+            .or_default();
+        orders.insert(order.to_owned(), digest.to_owned());
+    }
+
     /// Records that metrics or strategies cannot be had here.
     fn lacks(&self, names: &[&str], why: &str) {
         output::note(format!("no {}: {why}", names.join(", ")));

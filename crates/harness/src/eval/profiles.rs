@@ -26,15 +26,23 @@ pub(super) struct Recorded {
 pub(super) struct Training {
     pub runs: Vec<Run>,
     pub digest: String,
+    /// The same without the counts.
+    pub trace_digest: String,
 }
 
 impl Training {
     fn new(binary: &Binary, runs: Vec<Run>) -> Self {
+        let digest = |runs: &[Run]| files::digest(Profile::new(binary, runs).to_bytes());
         Self {
-            digest: files::digest(Profile::new(binary, &runs).to_bytes()),
+            digest: digest(&runs),
+            trace_digest: digest(&Vec::from_iter(runs.iter().map(trace_of))),
             runs,
         }
     }
+}
+
+fn trace_of(run: &Run) -> Run {
+    Run::traced(run.trace.clone())
 }
 
 pub(super) struct Profiles {
@@ -80,7 +88,6 @@ pub(super) fn record(experiment: &Experiment, baseline: &Baseline) -> Result<Pro
             .iter()
             .try_for_each(|path| experiment.out.set_aside(path))?;
     }
-    let trace_of = |run: &Run| Run::traced(run.trace.clone());
     Ok(Profiles {
         traces: Profile::new(
             binary,

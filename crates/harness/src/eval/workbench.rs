@@ -137,6 +137,7 @@ impl Workbench {
     fn follow(&self, recipe: &Recipe) -> Result<Layout> {
         let (experiment, baseline) = (&self.experiment, &self.baseline);
         let placed = Placed::new(experiment, experiment.steps.folder("link", &recipe.name))?;
+        experiment.note_training(&recipe.name, &self.profiles.training.digest);
         let inputs = (&baseline.link_digest, &placed.path, &self.digest);
         let linked = experiment.steps.once(&placed.step, inputs, || {
             placed.create_folder()?;

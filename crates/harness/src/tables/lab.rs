@@ -193,6 +193,7 @@ impl Lab {
         info.read_ahead_bytes = run.read_ahead_bytes;
         info.tools.extend(run.tools);
         info.sources.extend(run.sources);
+        info.trained_on.extend(run.trained_on);
         (info.seeds).extend(run.seeds.into_iter().filter(|(name, _)| name == "orders"));
         info.missing.extend(run.missing);
         let notes = run.notes.iter();

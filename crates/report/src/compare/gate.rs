@@ -7,6 +7,7 @@
 //! reference job drifted in the same rounds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::zip;
 
 use serde::Serialize;
 
@@ -15,13 +16,17 @@ use super::setting::Setting;
 use super::shift::Shift;
 use super::sides::{Key, Runs, Subject};
 use crate::analysis::change::RISK;
-use crate::analysis::study::CONTROLS;
+use crate::analysis::study::{BASELINE, CONTROLS, COPY};
 use crate::{Role, Source};
 
 /// Below this, two computed values differ by rounding alone.
 const ROUNDING: f64 = 1e-9;
 /// Where the loader puts a program decides which 64 KiB windows its faults map.
 const RESIDENT_JITTER: f64 = 131_072.0;
+/// Where runs differ, a simulated count must move by so many misses, and by so many times the gap
+/// between `input` and its copy. One gap alone may be small by luck.
+const MISS_JITTER: f64 = 100.0;
+const GAPS: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,8 +38,8 @@ pub(super) enum Outcome {
     Added,
     /// A control order's values are luck.
     Control,
-    /// So are those of an order that was made from other samples.
-    Resampled,
+    /// So are most of an order that was made from another profile.
+    Retrained,
     TooFewRuns,
     OtherSetting,
     /// Measured in another way or unit: by a counter, say, where it was simulated.
@@ -168,6 +173,9 @@ impl Case<'_> {
         let paired = paired.flatten();
         let (shift, threshold) = match (&paired, kind) {
             (Some(paired), _) => (paired, thresholds.noisy),
+            (None, Kind::Deterministic) if self.is_retrained() && self.is_held_out_area() => {
+                (&own, thresholds.drifting)
+            }
             (None, Kind::Deterministic) => (&own, thresholds.deterministic),
             (None, Kind::Count) => (&own, thresholds.noisy),
             (None, Kind::Timing) => (&own, thresholds.drifting),
@@ -216,16 +224,48 @@ impl Case<'_> {
         if CONTROLS.contains(&self.key.strategy) {
             return Some(Outcome::Control);
         }
-        if self.setting.is_drawn_anew(self.key.strategy) {
-            return Some(Outcome::Resampled);
+        // A few calls more or less can move an order's major faults by half, and its misses by more.
+        let is_steady = self.key.metric == "faults_minor" || self.key.metric.starts_with("text_");
+        if self.is_retrained() && !is_steady && !self.is_held_out_area() {
+            return Some(Outcome::Retrained);
         }
         is_incomparable.then_some(Outcome::OtherSetting)
+    }
+
+    fn is_retrained(&self) -> bool {
+        self.setting.retrained.contains(self.key.strategy)
+    }
+
+    fn is_held_out_area(&self) -> bool {
+        self.key.metric == "startup_area" && self.key.role == Role::Test
+    }
+
+    /// A simulation is exact, but hash seeds and threads make a program run differently each time.
+    fn miss_jitter(&self) -> f64 {
+        let runs_of = |strategy| {
+            let workloads = self.subject.measurements.get(&Key {
+                strategy,
+                ..self.key
+            })?;
+            workloads.get(self.workload?)
+        };
+        let sides = runs_of(BASELINE).zip(runs_of(COPY));
+        let gap = (sides.into_iter().flat_map(|(input, copy)| zip(input, copy)))
+            .flat_map(|(input, copy)| zip(&input.values, &copy.values))
+            .fold(0.0, |gap: f64, (input, copy)| gap.max((input - copy).abs()));
+        match gap > 0.0 || !self.setting.retrained.is_empty() {
+            true => MISS_JITTER + GAPS * gap,
+            false => ROUNDING,
+        }
     }
 
     /// The value itself must have moved too: an order is no worse because `input` got better.
     fn outcome(&self, own: &Shift, (low, high): (f64, f64), threshold: f64) -> Outcome {
         let least = match self.key.metric {
             "resident_code" if self.kind() == Kind::Count => RESIDENT_JITTER,
+            "itlb_misses" | "l1i_misses" if self.key.source == Source::Simulated => {
+                self.miss_jitter()
+            }
             _ => ROUNDING,
         };
         let slack = threshold + ROUNDING;

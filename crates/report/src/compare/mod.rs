@@ -18,8 +18,9 @@ use gate::{Finding, Outcome};
 use setting::Difference;
 
 const JSON_VERSION: u32 = 1;
-const RESAMPLED: &str = "Orders made from sampled call counts differ from run to run, so they are not \
-     gated. With eval --calls exact or --calls none they are repeatable.";
+const RETRAINED: &str = "Some orders were made from a profile that differs, because the program has \
+     changed or does not run alike each time. Chance moves such an order, so only its size, minor \
+     faults and, loosely, its start-up area are gated.";
 const MIXED: &str = "One side holds results of several commits, which were merged as shards.";
 
 /// How much worse a value may get, as shares: 0.02 is 2%.
@@ -63,9 +64,9 @@ impl Comparison {
         let settings: Vec<_> = subjects.iter().map(setting::Setting::of).collect();
         let findings = gate::judge(&subjects, &settings, thresholds);
         let notes = sides.iter().flatten().flat_map(|(_, folder)| &folder.notes);
-        let is_resampled = settings.iter().any(|setting| setting.is_resampled);
+        let is_retrained = settings.iter().any(|setting| !setting.retrained.is_empty());
         let mixes_commits = settings.iter().any(|setting| setting.mixes_commits);
-        let cautions = [(is_resampled, RESAMPLED), (mixes_commits, MIXED)].into_iter();
+        let cautions = [(is_retrained, RETRAINED), (mixes_commits, MIXED)].into_iter();
         let cautions = cautions
             .filter(|(applies, _)| *applies)
             .map(|(_, text)| text.to_owned());

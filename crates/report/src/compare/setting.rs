@@ -6,20 +6,8 @@ use serde::Serialize;
 
 use super::sides::Subject;
 use crate::RunInfo;
-use crate::analysis::study::BASELINE;
 use crate::document::circumstances::machine;
 use crate::folders::Folder;
-
-/// The orders that read no call counts.
-const WITHOUT_CALLS: [&str; 7] = [
-    BASELINE,
-    "as-built",
-    "first-touch",
-    "bp-startup",
-    "bp-compress",
-    "lld-bp-startup",
-    "lld-bp-compress",
-];
 
 #[derive(Debug, Serialize)]
 pub(super) struct Difference {
@@ -34,8 +22,8 @@ pub(super) struct Setting {
     pub(super) differences: Vec<Difference>,
     /// Faults and resident memory follow the kernel and its read-ahead, but not the processor.
     pub(super) paging_differs: bool,
-    /// Call counts were sampled, and the two sides did not end up with the same binaries.
-    pub(super) is_resampled: bool,
+    /// The orders that the two sides made from different profiles.
+    pub(super) retrained: BTreeSet<String>,
     pub(super) mixes_commits: bool,
     pub(super) higher_is_better: BTreeSet<String>,
 }
@@ -48,8 +36,7 @@ impl Setting {
         let mut setting = Self {
             differences: Vec::new(),
             paging_differs: BTreeSet::from_iter(pagings).len() > 1,
-            is_resampled: runs().any(|run| run.calls == "sampled")
-                && BTreeSet::from_iter(runs().map(|run| &run.inputs)).len() > 1,
+            retrained: retrained(subject),
             mixes_commits: subject.folders.iter().any(|side| {
                 let runs = side.iter().filter_map(|folder| folder.info.as_ref());
                 BTreeSet::from_iter(runs.map(|run| &run.commit)).len() > 1
@@ -74,11 +61,6 @@ impl Setting {
         setting.add_versions(subject, "tool", |run| &run.tools);
         setting.add_versions(subject, "sources", |run| &run.sources);
         setting
-    }
-
-    /// Whether chance has a hand in a strategy's order, and so in all its values.
-    pub(super) fn is_drawn_anew(&self, strategy: &str) -> bool {
-        self.is_resampled && !WITHOUT_CALLS.contains(&strategy)
     }
 
     /// Of the names that both sides know.
@@ -111,4 +93,18 @@ impl Setting {
             new,
         });
     }
+}
+
+fn retrained(subject: &Subject) -> BTreeSet<String> {
+    let [old, new] = subject.folders.each_ref().map(|side| {
+        let runs = side.iter().filter_map(|folder| folder.info.as_ref());
+        BTreeMap::from_iter(
+            runs.filter_map(|run| run.trained_on.get(subject.program))
+                .flatten(),
+        )
+    });
+    let differs =
+        |&(order, digest): &(&String, &String)| old.get(order).is_some_and(|it| *it != digest);
+    let orders = new.into_iter().filter(differs);
+    orders.map(|(order, _)| order.clone()).collect()
 }

@@ -17,6 +17,7 @@ pub(super) type Side = Vec<(String, Folder)>;
 #[derive(Default)]
 pub(super) struct Subject<'a> {
     pub(super) name: String,
+    pub(super) program: &'a str,
     pub(super) folders: [Vec<&'a Folder>; 2],
     /// For each workload.
     pub(super) measurements: BTreeMap<Key<'a>, BTreeMap<&'a str, [Runs; 2]>>,
@@ -55,7 +56,7 @@ pub(super) fn read(root: &Path) -> Result<Side, Error> {
     Ok(side)
 }
 
-pub(super) fn subjects(sides: &[Side; 2]) -> Vec<Subject<'_>> {
+pub(super) fn subjects<'a>(sides: &'a [Side; 2]) -> Vec<Subject<'a>> {
     let programs = sides.each_ref().map(|side| {
         let named = side.iter().map(|(name, folder)| (name, folder.programs()));
         named.collect::<HashMap<_, _>>()
@@ -85,12 +86,13 @@ pub(super) fn subjects(sides: &[Side; 2]) -> Vec<Subject<'_>> {
             }
         }
     }
-    let named = |((study, table, program), subject): ((&str, &str, &str), _)| {
+    let named = |((study, table, program), subject): ((&str, &str, &'a str), _)| {
         let mut parts = vec![if study.is_empty() { table } else { study }, program];
         parts.retain(|part| !part.is_empty());
         parts.dedup();
         Subject {
             name: parts.join(": "),
+            program,
             ..subject
         }
     };

@@ -27,7 +27,7 @@ const COUNTED: [(Outcome, &str); 10] = [
         "not gated as the source or unit differs",
     ),
     (Outcome::TooFewRuns, "not gated for want of 3 runs"),
-    (Outcome::Resampled, "not gated as the samples differ"),
+    (Outcome::Retrained, "not gated as the profile differs"),
     (Outcome::Control, "of control orders, never gated"),
 ];
 

@@ -53,6 +53,9 @@ pub struct RunInfo {
     /// Where an evaluation's call counts came from: `exact`, `sampled` or `none`.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub calls: String,
+    /// For each program and each order that was made from a profile, a digest of what it read.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub trained_on: BTreeMap<String, BTreeMap<String, String>>,
     /// Each random choice's seed.
     pub seeds: BTreeMap<String, u64>,
     /// For a metric or strategy, why it is absent.

@@ -285,17 +285,39 @@ fn a_side_without_results_is_an_error() {
 }
 
 #[test]
-fn orders_from_other_samples_are_not_gated() {
-    let regressed = |inputs: &str, factor| {
-        let mut old = evaluation(1);
-        old.1.calls = "sampled".into();
-        let is_hit = |row: &Row| {
-            row.metric == "text_gzip" && ["c3", "first-touch"].contains(&&*row.strategy)
+fn an_order_from_another_profile_is_gated_only_on_what_chance_leaves_alone() {
+    let passes = |strategy, metric, factor: f64, profile: &str| {
+        let trained = |factor: f64, profile: &str| {
+            let mut rows = rounds("w", metric, &[(strategy, &[1e4 * factor; 5])]);
+            rows.truncate(if metric == "startup_area" { 1 } else { 5 });
+            let mut info = info("a");
+            let orders = [("c3".into(), profile.into())].into();
+            info.trained_on.insert(rows[0].program.clone(), orders);
+            (rows, info)
         };
-        let mut new = scaled(old.clone(), factor, is_hit);
-        new.1.inputs += inputs;
-        named(&compare(old, new), "regressed").len()
+        compare(trained(1.0, "same"), trained(factor, profile)).passed()
     };
-    assert_eq!(regressed("other", 1.3), 1);
-    assert_eq!(regressed("", 1.1), 2);
+    for metric in ["faults_major", "itlb_misses", "startup_area"] {
+        assert!(passes("c3", metric, 1.2, "other"), "{metric}");
+        assert!(!passes("c3", metric, 1.2, "same"), "{metric}");
+        assert!(!passes("as-built", metric, 1.2, "other"), "{metric}");
+    }
+    assert!(!passes("c3", "startup_area", 1.3, "other"));
+    assert!(!passes("c3", "faults_minor", 1.1, "other"));
+    assert!(!passes("c3", "text_gzip", 1.03, "other"));
+}
+
+#[test]
+fn simulated_misses_get_slack_only_where_the_copy_shows_that_runs_differ() {
+    let passes = |copy: f64, misses: f64| {
+        let simulated = |misses| {
+            let values = [("input", 1000.0), ("input-copy", copy), ("c3", misses)];
+            let rows = values.map(|(order, value)| row("w", order, 0, "itlb_misses", value));
+            (rows.into(), info("a"))
+        };
+        compare(simulated(500.0), simulated(misses)).passed()
+    };
+    assert!(!passes(1000.0, 520.0));
+    assert!(passes(1010.0, 630.0));
+    assert!(!passes(1010.0, 650.0));
 }
