@@ -32,6 +32,7 @@ pub struct Thresholds {
     /// For the kernel's counts, and for a timing over that of `input` in the same round.
     pub noisy: f64,
     /// For any other timing, beyond what a reference job shows of the machine's own drift.
+    /// Also for the held-out start-up area of an order whose profile differs.
     pub drifting: f64,
 }
 
