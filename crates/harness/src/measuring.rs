@@ -119,6 +119,17 @@ pub(crate) enum Cold {
     Impossible(String),
 }
 
+impl Cold {
+    /// For binaries in our cache. Evicting also flushes each, whose writing would otherwise
+    /// disturb the first rounds.
+    pub(crate) fn if_evicted<'a>(mut binaries: impl Iterator<Item = &'a Path>) -> Self {
+        match binaries.try_for_each(probe::evict) {
+            Ok(()) => Self::Wanted,
+            Err(error) => Self::Impossible(format!("{error} (LAYOUTLAB_CACHE chooses the folder)")),
+        }
+    }
+}
+
 pub(crate) fn has_itlb_counter() -> bool {
     matches!(probe::check_counter(Counter::ItlbMisses), Reading::Exact(_))
 }

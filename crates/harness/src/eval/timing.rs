@@ -15,18 +15,10 @@ pub(super) fn measure(
     results: &Results,
 ) -> Result<()> {
     let (role, workloads) = experiment.measured();
-    // Evicting also flushes each binary, whose writing would otherwise disturb the first rounds.
-    let cold = match layouts
-        .iter()
-        .try_for_each(|layout| probe::evict(&layout.placed.path))
-    {
-        Ok(()) => Cold::Wanted,
-        Err(error) => {
-            let why = format!("{error} (LAYOUTLAB_CACHE chooses the folder)");
-            experiment.lacks(&[Metric::WALL_COLD.name, Metric::FAULTS_MAJOR.name], &why);
-            Cold::Impossible(why)
-        }
-    };
+    let cold = Cold::if_evicted(layouts.iter().map(Layout::path));
+    if let Cold::Impossible(why) = &cold {
+        experiment.lacks(&[Metric::WALL_COLD.name, Metric::FAULTS_MAJOR.name], why);
+    }
     let turns = measuring::schedule(
         experiment.settings.runs,
         layouts.len(),

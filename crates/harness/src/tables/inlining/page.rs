@@ -29,8 +29,7 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     let policy = mean(POLICY)?;
     let is_met = policy <= TARGET && policy < mean(NEVER)?.min(mean(BEST_THRESHOLD)?);
     let programs = code.columns().iter().filter(|column| *column != MEAN);
-    let sizes = programs.filter_map(|program| code.get(POLICY, program));
-    let claim: Claim = sizes.map(|size| size < 1.0).collect();
+    let claim: Claim = programs.map(|it| code.falls(POLICY, it)).collect();
 
     let mut page = Page::new("Inlining for size", results);
     page.verdict(format!(

@@ -44,7 +44,7 @@ impl Timing {
         for workload in &self.workloads {
             let step = format!("timing {} on {}", self.program, workload.name);
             let measured: Vec<Turn> = lab.step(&step, (&self.digest, &binaries, rounds), |_| {
-                let cold = self.prepare();
+                let cold = Cold::if_evicted(self.layouts.iter().map(Layout::path));
                 let turn = |&(round, at): &(u32, usize)| {
                     let samples =
                         measuring::trial(workload, self.layouts[at].path(), round, &cold)?;
@@ -75,13 +75,5 @@ impl Timing {
             }
         }
         Ok(())
-    }
-
-    /// Evicting also flushes each binary, whose writing would otherwise disturb the first rounds.
-    fn prepare(&self) -> Cold {
-        match (self.layouts.iter()).try_for_each(|layout| probe::evict(layout.path())) {
-            Ok(()) => Cold::Wanted,
-            Err(error) => Cold::Impossible(format!("{error} (LAYOUTLAB_CACHE chooses the folder)")),
-        }
     }
 }
