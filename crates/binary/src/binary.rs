@@ -6,7 +6,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::elf::{self, Section};
+use address::{FileOffset, LinkAddress};
+
+use crate::elf::{self, Section, Symbol, SymbolTable};
 use crate::functions::{self, FuncId, Function};
 use crate::names::NameIndex;
 use crate::{Error, InputPlace};
@@ -18,11 +20,12 @@ pub struct Binary {
     path: PathBuf,
     functions: Vec<Function>,
     /// The functions' addresses again, packed so that a search stays in the cache.
-    starts: Vec<u64>,
+    pub(crate) starts: Vec<u64>,
     names: NameIndex,
     text_section: usize,
     pub(crate) data: Vec<u8>,
     pub(crate) sections: Vec<Section>,
+    pub(crate) symbols: SymbolTable,
     pub(crate) section_headers_offset: usize,
     pub(crate) enclosing: Vec<Option<FuncId>>,
     /// The extents of data symbols in code sections.
@@ -41,15 +44,16 @@ impl Binary {
         let data = elf::read(path)?;
         let elf::Elf {
             sections,
-            mut symbols,
+            symbols,
+            mut code_symbols,
             section_headers_offset,
             fixed_address,
         } = elf::parse(path, &data)?;
-        let data_in_code = symbols
+        let data_in_code = code_symbols
             .extract_if(.., |symbol| !symbol.is_function)
             .map(|symbol| symbol.address..symbol.address + symbol.size.max(1))
             .collect();
-        let (functions, names) = functions::group(symbols, &sections);
+        let (functions, names) = functions::group(code_symbols, &sections);
         let text_section = (0..sections.len())
             .filter(|&index| sections[index].is_code)
             .max_by_key(|&index| (sections[index].name == ".text", sections[index].bytes.len()))
@@ -68,6 +72,7 @@ impl Binary {
             text_section,
             data,
             sections,
+            symbols,
             section_headers_offset,
             data_in_code,
             fingerprint: OnceLock::new(),
@@ -130,12 +135,17 @@ impl Binary {
         section.bytes.start as u64 + (function.address - section.addresses.start)
     }
 
-    /// The address of the code at an offset in the file.
+    /// [`link_address`](Self::link_address) in plain numbers.
     pub fn address_at(&self, file_offset: u64) -> Option<u64> {
-        let offset = usize::try_from(file_offset).ok()?;
+        Some(self.link_address(FileOffset(file_offset))?.0)
+    }
+
+    /// The address of the code at an offset in the file. `None` outside the code sections.
+    pub fn link_address(&self, offset: FileOffset) -> Option<LinkAddress> {
+        let offset = usize::try_from(offset.0).ok()?;
         let mut code = self.sections.iter().filter(|section| section.is_code);
         let section = code.find(|section| section.bytes.contains(&offset))?;
-        Some(section.addresses.start + (offset - section.bytes.start) as u64)
+        Some(LinkAddress(section.addresses.start) + (offset - section.bytes.start) as u64)
     }
 
     /// A function's bytes.
@@ -156,6 +166,16 @@ impl Binary {
     /// Where in the file [`text`](Self::text) starts.
     pub fn text_offset(&self) -> u64 {
         self.sections[self.text_section].bytes.start as u64
+    }
+
+    /// The bytes of the first section of this name. Empty for one such as `.bss`.
+    pub fn section_bytes(&self, name: &str) -> Option<&[u8]> {
+        Some(self.bytes_of(self.section_named(name)?))
+    }
+
+    /// Empty if it cannot be read.
+    pub(crate) fn symbol_name(&self, symbol: &Symbol) -> &[u8] {
+        self.symbols.name(symbol, &self.data).unwrap_or_default()
     }
 
     /// The name of a function's output section.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::elf::{Section, Symbol};
+use crate::elf::{CodeSymbol, Section};
 use crate::names::NameIndex;
 
 /// A function of one [`Binary`](crate::Binary). Ids are dense and rise with the address.
@@ -51,7 +51,10 @@ impl Function {
     }
 }
 
-pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Function>, NameIndex) {
+pub(crate) fn group(
+    mut symbols: Vec<CodeSymbol>,
+    sections: &[Section],
+) -> (Vec<Function>, NameIndex) {
     symbols.sort_unstable_by_key(|symbol| {
         (
             symbol.address,
@@ -62,7 +65,7 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
         )
     });
     symbols.dedup_by_key(|symbol| (symbol.address, symbol.name));
-    let same_address = |a: &Symbol, b: &Symbol| a.address == b.address;
+    let same_address = |a: &CodeSymbol, b: &CodeSymbol| a.address == b.address;
     let index = NameIndex::new(
         symbols
             .chunk_by(same_address)
@@ -81,7 +84,7 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
                 !symbol.global,
             )
         });
-        let Symbol {
+        let CodeSymbol {
             address, section, ..
         } = group[0];
         let declared = group.iter().map(|symbol| symbol.size).max().unwrap_or(0);
@@ -106,7 +109,7 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
     (functions, index)
 }
 
-fn text<'a>(symbol: &Symbol<'a>) -> std::borrow::Cow<'a, str> {
+fn text<'a>(symbol: &CodeSymbol<'a>) -> std::borrow::Cow<'a, str> {
     String::from_utf8_lossy(symbol.name)
 }
 

@@ -7,14 +7,15 @@
 //!
 //! | question | answer | file |
 //! |---|---|---|
-//! | Is this a file we can use? | [`Binary::open`], [`Error`] | `elf.rs` |
+//! | Is this a file we can use? | [`Binary::open`], [`is_whole_image`], [`Error`] | `elf/` |
 //! | Which functions does it hold? | [`Binary::functions`], [`Binary::named`] | `functions.rs`, `names.rs` |
 //! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
+//! | Where is its code in a link with another order? | [`Binary::moves_to`] | `moves.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
 //! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
-//! | Which data points into it? | [`Binary::relative_relocations`] | `elf.rs` |
+//! | Which data points into it? | [`Binary::relative_relocations`] | `elf/` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
 //! All that knows the instruction set is in `x86/`.
@@ -31,15 +32,19 @@ mod error;
 mod frames;
 mod functions;
 mod identity;
+mod moves;
 mod names;
 mod stable_name;
 mod unwind;
 mod x86;
 
+pub use address::{FileOffset, LinkAddress, RunAddress};
 pub use binary::Binary;
 pub use control_flow::{Block, CallSite, Callee, Cfg, ControlFlow, Instruction, Operation};
+pub use elf::is_whole_image;
 pub use error::Error;
 pub use frames::{Frames, ReturnSlot};
 pub use functions::{FuncId, Function};
+pub use moves::Moves;
 pub use stable_name::stable_name;
 pub use unwind::InputPlace;

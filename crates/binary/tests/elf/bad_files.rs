@@ -107,3 +107,16 @@ fn mutated_files_are_refused_or_usable() {
         "{refused} refused, {opened} opened"
     );
 }
+
+#[test]
+fn a_whole_image_may_be_stripped_but_not_cut() {
+    let folder = Folder::with(&[("a.c", "int main(void) { return 0; }")]);
+    folder.run("gcc -s a.c -o stripped");
+    folder.run("gcc -c a.c");
+    let bytes = std::fs::read(folder.path("stripped")).unwrap();
+    std::fs::write(folder.path("cut"), &bytes[..bytes.len() - 1]).unwrap();
+    assert!(binary::is_whole_image(&folder.path("stripped")));
+    for name in ["cut", "a.o", "a.c", "missing", "."] {
+        assert!(!binary::is_whole_image(&folder.path(name)), "{name}");
+    }
+}

@@ -7,6 +7,7 @@ mod breakable;
 mod folder;
 mod functions;
 mod identity;
+mod moves;
 
 use binary::{Binary, FuncId};
 

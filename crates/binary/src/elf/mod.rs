@@ -1,21 +1,22 @@
-//! Reads the file and checks its headers, so that the rest of the crate can index it freely.
+//! Parses the headers once, and checks them, so that the rest of the crate can index the file freely.
 
-use std::fs::File;
-use std::io::Read;
+mod file;
+mod symbols;
+
 use std::ops::Range;
 use std::path::Path;
 
 use object::LittleEndian as LE;
 use object::elf;
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::read::elf::{FileHeader, SectionHeader};
 
+pub use self::file::is_whole_image;
+pub(crate) use self::file::read;
+pub(crate) use self::symbols::{CodeSymbol, Symbol, SymbolKind, SymbolTable};
 use crate::{Binary, Error};
 
-/// The whole file is held in memory. A browser with full debug information fits.
-const MAX_FILE_BYTES: u64 = 8 << 30;
 /// No process has addresses this high, and sums of two of them cannot overflow.
 const MAX_ADDRESS: u64 = 1 << 62;
-const HEADER_BYTES: u64 = size_of::<Header>() as u64;
 pub(crate) const SECTION_HEADER_BYTES: usize = size_of::<elf::SectionHeader64<LE>>();
 
 type Header = elf::FileHeader64<LE>;
@@ -29,92 +30,13 @@ pub(crate) struct Section {
     pub(crate) is_code: bool,
 }
 
-/// A function or data symbol that lies inside a code section.
-pub(crate) struct Symbol<'a> {
-    pub(crate) name: &'a [u8],
-    pub(crate) address: u64,
-    /// Cut at the end of its section.
-    pub(crate) size: u64,
-    pub(crate) section: usize,
-    pub(crate) global: bool,
-    pub(crate) is_function: bool,
-}
-
 pub(crate) struct Elf<'a> {
     pub(crate) sections: Vec<Section>,
-    pub(crate) symbols: Vec<Symbol<'a>>,
+    pub(crate) symbols: SymbolTable,
+    pub(crate) code_symbols: Vec<CodeSymbol<'a>>,
     pub(crate) section_headers_offset: usize,
     /// Not position-independent, so its code may hold absolute addresses.
     pub(crate) fixed_address: bool,
-}
-
-/// Looks at the first bytes before it reads the rest, so a wrong file is refused at once.
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    let unreadable = |cause| Error::Read {
-        path: path.into(),
-        cause,
-    };
-    // Opening a pipe would block.
-    let metadata = path.metadata().map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err(Error::NotAFile { path: path.into() });
-    }
-    let mut file = File::open(path).map_err(unreadable)?;
-    let mut data = Vec::new();
-    (&mut file)
-        .take(HEADER_BYTES)
-        .read_to_end(&mut data)
-        .map_err(unreadable)?;
-    check_header(path, &data)?;
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(Error::TooLarge {
-            path: path.into(),
-            bytes: metadata.len(),
-            limit: MAX_FILE_BYTES,
-        });
-    }
-    file.read_to_end(&mut data).map_err(unreadable)?;
-    Ok(data)
-}
-
-fn check_header(path: &Path, start: &[u8]) -> Result<(), Error> {
-    let path = path.to_owned();
-    match start {
-        [] => return Err(Error::Empty { path }),
-        [b'#', b'!', ..] => return Err(Error::Script { path }),
-        _ if start.starts_with(b"!<arch>\n") => {
-            return Err(Error::NotLinked {
-                path,
-                kind: "a static library",
-            });
-        }
-        _ if !start.starts_with(&elf::ELFMAG) => return Err(Error::NotElf { path }),
-        _ => {}
-    }
-    let Ok((header, _)) = object::pod::from_bytes::<Header>(start) else {
-        return Err(Error::Truncated {
-            path,
-            bytes: start.len() as u64,
-            needed: HEADER_BYTES,
-        });
-    };
-    let machine = match header.e_machine(LE) {
-        _ if header.is_big_endian() => "a big-endian processor".to_owned(),
-        _ if header.is_class_32() => "a 32-bit processor or ABI".to_owned(),
-        elf::EM_AARCH64 => "AArch64".to_owned(),
-        elf::EM_RISCV => "RISC-V".to_owned(),
-        elf::EM_X86_64 => {
-            let kind = match header.e_type(LE) {
-                elf::ET_EXEC | elf::ET_DYN => return Ok(()),
-                elf::ET_REL => "a relocatable object file",
-                elf::ET_CORE => "a core dump",
-                _ => "an ELF file of an unknown type",
-            };
-            return Err(Error::NotLinked { path, kind });
-        }
-        other => format!("ELF machine {}", other.0),
-    };
-    Err(Error::WrongMachine { path, machine })
 }
 
 pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
@@ -174,45 +96,40 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
         });
     }
 
-    let symbol_table = table
-        .symbols(LE, data, elf::SHT_SYMTAB)
-        .map_err(unparsable)?;
-    let mut symbols = Vec::new();
-    for (index, symbol) in symbol_table.enumerate() {
-        let is_function = matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC);
-        if !is_function && symbol.st_type() != elf::STT_OBJECT {
-            continue;
-        }
-        let Some(section) = symbol_table
-            .symbol_section(LE, symbol, index)
-            .map_err(unparsable)?
+    let symbols = SymbolTable::parse(&table, data, &sections).map_err(unparsable)?;
+    let mut code_symbols = Vec::new();
+    for symbol in &symbols.entries {
+        let (SymbolKind::Function | SymbolKind::Data, Some(section)) =
+            (symbol.kind, symbol.section())
         else {
             continue;
         };
         let home = sections
-            .get(section.0)
+            .get(section)
             .ok_or_else(|| damaged("a symbol's section does not exist"))?;
-        let address = symbol.st_value(LE);
+        let address = symbol.address.0;
         if !home.is_code || !home.addresses.contains(&address) {
             continue;
         }
-        let name = spend(symbol_table.symbol_name(LE, symbol).map_err(unparsable)?)?;
-        symbols.push(Symbol {
+        let name = symbols.name(symbol, data);
+        let name = spend(name.ok_or_else(|| damaged("Invalid ELF symbol name offset"))?)?;
+        code_symbols.push(CodeSymbol {
             name,
             address,
-            size: symbol.st_size(LE).min(home.addresses.end - address),
-            section: section.0,
-            global: !symbol.is_local(),
-            is_function: is_function && !name.is_empty(),
+            size: symbol.size.min(home.addresses.end - address),
+            section,
+            global: !symbol.local,
+            is_function: symbol.kind == SymbolKind::Function && !name.is_empty(),
         });
     }
-    if !symbols.iter().any(|symbol| symbol.is_function) {
+    if !code_symbols.iter().any(|symbol| symbol.is_function) {
         return Err(Error::Stripped { path: path.into() });
     }
     let fixed_address = header.e_type(LE) == elf::ET_EXEC;
     Ok(Elf {
         sections,
         symbols,
+        code_symbols,
         section_headers_offset,
         fixed_address,
     })
