@@ -9,9 +9,9 @@ use std::sync::OnceLock;
 use address::{FileOffset, LinkAddress};
 
 use crate::elf::{self, Section, Symbol, SymbolTable};
-use crate::functions::{self, FuncId, Function};
+use crate::functions::{self, Function};
 use crate::names::NameIndex;
-use crate::{Error, InputPlace};
+use crate::{Error, FuncId, InputPlace};
 
 /// A linked executable or shared library, as it was when it was opened.
 ///
@@ -20,20 +20,21 @@ pub struct Binary {
     path: PathBuf,
     functions: Vec<Function>,
     /// The functions' addresses again, packed so that a search stays in the cache.
-    pub(crate) starts: Vec<u64>,
+    pub(crate) starts: Vec<LinkAddress>,
     names: NameIndex,
     text_section: usize,
     pub(crate) data: Vec<u8>,
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: SymbolTable,
+    pub(crate) build_id: Option<Box<[u8]>>,
     pub(crate) section_headers_offset: usize,
     pub(crate) enclosing: Vec<Option<FuncId>>,
     /// The extents of data symbols in code sections.
-    pub(crate) data_in_code: Vec<Range<u64>>,
+    pub(crate) data_in_code: Vec<Range<LinkAddress>>,
     /// The numbers that may be absolute addresses. Empty if the code is position-independent.
-    pub(crate) absolute_addresses: Range<u64>,
+    pub(crate) absolute_addresses: Range<LinkAddress>,
     pub(crate) fingerprint: OnceLock<String>,
-    pub(crate) got_targets: OnceLock<HashMap<u64, FuncId>>,
+    pub(crate) got_targets: OnceLock<HashMap<LinkAddress, FuncId>>,
     pub(crate) input_places: OnceLock<Vec<Option<InputPlace>>>,
     pub(crate) breakable: OnceLock<Vec<bool>>,
 }
@@ -46,6 +47,7 @@ impl Binary {
             sections,
             symbols,
             mut code_symbols,
+            build_id,
             section_headers_offset,
             fixed_address,
         } = elf::parse(path, &data)?;
@@ -64,12 +66,13 @@ impl Binary {
             absolute_addresses: if fixed_address {
                 loaded_span(&sections)
             } else {
-                0..0
+                LinkAddress(0)..LinkAddress(0)
             },
-            starts: functions.iter().map(|function| function.address).collect(),
+            starts: functions.iter().map(Function::start).collect(),
             functions,
             names,
             text_section,
+            build_id: build_id.map(Box::from),
             data,
             sections,
             symbols,
@@ -115,15 +118,20 @@ impl Binary {
         self.names.get(name)
     }
 
-    /// The innermost function that covers an address. `None` in padding and outside the code.
+    /// [`function_at`](Self::function_at) for a plain number.
     pub fn containing(&self, address: u64) -> Option<FuncId> {
+        self.function_at(LinkAddress(address))
+    }
+
+    /// The innermost function that covers an address. `None` in padding and outside the code.
+    pub fn function_at(&self, address: LinkAddress) -> Option<FuncId> {
         let after = self.starts.partition_point(|&start| start <= address);
         let nearest = after.checked_sub(1).map(|index| FuncId(index as u32));
         std::iter::successors(nearest, |id| self.enclosing[id.index()])
-            .find(|&id| address < self.function(id).end())
+            .find(|&id| address.0 < self.function(id).end())
     }
 
-    pub(crate) fn starting_at(&self, address: u64) -> Option<FuncId> {
+    pub(crate) fn starting_at(&self, address: LinkAddress) -> Option<FuncId> {
         let index = self.starts.binary_search(&address);
         index.ok().map(|index| FuncId(index as u32))
     }
@@ -132,7 +140,7 @@ impl Binary {
     pub fn file_offset(&self, id: FuncId) -> u64 {
         let function = self.function(id);
         let section = &self.sections[function.section];
-        section.bytes.start as u64 + (function.address - section.addresses.start)
+        section.bytes.start as u64 + (function.start() - section.addresses.start)
     }
 
     /// [`link_address`](Self::link_address) in plain numbers.
@@ -145,7 +153,7 @@ impl Binary {
         let offset = usize::try_from(offset.0).ok()?;
         let mut code = self.sections.iter().filter(|section| section.is_code);
         let section = code.find(|section| section.bytes.contains(&offset))?;
-        Some(LinkAddress(section.addresses.start) + (offset - section.bytes.start) as u64)
+        Some(section.addresses.start + (offset - section.bytes.start) as u64)
     }
 
     /// A function's bytes.
@@ -193,11 +201,11 @@ impl Binary {
 }
 
 /// Includes the address just past the last section, which ends an array there.
-fn loaded_span(sections: &[Section]) -> Range<u64> {
+fn loaded_span(sections: &[Section]) -> Range<LinkAddress> {
     let loaded = || sections.iter().filter(|section| section.loaded);
     let start = loaded().map(|section| section.addresses.start).min();
     let end = loaded().map(|section| section.addresses.end + 1).max();
-    start.unwrap_or(0)..end.unwrap_or(0)
+    start.unwrap_or(LinkAddress(0))..end.unwrap_or(LinkAddress(0))
 }
 
 impl fmt::Debug for Binary {

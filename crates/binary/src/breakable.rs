@@ -7,6 +7,8 @@
 //! Unwind information that starts at the symbol is taken as proof of code; compilers emit it for
 //! every function by default. Without it, the whole body has to read as code.
 
+use address::LinkAddress;
+
 use crate::{Binary, FuncId, x86};
 
 impl Binary {
@@ -28,7 +30,7 @@ impl Binary {
                             self.code(id),
                             function.address,
                             function.sized,
-                            |target| self.is_code(target),
+                            |target| self.is_code(LinkAddress(target)),
                         ))
             })
             .collect();
@@ -37,7 +39,7 @@ impl Binary {
         breakable
     }
 
-    fn is_code(&self, address: u64) -> bool {
+    fn is_code(&self, address: LinkAddress) -> bool {
         self.sections
             .iter()
             .any(|section| section.is_code && section.addresses.contains(&address))
@@ -46,13 +48,10 @@ impl Binary {
     /// A data symbol rules out the functions that start inside it. It also rules out a sized
     /// function that it starts inside, unless that is proven code with a table of its own.
     fn rule_out_data(&self, breakable: &mut [bool]) {
-        let first_from = |address| {
-            self.functions()
-                .partition_point(|function| function.address < address)
-        };
+        let first_from = |address| self.starts.partition_point(|&start| start < address);
         for data in &self.data_in_code {
             breakable[first_from(data.start)..first_from(data.end)].fill(false);
-            if let Some(id) = self.containing(data.start)
+            if let Some(id) = self.function_at(data.start)
                 && self.function(id).sized
             {
                 breakable[id.index()] &= self.input_place(id).is_some();

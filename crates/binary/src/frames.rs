@@ -1,5 +1,6 @@
 //! Where a running function keeps its return address, as `.eh_frame` tells.
 
+use address::LinkAddress;
 use gimli::{BaseAddresses, CfaRule, EhFrame, LittleEndian, UnwindContext};
 
 use crate::{Binary, FuncId, x86};
@@ -18,13 +19,15 @@ pub enum ReturnSlot {
 #[derive(Clone, Debug)]
 pub struct Frames {
     /// By rising address. A row holds until the next.
-    rows: Vec<(u64, Option<ReturnSlot>)>,
+    rows: Vec<(LinkAddress, Option<ReturnSlot>)>,
 }
 
 impl Frames {
     /// Before the instruction that covers `address` runs. `None` if the unwind tables do not say.
     pub fn return_slot(&self, address: u64) -> Option<ReturnSlot> {
-        let after = self.rows.partition_point(|&(start, _)| start <= address);
+        let after = self
+            .rows
+            .partition_point(|&(start, _)| start <= LinkAddress(address));
         self.rows[..after].last()?.1
     }
 }
@@ -32,8 +35,7 @@ impl Frames {
 impl Binary {
     /// Reads the unwind tables of the functions that are `wanted`.
     pub fn frames(&self, wanted: impl Fn(FuncId) -> bool) -> Frames {
-        let section = self.section_named(".eh_frame");
-        let bytes = section.map_or(&[][..], |section| self.bytes_of(section));
+        let bytes = self.section_bytes(".eh_frame").unwrap_or_default();
         let eh_frame = EhFrame::new(bytes, LittleEndian);
         let bases = BaseAddresses::default();
         let (mut context, mut rows) = (UnwindContext::new(), Vec::new());
@@ -46,7 +48,7 @@ impl Binary {
             };
             let mut framed = None;
             while let Ok(Some(row)) = table.next_row() {
-                let start = row.start_address();
+                let start = LinkAddress(row.start_address());
                 let slot = match *row.cfa() {
                     CfaRule::RegisterAndOffset { register, offset } => {
                         let depth = u32::try_from(offset.saturating_sub(x86::RETURN_BYTES)).ok();
@@ -60,7 +62,7 @@ impl Binary {
                 };
                 rows.push((start, slot));
             }
-            rows.push((frame.end_address(), None));
+            rows.push((LinkAddress(frame.end_address()), None));
         });
         // Where one function ends and the next starts, the start must come last.
         rows.sort_by_key(|&(start, slot)| (start, slot.is_some()));
@@ -68,8 +70,8 @@ impl Binary {
     }
 
     /// The tables fall silent once the frame pointer is set, so the rest of the prologue is read.
-    fn framed_slot(&self, id: FuncId, from: u64, depth: u32) -> Option<ReturnSlot> {
-        let skipped = from.checked_sub(self.function(id).address)?;
+    fn framed_slot(&self, id: FuncId, from: LinkAddress, depth: u32) -> Option<ReturnSlot> {
+        let skipped = from.bytes_after(self.function(id).start())?;
         let prologue = self.code(id).get(skipped as usize..)?;
         let depth = depth.saturating_add(x86::stack_growth(prologue));
         Some(ReturnSlot::Framed(depth))

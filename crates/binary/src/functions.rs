@@ -1,20 +1,13 @@
 //! From symbols to functions: one for each address at which a function symbol starts.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use crate::elf::{CodeSymbol, Section};
+use address::LinkAddress;
+
+use crate::FuncId;
+use crate::elf::{self, CodeSymbol, Section};
 use crate::names::NameIndex;
-
-/// A function of one [`Binary`](crate::Binary). Ids are dense and rise with the address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FuncId(pub(crate) u32);
-
-impl FuncId {
-    /// Its place in [`Binary::functions`](crate::Binary::functions).
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The code that starts at one address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +38,11 @@ impl Function {
             .map(String::as_str)
     }
 
+    /// [`address`](Self::address), with its type.
+    pub fn start(&self) -> LinkAddress {
+        LinkAddress(self.address)
+    }
+
     /// The address just past its last byte.
     pub fn end(&self) -> u64 {
         self.address + self.size
@@ -73,7 +71,7 @@ pub(crate) fn group(
             .flat_map(|(group, id)| group.iter().map(move |symbol| (text(symbol), FuncId(id)))),
     );
 
-    let mut functions = Vec::new();
+    let mut functions = Vec::with_capacity(symbols.len());
     let mut groups = symbols.chunk_by_mut(same_address).peekable();
     while let Some(group) = groups.next() {
         // An empty function has the address of whatever follows it, and must not name that.
@@ -91,7 +89,7 @@ pub(crate) fn group(
         let end = match groups.peek() {
             _ if declared > 0 => address + declared,
             Some(next) => next[0].address,
-            None => u64::MAX,
+            None => LinkAddress(u64::MAX),
         };
         functions.push(Function {
             name: text(&group[0]).into_owned(),
@@ -99,7 +97,7 @@ pub(crate) fn group(
                 .iter()
                 .map(|symbol| text(symbol).into_owned())
                 .collect(),
-            address,
+            address: address.0,
             size: end.min(sections[section].addresses.end) - address,
             sized: declared > 0,
             local: !group[0].global,
@@ -109,8 +107,8 @@ pub(crate) fn group(
     (functions, index)
 }
 
-fn text<'a>(symbol: &CodeSymbol<'a>) -> std::borrow::Cow<'a, str> {
-    String::from_utf8_lossy(symbol.name)
+fn text<'a>(symbol: &CodeSymbol<'a>) -> Cow<'a, str> {
+    elf::text(symbol.name)
 }
 
 /// For each function, the nearest earlier one whose extent covers its start. Hand-written

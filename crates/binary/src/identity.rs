@@ -1,12 +1,9 @@
 //! What tells one build from another, and what stays the same in a function between them.
 
-use std::collections::HashMap;
-
-use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object};
+use address::LinkAddress;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::x86::{self, Use};
+use crate::x86::{self, LinkedField, Use};
 use crate::{Binary, FuncId};
 
 impl Binary {
@@ -32,8 +29,7 @@ impl Binary {
 
     /// The linker's own name for this build, if it was asked for one.
     pub fn build_id(&self) -> Option<&[u8]> {
-        let file = ElfFile64::<LittleEndian>::parse(self.bytes()).ok()?;
-        file.build_id().ok()?
+        self.build_id.as_deref()
     }
 
     /// A function's bytes with the fields that the linker fills in set to zero, so that they
@@ -44,9 +40,7 @@ impl Binary {
     /// The length of an unsized function depends on the padding after it, which is zeroed.
     pub fn masked_code(&self, id: FuncId) -> Vec<u8> {
         let mut masked = self.code(id).to_vec();
-        for field in self.linked_fields(id) {
-            masked[field.bytes].fill(0);
-        }
+        self.for_each_linked_field(id, |field| masked[field.bytes].fill(0));
         masked[self.unpadded_size(id) as usize..].fill(0);
         masked
     }
@@ -64,44 +58,37 @@ impl Binary {
     /// The other functions that it calls, jumps to or takes the address of, directly or through
     /// the global offset table: one entry for each mention, in code order.
     pub fn references(&self, id: FuncId) -> Vec<FuncId> {
-        let targets = self
-            .linked_fields(id)
-            .into_iter()
-            .filter_map(|field| match field.usage {
-                Use::Branch(target) => self.containing(target),
+        let mut targets = Vec::new();
+        self.for_each_linked_field(id, |field| {
+            let target = match field.usage {
+                Use::Branch(target) => self.function_at(target),
                 Use::Address(target) => self.starting_at(target),
                 Use::Memory(slot) => self.got_targets().get(&slot).copied(),
                 Use::ThreadLocal => None,
-            });
-        targets.filter(|&target| target != id).collect()
-    }
-
-    pub(crate) fn linked_fields(&self, id: FuncId) -> Vec<x86::LinkedField> {
-        x86::linked_fields(
-            self.code(id),
-            self.function(id).address,
-            &self.absolute_addresses,
-        )
-    }
-
-    /// Rust calls across crates through the global offset table. A slot's value is in the slot,
-    /// in its relocation, or in both, as the linker pleases.
-    pub(crate) fn got_targets(&self) -> &HashMap<u64, FuncId> {
-        self.got_targets.get_or_init(|| {
-            let Some(got) = self.section_named(".got") else {
-                return HashMap::new();
             };
-            let (words, _) = self.bytes_of(got).as_chunks();
-            let stored = got
-                .addresses
-                .clone()
-                .step_by(8)
-                .zip(words.iter().map(|&word| u64::from_le_bytes(word)));
-            stored
-                .chain(self.relative_relocations())
-                .filter(|(slot, _)| got.addresses.contains(slot))
-                .filter_map(|(slot, address)| Some((slot, self.starting_at(address)?)))
-                .collect()
-        })
+            targets.extend(target.filter(|&target| target != id));
+        });
+        targets
+    }
+
+    /// The operands of a function that may be the address of data, at most one for each
+    /// instruction, after the offset of that instruction.
+    // Serves only `profile`, which stores hashes of these offsets.
+    #[doc(hidden)]
+    pub fn mentioned_addresses(&self, id: FuncId) -> Vec<(u32, LinkAddress)> {
+        let mut mentions = Vec::new();
+        self.for_each_linked_field(id, |field| {
+            if let Use::Address(address) | Use::Memory(address) = field.usage
+                && field.is_principal
+            {
+                mentions.push((field.instruction as u32, address));
+            }
+        });
+        mentions
+    }
+
+    pub(crate) fn for_each_linked_field(&self, id: FuncId, visit: impl FnMut(LinkedField)) {
+        let (code, start) = (self.code(id), self.function(id).start());
+        x86::for_each_linked_field(code, start, &self.absolute_addresses, visit);
     }
 }

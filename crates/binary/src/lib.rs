@@ -7,44 +7,64 @@
 //!
 //! | question | answer | file |
 //! |---|---|---|
-//! | Is this a file we can use? | [`Binary::open`], [`is_whole_image`], [`Error`] | `elf/` |
-//! | Which functions does it hold? | [`Binary::functions`], [`Binary::named`] | `functions.rs`, `names.rs` |
+//! | Is this a file we can use? | [`Binary::open`], [`is_whole_image`], [`Error`] | `elf/`, `error.rs` |
+//! | Which functions does it hold? | [`Binary::functions`], [`FuncId`] | `functions.rs`, `func_id.rs` |
+//! | Which has this name, or covers this address? | [`Binary::named`], [`Binary::function_at`] | `names.rs`, `binary.rs` |
 //! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
+//! | Which source file has it, and which vtables? | hints for the crate `profile` | `locals.rs`, `data_tables.rs` |
 //! | Where is its code in a link with another order? | [`Binary::moves_to`] | `moves.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
-//! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs` |
+//! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs`, `input_place.rs` |
 //! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
+//! | What does an instruction do? | [`Instruction`] | `instruction.rs`, `step.rs` |
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
-//! | Which data points into it? | [`Binary::relative_relocations`] | `elf/` |
+//! | Which data points into it? | [`Binary::relative_relocations`] | `pointers.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! All that knows the instruction set is in `x86/`.
+//! Only `elf/` parses ELF, and only `x86/` knows the instruction set and its relocations.
 //!
-//! An *address* is the one the linker assigned, before the loader moves the image. A *file
-//! offset* counts bytes from the start of the file.
+//! An *address* is a [`LinkAddress`]: the one the linker assigned, before the loader moves the
+//! image. A [`FileOffset`] counts bytes from the start of the file. Many methods take either as a
+//! plain `u64`, and name it `address` or `file_offset`.
 
 mod binary;
 mod breakable;
 mod control_flow;
+mod data_tables;
 mod debug_info;
 mod elf;
 mod error;
 mod frames;
+mod func_id;
 mod functions;
 mod identity;
+mod input_place;
+mod instruction;
+mod locals;
 mod moves;
 mod names;
+mod pointers;
 mod stable_name;
+mod step;
 mod unwind;
 mod x86;
 
 pub use address::{FileOffset, LinkAddress, RunAddress};
 pub use binary::Binary;
-pub use control_flow::{Block, CallSite, Callee, Cfg, ControlFlow, Instruction, Operation};
+pub use control_flow::{Block, CallSite, Callee, Cfg, ControlFlow};
 pub use elf::is_whole_image;
 pub use error::Error;
 pub use frames::{Frames, ReturnSlot};
-pub use functions::{FuncId, Function};
+pub use func_id::FuncId;
+pub use functions::Function;
+pub use input_place::InputPlace;
+pub use instruction::{Instruction, Operation};
 pub use moves::Moves;
 pub use stable_name::stable_name;
-pub use unwind::InputPlace;
+
+// These serve only the crate `profile`, and may change in any release.
+#[doc(hidden)]
+pub use {
+    data_tables::{DataTables, Pointee},
+    locals::{Local, Locals},
+};

@@ -66,7 +66,7 @@ impl Binary {
         let mut pieces = self.pieces_outside_functions(relinked);
         pieces.extend(self.ids().zip(&functions).map(|(id, moved)| {
             let (old, new) = (self.function(id), relinked.function(*moved));
-            let (from, to) = (LinkAddress(old.address), LinkAddress(new.address));
+            let (from, to) = (old.start(), new.start());
             let room = 1 + relinked.room_from(to + 1, new.section);
             Piece {
                 from,
@@ -95,7 +95,7 @@ impl Binary {
             if self.function(id).sized && old.size == 0 {
                 continue;
             }
-            let after = (relinked.starts).partition_point(|&start| start <= new.address.0);
+            let after = (relinked.starts).partition_point(|&start| start <= new.address);
             let target = FuncId(after.checked_sub(1)? as u32);
             let chosen = moved[id.index()].get_or_insert(target);
             if *chosen != target {
@@ -126,10 +126,7 @@ impl Binary {
         let sections = sections.filter_map(|(old, old_index)| {
             let mut theirs = relinked.sections.iter().zip(0..);
             let (new, new_index) = theirs.find(|(new, _)| new.is_code && new.name == old.name)?;
-            let (from, to) = (
-                LinkAddress(old.addresses.start),
-                LinkAddress(new.addresses.start),
-            );
+            let (from, to) = (old.addresses.start, new.addresses.start);
             Some(piece(from, old_index, to, new_index))
         });
         // A linker script may add labels. The functions have moved no less surely for that.
@@ -137,7 +134,7 @@ impl Binary {
             symbol.kind == SymbolKind::Label && binary.code_section_of(symbol).is_some()
         });
         let labels = labels.into_iter().flatten().filter_map(|(old, new)| {
-            let owner = self.containing(old.address.0);
+            let owner = self.function_at(old.address);
             let is_free = owner.is_none_or(|id| !self.function(id).sized);
             let label = piece(old.address, old.section()?, new.address, new.section()?);
             (is_free && label.length > 0).then_some(label)
@@ -169,14 +166,14 @@ impl Binary {
     }
 
     fn function_of(&self, symbol: &Symbol) -> Option<FuncId> {
-        let id = self.starting_at(symbol.address.0)?;
+        let id = self.starting_at(symbol.address)?;
         (symbol.section() == Some(self.function(id).section)).then_some(id)
     }
 
     fn rest_of_section(&self, address: LinkAddress, section: usize) -> u64 {
         let addresses = &self.sections[section].addresses;
-        if addresses.contains(&address.0) {
-            addresses.end - address.0
+        if addresses.contains(&address) {
+            addresses.end - address
         } else {
             0
         }
@@ -184,11 +181,11 @@ impl Binary {
 
     /// The bytes from `address` until a function starts or the section ends.
     fn room_from(&self, address: LinkAddress, section: usize) -> u64 {
-        let next = self.starts.partition_point(|&start| start < address.0);
+        let next = self.starts.partition_point(|&start| start < address);
         let until_next = self
             .starts
             .get(next)
-            .map_or(u64::MAX, |start| start - address.0);
+            .map_or(u64::MAX, |&start| start - address);
         until_next.min(self.rest_of_section(address, section))
     }
 }

@@ -2,29 +2,12 @@
 
 use std::collections::HashMap;
 
+use address::LinkAddress;
 use gimli::{BaseAddresses, CieOrFde, EhFrame, LittleEndian, UnwindSection};
 
-use crate::{Binary, FuncId};
+use crate::{Binary, FuncId, InputPlace, x86};
 
 type Frame<'a> = gimli::FrameDescriptionEntry<gimli::EndianSlice<'a, LittleEndian>>;
-
-/// Where a function stood in the linker's input.
-///
-/// Linkers leave unwind entries in input order even when they move the code, but may gather them
-/// into groups, such as those with and without exception handlers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct InputPlace {
-    group: u32,
-    rank: u32,
-}
-
-impl InputPlace {
-    /// How many places later than `other` this one is: 1 if it came next, and negative if it came
-    /// earlier. `None` if the two are in different groups.
-    pub fn after(self, other: Self) -> Option<i64> {
-        (self.group == other.group).then(|| i64::from(self.rank) - i64::from(other.rank))
-    }
-}
 
 impl Binary {
     /// `None` for a function without unwind information.
@@ -50,13 +33,13 @@ impl Binary {
             return;
         };
         let mut frames = EhFrame::new(self.bytes_of(section), LittleEndian);
-        frames.set_address_size(8);
-        let bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
+        frames.set_address_size(x86::POINTER_BYTES as u8);
+        let bases = BaseAddresses::default().set_eh_frame(section.addresses.start.0);
         let mut entries = frames.entries(&bases);
         while let Ok(Some(entry)) = entries.next() {
             if let CieOrFde::Fde(partial) = entry
                 && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
-                && let Some(id) = self.starting_at(frame.initial_address())
+                && let Some(id) = self.starting_at(LinkAddress(frame.initial_address()))
             {
                 visit(id, &frame);
             }

@@ -7,15 +7,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use textfile::Limit;
 
-use crate::matching::Identity;
+use crate::identity::{Identity, Index};
 use crate::{Error, Evidence};
 
 const FORMAT: &str = "layoutlab-profile";
 const VERSION: u64 = 1;
 const LIMIT: Limit = Limit::new(1 << 10, "check that it is a profile");
-
-/// A place in [`Contents::functions`].
-pub(crate) type Index = u32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contents {

@@ -8,8 +8,8 @@
 //! | what one run did | [`Run`], [`Counts`], [`merged_calls`] | `run.rs` |
 //! | runs into a profile and out again | [`Profile`], [`Resolved`] | `profile.rs` |
 //! | the versioned file | [`Profile::read`], [`Profile::to_bytes`] | `file.rs` |
+//! | a function as that file names it | | `identity.rs` |
 //! | the same function in another build | [`Profile::resolve`] | `matching/` |
-//! | source files and vtables, as hints for that | | `image/` |
 //! | files of LLVM, lld, BOLT and callgrind | [`import`], [`import_callgrind`], [`export`] | `formats/` |
 //! | exact counts of blocks and jumps | [`import_executions`] | `formats/callgrind/` |
 //!
@@ -28,7 +28,7 @@
 mod error;
 mod file;
 mod formats;
-mod image;
+mod identity;
 mod matching;
 mod profile;
 mod run;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use binary::{Binary, FuncId};
 
-use crate::file::{Contents, Index, StoredCounts, StoredRun};
+use crate::file::{Contents, StoredCounts, StoredRun};
+use crate::identity::Index;
 use crate::matching::{self, Matches};
 use crate::run::{distinct, summed, summed_calls};
 use crate::{Call, Counts, Error, Run};

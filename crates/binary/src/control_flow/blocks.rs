@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::body::Body;
-use super::step::Control;
 use super::walk::Reached;
+use crate::step::Control;
 use crate::{Block, CallSite, Cfg};
 
 pub(super) fn cut(body: &Body, reached: &Reached) -> Cfg {

@@ -1,7 +1,7 @@
 //! The decoded instructions of a function, together with those of its `.cold` part.
 
 use super::landing_pads::{self, Covered};
-use super::step::Step;
+use crate::step::Step;
 use crate::{ControlFlow, FuncId, x86};
 
 const COLD: &str = ".cold";

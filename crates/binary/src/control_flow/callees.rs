@@ -1,8 +1,10 @@
 //! What a call leads to, and whether control comes back.
 
+use address::LinkAddress;
+
 use super::imports::Import;
-use super::step::{Control, Operand};
 use super::values::{Registers, Value};
+use crate::step::{Control, Operand};
 use crate::{Callee, ControlFlow, FuncId, x86};
 
 /// A longer chain of tail calls is taken to return.
@@ -24,9 +26,8 @@ impl ControlFlow<'_> {
             let relocated = relocated.filter(|(slot, _)| section.addresses.contains(slot));
             pointers.extend(relocated.map(|&(_, address)| address));
             // Constants of position-independent code hold no addresses.
-            if !section.name.starts_with(".rodata") || !binary.absolute_addresses.is_empty() {
-                let (words, _) = binary.bytes_of(section).as_chunks();
-                pointers.extend(words.iter().map(|&word| u64::from_le_bytes(word)));
+            if !section.name.starts_with(".rodata") || binary.has_fixed_addresses() {
+                pointers.extend(binary.words_of(section).map(|(_, address)| address));
             }
         }
         pointers.sort_unstable();
@@ -55,6 +56,7 @@ impl ControlFlow<'_> {
     fn bind(&self, target: Value) -> Option<Import> {
         let binary = self.binary;
         let in_slot = |slot| {
+            let slot = LinkAddress(slot);
             let own = binary.got_targets().get(&slot).copied().map(Import::Own);
             self.imports.get(&slot).copied().or(own)
         };

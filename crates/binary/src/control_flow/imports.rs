@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use object::{LittleEndian as LE, elf, pod};
+use address::LinkAddress;
 
+use crate::elf::relocations::{self, Binding};
 use crate::{Binary, FuncId};
 
 /// The functions of the C and C++ run-time libraries that never return, besides `std::__throw_*`.
@@ -52,31 +53,20 @@ pub(super) enum Import {
 }
 
 /// By slot. Damaged entries are passed over.
-pub(super) fn read(binary: &Binary) -> HashMap<u64, Import> {
-    let bytes = |name| {
-        let section = binary.section_named(name);
-        section.map_or(&[][..], |section| binary.bytes_of(section))
-    };
-    let symbols = pod::slice_from_all_bytes::<elf::Sym64<LE>>(bytes(".dynsym")).unwrap_or_default();
-    let names = bytes(".dynstr");
-    let import = |entry: &elf::Rela64<LE>| {
-        let symbol = symbols.get(entry.r_sym(LE, false) as usize)?;
-        if let Some(id) = binary.starting_at(symbol.st_value.get(LE)) {
-            return Some(Import::Own(id));
-        }
-        let name = names.get(symbol.st_name.get(LE) as usize..)?;
-        Some(Import::Foreign {
-            may_return: !never_returns(name),
+pub(super) fn read(binary: &Binary) -> HashMap<LinkAddress, Import> {
+    let bytes = |name| binary.section_bytes(name).unwrap_or_default();
+    let import = |binding: &Binding| {
+        Some(match binary.starting_at(binding.own_address) {
+            Some(id) => Import::Own(id),
+            None => Import::Foreign {
+                may_return: !never_returns(binding.name?),
+            },
         })
     };
     [".rela.plt", ".rela.dyn"]
         .into_iter()
-        .flat_map(|name| pod::slice_from_all_bytes(bytes(name)).unwrap_or_default())
-        .filter(|entry: &&elf::Rela64<LE>| {
-            let kind = entry.r_type(LE, false);
-            kind == elf::R_X86_64_JUMP_SLOT || kind == elf::R_X86_64_GLOB_DAT
-        })
-        .filter_map(|entry| Some((entry.r_offset.get(LE), import(entry)?)))
+        .flat_map(|table| relocations::bindings(bytes(table), bytes(".dynsym"), bytes(".dynstr")))
+        .filter_map(|binding| Some((binding.slot, import(&binding)?)))
         .collect()
 }
 

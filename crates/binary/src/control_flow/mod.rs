@@ -2,7 +2,7 @@
 //!
 //! | step | file |
 //! |---|---|
-//! | decode a function and its `.cold` part | `body.rs`, `step.rs` |
+//! | decode a function and its `.cold` part | `body.rs` |
 //! | follow control from the entry, and the addresses that registers hold | `walk.rs`, `values.rs` |
 //! | read jump tables | `tables.rs` |
 //! | name what a call leads to, and say whether it returns | `callees.rs`, `imports.rs` |
@@ -15,7 +15,6 @@ mod callees;
 mod cfg;
 mod imports;
 mod landing_pads;
-pub(crate) mod step;
 mod tables;
 mod values;
 mod walk;
@@ -23,19 +22,22 @@ mod walk;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-pub use cfg::{Block, CallSite, Callee, Cfg, Instruction, Operation};
+use address::LinkAddress;
+
+pub use cfg::{Block, CallSite, Callee, Cfg};
 
 use self::body::Body;
 use self::imports::Import;
+use crate::pointers::Pointer;
 use crate::{Binary, FuncId};
 
 /// The facts about a whole program that the graphs of its functions depend on.
 pub struct ControlFlow<'a> {
     binary: &'a Binary,
     /// By slot of the global offset table.
-    imports: HashMap<u64, Import>,
+    imports: HashMap<LinkAddress, Import>,
     /// Slots and the addresses that the loader puts in them, sorted.
-    relocated: Vec<(u64, u64)>,
+    relocated: Vec<Pointer>,
     /// Where the table of landing pads is, for each function that has one.
     exception_tables: HashMap<FuncId, u64>,
     may_return: Vec<OnceLock<bool>>,
@@ -44,7 +46,7 @@ pub struct ControlFlow<'a> {
 impl Binary {
     /// Prepares to recover control-flow graphs. Make one and share it.
     pub fn control_flow(&self) -> ControlFlow<'_> {
-        let mut relocated: Vec<_> = self.relative_relocations().collect();
+        let mut relocated: Vec<_> = self.relocated().collect();
         relocated.sort_unstable();
         ControlFlow {
             binary: self,
@@ -57,6 +59,7 @@ impl Binary {
 
     /// The file's bytes from an address to the end of its section.
     fn bytes_from(&self, address: u64) -> Option<&[u8]> {
+        let address = LinkAddress(address);
         let section = self.sections.iter().find(|section| {
             section.loaded && !section.bytes.is_empty() && section.addresses.contains(&address)
         })?;

@@ -115,13 +115,12 @@ impl<'a> Tables<'a> {
 
     fn mentions(&mut self, id: FuncId) -> &[u64] {
         self.mentions.entry(id).or_insert_with(|| {
-            let fields = self.flow.binary.linked_fields(id).into_iter();
-            let mut addresses: Vec<_> = fields
-                .filter_map(|field| match field.usage {
-                    Use::Address(address) | Use::Memory(address) => Some(address),
-                    Use::Branch(_) | Use::ThreadLocal => None,
-                })
-                .collect();
+            let mut addresses = Vec::new();
+            self.flow.binary.for_each_linked_field(id, |field| {
+                if let Use::Address(address) | Use::Memory(address) = field.usage {
+                    addresses.push(address.0);
+                }
+            });
             addresses.sort_unstable();
             addresses.dedup();
             addresses
@@ -131,7 +130,9 @@ impl<'a> Tables<'a> {
 
 impl ControlFlow<'_> {
     fn relocation(&self, slot: u64) -> Option<u64> {
-        let found = self.relocated.binary_search_by_key(&slot, |pair| pair.0);
-        found.ok().map(|place| self.relocated[place].1)
+        let found = self
+            .relocated
+            .binary_search_by_key(&slot, |(slot, _)| slot.0);
+        found.ok().map(|place| self.relocated[place].1.0)
     }
 }

@@ -9,8 +9,8 @@
 //! jmp    rax
 //! ```
 
-use super::step::{Assignment, Operand, Step};
 use super::tables::Table;
+use crate::step::{Assignment, Operand, Step};
 use crate::x86::REGISTERS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

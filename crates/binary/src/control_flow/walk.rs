@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use address::LinkAddress;
+
 use super::body::Body;
-use super::step::Control;
 use super::tables::{Table, Tables};
 use super::values::{Registers, Value};
+use crate::step::Control;
 use crate::{Callee, ControlFlow, Operation};
 
 /// What was found out about the steps of a body.
@@ -164,7 +166,8 @@ impl Walk<'_> {
         self.connect(at, label, registers);
         // A branch to the very end is to an empty block that cannot be reached.
         let is_tail_call = label.is_none()
-            && (target != self.body.end || self.flow.binary.starting_at(target).is_some());
+            && (target != self.body.end
+                || self.flow.binary.starting_at(LinkAddress(target)).is_some());
         if is_tail_call {
             self.note_target(at, Value::Constant(target));
         }

@@ -8,7 +8,7 @@ use object::read::elf::FileHeader;
 use object::{LittleEndian as LE, ReadCache, elf};
 
 use super::Header;
-use crate::Error;
+use crate::{Error, x86};
 
 /// The whole file is held in memory. A browser with full debug information fits.
 const MAX_FILE_BYTES: u64 = 8 << 30;
@@ -84,7 +84,7 @@ fn check_header(path: &Path, start: &[u8]) -> Result<(), Error> {
         _ if header.is_class_32() => "a 32-bit processor or ABI".to_owned(),
         elf::EM_AARCH64 => "AArch64".to_owned(),
         elf::EM_RISCV => "RISC-V".to_owned(),
-        elf::EM_X86_64 => {
+        x86::MACHINE => {
             let kind = match header.e_type(LE) {
                 elf::ET_EXEC | elf::ET_DYN => return Ok(()),
                 elf::ET_REL => "a relocatable object file",

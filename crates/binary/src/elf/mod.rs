@@ -1,19 +1,28 @@
 //! Parses the headers once, and checks them, so that the rest of the crate can index the file freely.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `file.rs` | reads the bytes, or says what else the file is |
+//! | `symbols.rs` | the symbol table |
+//! | `relocations.rs` | the slots that the dynamic loader fills |
 
 mod file;
+pub(crate) mod relocations;
 mod symbols;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
+use address::LinkAddress;
 use object::LittleEndian as LE;
 use object::elf;
-use object::read::elf::{FileHeader, SectionHeader};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable};
 
 pub use self::file::is_whole_image;
 pub(crate) use self::file::read;
 pub(crate) use self::symbols::{CodeSymbol, Symbol, SymbolKind, SymbolTable};
-use crate::{Binary, Error};
+use crate::Error;
 
 /// No process has addresses this high, and sums of two of them cannot overflow.
 const MAX_ADDRESS: u64 = 1 << 62;
@@ -23,17 +32,21 @@ type Header = elf::FileHeader64<LE>;
 
 pub(crate) struct Section {
     pub(crate) name: String,
-    pub(crate) addresses: Range<u64>,
+    pub(crate) addresses: Range<LinkAddress>,
     /// Inside the file. Empty for a section such as `.bss`.
     pub(crate) bytes: Range<usize>,
     pub(crate) loaded: bool,
     pub(crate) is_code: bool,
+    /// The program's own constants or variables: stored in the file, and not thread-local.
+    pub(crate) is_data: bool,
+    pub(crate) writable: bool,
 }
 
 pub(crate) struct Elf<'a> {
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: SymbolTable,
     pub(crate) code_symbols: Vec<CodeSymbol<'a>>,
+    pub(crate) build_id: Option<&'a [u8]>,
     pub(crate) section_headers_offset: usize,
     /// Not position-independent, so its code may hold absolute addresses.
     pub(crate) fixed_address: bool,
@@ -79,8 +92,9 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
             return Err(damaged("a section lies outside a process's address space"));
         }
         let name = spend(table.section_name(LE, section).map_err(unparsable)?)?;
-        let loaded = section.sh_flags(LE).contains(elf::SHF_ALLOC);
-        let executable = loaded && section.sh_flags(LE).contains(elf::SHF_EXECINSTR);
+        let flags = section.sh_flags(LE);
+        let loaded = flags.contains(elf::SHF_ALLOC);
+        let executable = loaded && flags.contains(elf::SHF_EXECINSTR);
         if name == b".text" && stored < size {
             return Err(Error::NotLinked {
                 path: path.into(),
@@ -89,10 +103,15 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
         }
         sections.push(Section {
             name: String::from_utf8_lossy(name).into_owned(),
-            addresses: address..address + size,
+            addresses: LinkAddress(address)..LinkAddress(address + size),
             bytes,
             loaded,
             is_code: executable && stored == size && size > 0,
+            is_data: section.sh_type(LE) == elf::SHT_PROGBITS
+                && loaded
+                && !executable
+                && !flags.contains(elf::SHF_TLS),
+            writable: flags.contains(elf::SHF_WRITE),
         });
     }
 
@@ -107,7 +126,7 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
         let home = sections
             .get(section)
             .ok_or_else(|| damaged("a symbol's section does not exist"))?;
-        let address = symbol.address.0;
+        let address = symbol.address;
         if !home.is_code || !home.addresses.contains(&address) {
             continue;
         }
@@ -130,21 +149,28 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
         sections,
         symbols,
         code_symbols,
+        build_id: build_id(&table, data),
         section_headers_offset,
         fixed_address,
     })
 }
 
-impl Binary {
-    /// Each slot that the loader fills with an address in this image, and that address. Packed
-    /// relocations (`.relr.dyn`) leave the address in the slot, and are not listed.
-    pub fn relative_relocations(&self) -> impl Iterator<Item = (u64, u64)> {
-        let table = self.section_named(".rela.dyn");
-        let bytes = table.map_or(&[][..], |table| self.bytes_of(table));
-        object::pod::slice_from_all_bytes::<elf::Rela64<LE>>(bytes)
-            .unwrap_or_default()
-            .iter()
-            .filter(|entry| entry.r_type(LE, false) == elf::R_X86_64_RELATIVE)
-            .map(|entry| (entry.r_offset.get(LE), entry.r_addend.get(LE) as u64))
+/// A name as text. The strict check is several times faster, and nearly always passes.
+pub(crate) fn text(name: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Cow::Borrowed)
+}
+
+/// A damaged note is no reason to refuse the file.
+fn build_id<'a>(table: &SectionTable<Header>, data: &'a [u8]) -> Option<&'a [u8]> {
+    for section in table.iter() {
+        let Some(mut notes) = section.notes(LE, data).ok()? else {
+            continue;
+        };
+        while let Some(note) = notes.next().ok()? {
+            if note.name() == elf::ELF_NOTE_GNU && note.n_type(LE) == elf::NT_GNU_BUILD_ID {
+                return Some(note.desc());
+            }
+        }
     }
+    None
 }

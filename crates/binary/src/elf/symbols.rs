@@ -38,7 +38,7 @@ impl Symbol {
 /// A function or data symbol that lies inside a code section.
 pub(crate) struct CodeSymbol<'a> {
     pub(crate) name: &'a [u8],
-    pub(crate) address: u64,
+    pub(crate) address: LinkAddress,
     /// Cut at the end of its section.
     pub(crate) size: u64,
     pub(crate) section: usize,

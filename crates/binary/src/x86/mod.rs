@@ -1,11 +1,12 @@
-//! All that this crate knows of x86-64 instructions.
+//! All that this crate knows of x86-64: its instructions, registers and relocations.
 
+mod fields;
 mod steps;
 
-use std::ops::Range;
-
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
+use object::{LittleEndian as LE, elf};
 
+pub(crate) use fields::{LinkedField, Use, for_each_linked_field};
 pub(crate) use steps::{REGISTERS, controls, steps, stub_slot};
 
 const TRAP: u8 = 0xcc;
@@ -13,22 +14,20 @@ const TRAP: u8 = 0xcc;
 pub(crate) const STACK_POINTER: gimli::Register = gimli::X86_64::RSP;
 /// What a call pushes.
 pub(crate) const RETURN_BYTES: i64 = 8;
+pub(crate) const POINTER_BYTES: usize = 8;
+pub(crate) const MACHINE: elf::Machine = elf::EM_X86_64;
 
-/// Bytes of an instruction whose value the linker chose.
-pub(crate) struct LinkedField {
-    /// Counted from the start of the function.
-    pub(crate) bytes: Range<usize>,
-    pub(crate) usage: Use,
+/// Whether the loader fills the slot with an address in the same image.
+pub(crate) fn is_relative(relocation: &elf::Rela64<LE>) -> bool {
+    relocation.r_type(LE, false) == elf::R_X86_64_RELATIVE
 }
 
-pub(crate) enum Use {
-    /// Control goes to this address.
-    Branch(u64),
-    /// This address is a value.
-    Address(u64),
-    /// Memory at this address is read or written.
-    Memory(u64),
-    ThreadLocal,
+/// Whether the loader fills the slot, one of the global offset table, by looking a name up.
+pub(crate) fn is_bound_by_name(relocation: &elf::Rela64<LE>) -> bool {
+    matches!(
+        relocation.r_type(LE, false),
+        elf::R_X86_64_JUMP_SLOT | elf::R_X86_64_GLOB_DAT
+    )
 }
 
 fn decoder(code: &[u8], address: u64) -> Decoder<'_> {
@@ -47,73 +46,6 @@ pub(crate) fn stack_growth(code: &[u8]) -> u32 {
         _ => None,
     };
     straight.filter_map(growth).fold(0, u32::saturating_add)
-}
-
-/// The fields of one function. `absolute` holds the numbers that may be addresses.
-pub(crate) fn linked_fields(code: &[u8], address: u64, absolute: &Range<u64>) -> Vec<LinkedField> {
-    let extent = address..address + code.len() as u64;
-    let mut fields = Vec::new();
-    let mut decoder = decoder(code, address);
-    let mut instruction = Instruction::default();
-    while decoder.can_decode() {
-        let start = decoder.position();
-        decoder.decode_out(&mut instruction);
-        if instruction.is_invalid() {
-            continue;
-        }
-        let offsets = decoder.get_constant_offsets(&instruction);
-        // Anything narrower than four bytes was settled by the assembler.
-        let mut add = |offset: usize, size: usize, usage: Option<Use>| {
-            let bytes = start + offset..start + offset + size;
-            fields.extend(usage.map(|usage| LinkedField { bytes, usage }));
-        };
-        if offsets.displacement_size() >= 4 {
-            add(
-                offsets.displacement_offset(),
-                offsets.displacement_size(),
-                displacement_use(&instruction, absolute),
-            );
-        }
-        if offsets.immediate_size() >= 4 {
-            add(
-                offsets.immediate_offset(),
-                offsets.immediate_size(),
-                immediate_use(&instruction, &extent, absolute),
-            );
-        }
-    }
-    fields
-}
-
-fn displacement_use(instruction: &Instruction, absolute: &Range<u64>) -> Option<Use> {
-    let value = instruction.memory_displacement64();
-    if instruction.segment_prefix() == Register::FS {
-        // Variables lie below the thread pointer; the ABI fixes what lies above it.
-        return ((value as i64) < 0).then_some(Use::ThreadLocal);
-    }
-    let usage = if instruction.mnemonic() == Mnemonic::Lea {
-        Use::Address(value)
-    } else {
-        Use::Memory(value)
-    };
-    (instruction.is_ip_rel_memory_operand() || absolute.contains(&value)).then_some(usage)
-}
-
-fn immediate_use(
-    instruction: &Instruction,
-    extent: &Range<u64>,
-    absolute: &Range<u64>,
-) -> Option<Use> {
-    if let Some(target) = branch_target(instruction) {
-        return (!extent.contains(&target)).then_some(Use::Branch(target));
-    }
-    // The operand of `and`, `test`, `imul` and their kin is a constant, whatever its value.
-    use Mnemonic::{Add, Cmp, Mov, Push, Sub};
-    if !matches!(instruction.mnemonic(), Mov | Push | Cmp | Add | Sub) {
-        return None;
-    }
-    let value = instruction.try_immediate(instruction.op_count() - 1).ok()?;
-    absolute.contains(&value).then_some(Use::Address(value))
 }
 
 fn branch_target(instruction: &Instruction) -> Option<u64> {

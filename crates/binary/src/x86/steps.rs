@@ -6,7 +6,7 @@ use iced_x86::{
 };
 
 use super::{branch_target, decoder, is_padding};
-use crate::control_flow::step::{Assignment, Control, Operand, Step};
+use crate::step::{Assignment, Control, Operand, Step};
 use crate::{Instruction, Operation};
 
 pub(crate) const REGISTERS: usize = 16;

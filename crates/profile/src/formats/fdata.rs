@@ -16,7 +16,7 @@ use binary::FuncId;
 
 use super::names::Tally;
 use super::{ExportFormat, Lines, NamedRun, Names};
-use crate::matching::Identity;
+use crate::identity::Identity;
 use crate::run::summed;
 use crate::{Error, Evidence, Run};
 

@@ -16,8 +16,8 @@ use binary::Binary;
 pub use self::callgrind::{Executions, import_callgrind, import_executions};
 use self::lines::Lines;
 use self::names::Names;
-use crate::file::{Index, StoredRun};
-use crate::matching::Identity;
+use crate::file::StoredRun;
+use crate::identity::{Identity, Index};
 use crate::run::{distinct, weighted};
 use crate::{Error, Profile, Run};
 

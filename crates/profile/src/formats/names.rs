@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use binary::{Binary, FuncId, stable_name};
+use binary::{Binary, FuncId, Local, Locals, stable_name};
 
-use crate::image::{self, Local, Locals};
 use crate::run::{distinct, summed, summed_calls};
 use crate::{Call, Counts, Evidence};
 
@@ -62,8 +61,8 @@ impl<'a> Names<'a> {
     ) -> Vec<FuncId> {
         let mut found = self.find(name);
         if found.len() > 1 {
-            let locals = self.locals.get_or_init(|| image::read(self.binary).0);
-            let fits = |&id: &FuncId| fits(locals.get(self.binary, id, name));
+            let locals = self.locals.get_or_init(|| Locals::of(self.binary));
+            let fits = |&id: &FuncId| fits(locals.get(self.binary.function(id), name));
             if found.iter().any(fits) {
                 found.retain(fits);
             }

@@ -6,20 +6,12 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use binary::{Binary, FuncId, stable_name};
+use binary::{Binary, DataTables, FuncId, Locals, stable_name};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::image::{self, Locals, Tables};
-
-/// 53 bits, which any JSON tool keeps exactly.
-pub(super) type Hash = u64;
-
-/// Where a function refers to another: its n-th reference in code, from 0, or a slot of a
-/// table whose address it takes, from [`FIRST_SLOT`].
-pub(super) type Place = u64;
-
-pub(super) const FIRST_SLOT: Place = 1 << 32;
+use super::slots::slots;
+use crate::identity::{FIRST_SLOT, Hash, Place};
 
 /// Generic wrappers can nest this deep before two instances differ.
 const CALLEE_LEVELS: usize = 8;
@@ -43,7 +35,7 @@ pub(super) fn families<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Hash> {
 pub(super) struct Features<'a> {
     pub binary: &'a Binary,
     pub locals: Locals,
-    tables: Tables,
+    tables: DataTables,
     families: Vec<Vec<Hash>>,
     has_relatives: Vec<bool>,
     cached: Vec<Cached>,
@@ -65,7 +57,7 @@ impl<'a> Features<'a> {
                     .map(|&id| families(binary.function(id).names()))
                     .collect()
             },
-            || image::read(binary),
+            || (Locals::of(binary), DataTables::of(binary)),
         );
         let mut family_sizes: HashMap<Hash, u32> = HashMap::with_capacity(families.len());
         for &family in families.iter().flatten() {
@@ -102,10 +94,11 @@ impl<'a> Features<'a> {
     }
 
     pub(super) fn origin(&self, id: FuncId) -> Option<(String, u32)> {
-        let name = &self.binary.function(id).name;
+        let function = self.binary.function(id);
+        let name = &function.name;
         let local = self
             .locals
-            .get(self.binary, id, name)
+            .get(function, name)
             .filter(|_| self.binary.named(name).len() > 1)?;
         Some((local.file.to_string(), local.place_in_file))
     }
@@ -113,9 +106,7 @@ impl<'a> Features<'a> {
     /// The functions that this one refers to, in its code or through a table, by rising place.
     pub(super) fn neighbours(&self, id: FuncId) -> Vec<(Place, FuncId)> {
         let in_code = (0..).zip(self.references(id).iter().copied());
-        let in_tables = self
-            .tables
-            .slots(self.binary, id)
+        let in_tables = slots(self.binary, &self.tables, id)
             .into_iter()
             .map(|(slot, target)| (FIRST_SLOT + slot, target));
         in_code.chain(in_tables).collect()

@@ -1,6 +1,7 @@
 //! The combinations of features on which functions are paired, from the surest to the weakest.
 
-use super::features::{Hash, hash_of};
+use super::features::hash_of;
+use crate::identity::Hash;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {

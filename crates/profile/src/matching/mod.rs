@@ -3,53 +3,20 @@
 //! A rebuild changes hashes and clone suffixes, and without them hundreds of functions can share
 //! one stable name: a *family*. An [`Identity`] holds what tells a function from the rest of its
 //! family, [`features`] computes the same for any binary, and [`search`] pairs them up by [`keys`]
-//! and by neighbours.
+//! and by neighbours, some of which [`slots`] finds in tables of pointers.
 
 mod features;
 mod keys;
 mod search;
+mod slots;
 
 use std::collections::HashMap;
 
 use binary::{Binary, FuncId};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use self::features::{Features, Hash, Place};
-use crate::file::Index;
-
-/// A function as a profile names it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Identity {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
-    pub address: u64,
-    pub size: u64,
-    /// Of the code, without the fields that the linker fills in.
-    pub code: Hash,
-    /// Of what it refers to, several levels down. Only in a family of several.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub callees: Option<Hash>,
-    /// Where it refers to other recorded functions, if either end is in a family of several.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub uses: Vec<(Place, Index)>,
-    /// For a local symbol, its number among the local symbols of its name, from 1 by address.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub local: Option<u32>,
-    /// For a local symbol that shares its name: its source file, and how many symbols of that name
-    /// and file precede it in the symbol table. No function order changes these.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<(String, u32)>,
-}
-
-impl Identity {
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.name)
-            .chain(&self.aliases)
-            .map(String::as_str)
-    }
-}
+use self::features::Features;
+use crate::identity::{Identity, Index};
 
 /// The identities of `executed`, whose places in that list are `index`.
 pub(crate) fn identify(
@@ -77,7 +44,7 @@ pub(crate) fn identify(
             uses: uses.collect(),
             local: features
                 .locals
-                .get(binary, id, &function.name)
+                .get(function, &function.name)
                 .map(|local| local.number),
             origin: features.origin(id),
         }

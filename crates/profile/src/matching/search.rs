@@ -13,9 +13,9 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use binary::FuncId;
 use rayon::prelude::*;
 
-use super::Identity;
-use super::features::{FIRST_SLOT, Features, Hash, families};
+use super::features::{Features, families};
 use super::keys::{Key, LIKELY_KEYS, LOOK_ALIKE_KEYS, Part, SURE_KEYS, View};
+use crate::identity::{FIRST_SLOT, Hash, Identity};
 use crate::run::distinct;
 
 /// Needless code that is worth ordering to be sure of one function: the page it would cost if missed.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use binary::{Binary, FuncId};
+use binary::{Binary, FuncId, LinkAddress};
 
 use super::Executions;
 use crate::Error;
@@ -50,7 +50,7 @@ pub(super) enum Home {
 pub(super) struct Site {
     /// A place in [`Dump::symbols`].
     pub symbol: usize,
-    pub address: Option<u64>,
+    pub address: Option<LinkAddress>,
 }
 
 pub(super) fn read(
@@ -100,7 +100,7 @@ enum Pending {
     Cost,
     Call(Site, u64),
     /// With its target and how often it was taken, if those are wanted.
-    Jump(Option<(u64, u64)>),
+    Jump(Option<(LinkAddress, u64)>),
 }
 
 #[derive(Default)]
@@ -120,10 +120,11 @@ struct Parser {
     symbol: Option<usize>,
     callee_home: Option<Home>,
     callee: Option<usize>,
-    address: u64,
+    /// Of the last cost line: an address or a line number.
+    position: u64,
     pending: Pending,
     /// The last function found by address, which the next line is most likely in.
-    nearby: Option<(Range<u64>, FuncId)>,
+    nearby: Option<(Range<LinkAddress>, FuncId)>,
 }
 
 impl Parser {
@@ -231,15 +232,15 @@ impl Parser {
     fn call(&self, value: &str) -> Option<Pending> {
         let mut words = value.split_ascii_whitespace();
         let count = number(words.next()?)?;
-        let address = self.position(words.next()?)?;
+        let address = LinkAddress(self.position(words.next()?)?);
         Some(Pending::Call(self.site(self.callee?, address), count))
     }
 
     /// `TAKEN TARGET`, or for a conditional jump `TAKEN/EXECUTED TARGET`.
-    fn jump(&self, value: &str) -> Option<(u64, u64)> {
+    fn jump(&self, value: &str) -> Option<(LinkAddress, u64)> {
         let mut words = value.split_ascii_whitespace();
         let taken = number(words.next()?.split('/').next()?)?;
-        Some((self.position(words.next()?)?, taken))
+        Some((LinkAddress(self.position(words.next()?)?), taken))
     }
 
     fn cost_line(&mut self, line: &str, binary: &Binary) -> Parsed {
@@ -248,10 +249,11 @@ impl Parser {
             .ok_or("an `events:` line before any costs")?;
         let symbol = self.symbol.ok_or("an `fn=` line before any costs")?;
         let mut words = line.split_ascii_whitespace();
-        let address = words
+        let position = words
             .next()
             .and_then(|word| self.position(word))
             .ok_or("a position")?;
+        let address = LinkAddress(position);
         let is_located = self.has_addresses && self.home == Home::TheObject;
         let executions = self.dump.executions.as_mut().filter(|_| is_located);
         match std::mem::take(&mut self.pending) {
@@ -272,7 +274,7 @@ impl Parser {
                 }
             }
             Pending::Cost => {
-                self.address = address;
+                self.position = position;
                 // Zeros at the end of a line are left off.
                 let cost = words
                     .nth(self.position_columns - 1 + event)
@@ -282,28 +284,25 @@ impl Parser {
                     executions.add_instruction(address, cost);
                 }
                 if self.home != Home::Another && cost > 0 {
-                    self.add_cost(symbol, cost, binary);
+                    self.add_cost(symbol, address, cost, binary);
                 }
             }
         }
         Ok(())
     }
 
-    fn add_cost(&mut self, symbol: usize, cost: u64, binary: &Binary) {
+    fn add_cost(&mut self, symbol: usize, address: LinkAddress, cost: u64, binary: &Binary) {
         self.dump.has_object |= self.home == Home::TheObject;
         let has_address = self.has_addresses && self.home == Home::TheObject;
         if has_address
             && !self
                 .nearby
                 .as_ref()
-                .is_some_and(|(range, _)| range.contains(&self.address))
+                .is_some_and(|(range, _)| range.contains(&address))
         {
-            self.nearby = binary.containing(self.address).map(|id| {
+            self.nearby = binary.function_at(address).map(|id| {
                 let function = binary.function(id);
-                (
-                    function.address..function.address.saturating_add(function.size),
-                    id,
-                )
+                (function.start()..function.start() + function.size, id)
             });
         }
         let function = self
@@ -319,7 +318,7 @@ impl Parser {
         }
     }
 
-    fn site(&self, symbol: usize, address: u64) -> Site {
+    fn site(&self, symbol: usize, address: LinkAddress) -> Site {
         Site {
             symbol,
             address: self.has_addresses.then_some(address),
@@ -328,9 +327,9 @@ impl Parser {
 
     fn position(&self, word: &str) -> Option<u64> {
         match word.as_bytes() {
-            b"*" => Some(self.address),
-            [b'+', ..] => Some(self.address.wrapping_add(number(&word[1..])?)),
-            [b'-', ..] => Some(self.address.wrapping_sub(number(&word[1..])?)),
+            b"*" => Some(self.position),
+            [b'+', ..] => Some(self.position.wrapping_add(number(&word[1..])?)),
+            [b'-', ..] => Some(self.position.wrapping_sub(number(&word[1..])?)),
             _ => number(word),
         }
     }

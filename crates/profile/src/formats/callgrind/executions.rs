@@ -3,25 +3,25 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use binary::{Binary, Cfg, FuncId, Operation};
+use binary::{Binary, Cfg, FuncId, Instruction, LinkAddress, Operation};
 
 /// How often each instruction of one binary ran, and each of its jumps was taken.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Executions {
-    instructions: HashMap<u64, u64>,
+    instructions: HashMap<LinkAddress, u64>,
     /// Calls are among them: callgrind takes a jump to a `.cold` part for one.
-    transfers: HashMap<(u64, u64), u64>,
+    transfers: HashMap<(LinkAddress, LinkAddress), u64>,
     /// By source alone, and to other files too.
-    departures: HashMap<u64, u64>,
+    departures: HashMap<LinkAddress, u64>,
 }
 
 impl Executions {
-    pub(super) fn add_instruction(&mut self, address: u64, count: u64) {
+    pub(super) fn add_instruction(&mut self, address: LinkAddress, count: u64) {
         raise(&mut self.instructions, address, count);
     }
 
     /// `to` is `None` outside the binary.
-    pub(super) fn add_transfer(&mut self, from: u64, to: Option<u64>, count: u64) {
+    pub(super) fn add_transfer(&mut self, from: LinkAddress, to: Option<LinkAddress>, count: u64) {
         raise(&mut self.departures, from, count);
         if let Some(to) = to {
             raise(&mut self.transfers, (from, to), count);
@@ -43,19 +43,19 @@ impl Executions {
 
     /// Each address that ran, with how often, in no order.
     pub fn instructions(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.instructions.iter().map(|(&at, &count)| (at, count))
+        self.instructions.iter().map(|(&at, &count)| (at.0, count))
     }
 
     /// The source, target and count of each jump or call within the binary, in no order.
     #[doc(hidden)]
     pub fn transfers(&self) -> impl Iterator<Item = (u64, u64, u64)> {
-        (self.transfers.iter()).map(|(&(from, to), &count)| (from, to, count))
+        (self.transfers.iter()).map(|(&(from, to), &count)| (from.0, to.0, count))
     }
 
     /// The functions in which something ran, by rising id.
     pub fn functions(&self, binary: &Binary) -> Vec<FuncId> {
         let mut ids: Vec<_> = (self.instructions.keys())
-            .filter_map(|&address| binary.containing(address))
+            .filter_map(|&address| binary.function_at(address))
             .collect();
         ids.sort_unstable();
         ids.dedup();
@@ -69,7 +69,7 @@ impl Executions {
                 // Each round of a string instruction counts as an execution.
                 let mut instructions = cfg.instructions_of(block).iter();
                 let first = instructions.find(|one| one.operation != Operation::Repeat);
-                first.map_or(0, |first| self.at(first.address))
+                first.map_or(0, |first| self.at(first))
             })
             .collect();
         for (&(_, target), count) in cfg.edges.iter().zip(self.of_edges(cfg)) {
@@ -90,9 +90,10 @@ impl Executions {
             let counted = source
                 .iter()
                 .rfind(|one| one.operation != Operation::Repeat);
-            let total = counted.map_or(0, |one| self.at(one.address));
+            let total = counted.map_or(0, |one| self.at(one));
             let last = source[source.len() - 1];
-            let departed = self.departures.get(&last.address).copied().unwrap_or(0);
+            let from = LinkAddress(last.address);
+            let departed = self.departures.get(&from).copied().unwrap_or(0);
             let returns = !cfg.blocks[edges[0].0].is_dead_end;
             counts.extend(edges.iter().map(|&(_, target)| {
                 let target = cfg.blocks[target].address;
@@ -100,7 +101,7 @@ impl Executions {
                 match last.operation {
                     Operation::Call | Operation::IndirectCall if !(is_next && returns) => 0,
                     Operation::IndirectJump => {
-                        let taken = self.transfers.get(&(last.address, target));
+                        let taken = self.transfers.get(&(from, LinkAddress(target)));
                         taken.copied().unwrap_or(0)
                     }
                     Operation::Branch if edges.len() == 1 => total,
@@ -113,7 +114,8 @@ impl Executions {
         counts
     }
 
-    fn at(&self, address: u64) -> u64 {
+    fn at(&self, instruction: &Instruction) -> u64 {
+        let address = LinkAddress(instruction.address);
         self.instructions.get(&address).copied().unwrap_or(0)
     }
 }

@@ -190,10 +190,10 @@ impl<'a> Places<'a> {
     fn locate(&self, site: Site) -> (Option<FuncId>, Option<u32>) {
         let address = site.address.filter(|_| self.uses_address(site.symbol));
         let found = address.and_then(|address| {
-            let id = self.binary.containing(address)?;
+            let id = self.binary.function_at(address)?;
             Some((
                 id,
-                u32::try_from(address - self.binary.function(id).address).ok()?,
+                u32::try_from(address - self.binary.function(id).start()).ok()?,
             ))
         });
         found.unzip()

@@ -1,15 +1,18 @@
 //! Local symbols, and what tells equally named ones apart.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use binary::{Binary, FuncId};
-use object::{Object, ObjectSymbol, SymbolKind};
+use address::LinkAddress;
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Elf;
+use crate::elf::{self, SymbolKind};
+use crate::{Binary, Function};
 
-pub(crate) struct Local {
+/// One local symbol of a function.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Local {
     /// Among the local symbols of its name, from 1 by rising address. BOLT calls it `name/number`.
     pub number: u32,
     /// The source file's name, without its folder. May be empty.
@@ -18,34 +21,32 @@ pub(crate) struct Local {
     pub place_in_file: u32,
 }
 
-/// By the hash of the name, and the address.
-#[derive(Default)]
-pub(crate) struct Locals(HashMap<(u64, u64), Local>);
+/// The local function symbols of one file, by the hash of the name and the address.
+#[derive(Debug)]
+pub struct Locals(FxHashMap<(u64, LinkAddress), Local>);
 
 impl Locals {
-    pub(super) fn new(elf: &Elf) -> Self {
+    /// Reads them from the symbol table.
+    pub fn of(binary: &Binary) -> Self {
         let mut file: Arc<str> = Arc::default();
-        let mut seen: HashMap<_, u32> = HashMap::new();
+        let mut seen: FxHashMap<_, u32> = FxHashMap::default();
         let mut locals = Vec::new();
-        for symbol in elf.symbols().filter(ObjectSymbol::is_local) {
-            let name = || String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default());
-            match symbol.kind() {
-                // A file symbol precedes the local symbols of its file.
+        for symbol in binary.symbols.entries.iter().filter(|symbol| symbol.local) {
+            let name = || elf::text(binary.symbol_name(symbol));
+            match symbol.kind {
                 SymbolKind::File => file = name().rsplit('/').next().unwrap_or_default().into(),
-                SymbolKind::Text => {
+                SymbolKind::Function => {
                     let name = xxh3_64(name().as_bytes());
                     let earlier = seen.entry((name, file.clone())).or_default();
-                    locals.push((
-                        (name, symbol.address()),
-                        Local {
-                            number: 0,
-                            file: file.clone(),
-                            place_in_file: *earlier,
-                        },
-                    ));
+                    let local = Local {
+                        number: 0,
+                        file: file.clone(),
+                        place_in_file: *earlier,
+                    };
+                    locals.push(((name, symbol.address), local));
                     *earlier += 1;
                 }
-                _ => {}
+                SymbolKind::Data | SymbolKind::Label => {}
             }
         }
         locals.sort_by_key(|&(key, _)| key);
@@ -60,8 +61,7 @@ impl Locals {
     }
 
     /// `None` if that name of the function is global.
-    pub(crate) fn get(&self, binary: &Binary, id: FuncId, name: &str) -> Option<&Local> {
-        self.0
-            .get(&(xxh3_64(name.as_bytes()), binary.function(id).address))
+    pub fn get(&self, function: &Function, name: &str) -> Option<&Local> {
+        self.0.get(&(xxh3_64(name.as_bytes()), function.start()))
     }
 }
