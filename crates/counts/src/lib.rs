@@ -2,10 +2,11 @@
 //!
 //! | job | entry points | where |
 //! |---|---|---|
-//! | what a sampler saw | [`Samples`], [`Stack`], [`FirstEntry`] | `samples.rs` |
+//! | what a sampler saw | [`Samples`] | `samples.rs` |
 //! | executions of blocks and edges | [`estimate_blocks`] | `blocks/` |
-//! | calls between functions | [`estimate_calls`] | `calls/` |
+//! | calls between functions | [`estimate_calls`], [`Stack`], [`FirstEntry`] | `calls/` |
 //! | how close an estimate is | [`overlap()`] | `overlap.rs` |
+//! | the calling convention | | `x86_64.rs` |
 //!
 //! ```
 //! # #[cfg(target_arch = "x86_64")] {
@@ -27,6 +28,7 @@ mod blocks;
 mod calls;
 mod overlap;
 mod samples;
+mod x86_64;
 
 #[cfg(feature = "fit")]
 #[doc(hidden)]

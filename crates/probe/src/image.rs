@@ -8,10 +8,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::ptr::NonNull;
 
+use address::{FileOffset, RunAddress};
 use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
 use nix::unistd::gettid;
 
 use crate::procfs::{self, FileId};
+
+pub(crate) const EVERYWHERE: Range<RunAddress> = RunAddress(0)..RunAddress(u64::MAX);
 
 /// Opens `path` unless it is a directory, a device or a pipe, where opening might never return.
 pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
@@ -30,7 +33,7 @@ pub(crate) fn identify(file: &File) -> io::Result<FileId> {
         .find(|mapping| {
             mapping
                 .addresses
-                .contains(&(view.start.addr().get() as u64))
+                .contains(&RunAddress(view.start.addr().get() as u64))
         })
         .map(|mapping| mapping.file)
         .ok_or_else(|| io::Error::other("/proc does not show our own mapping of it"))
@@ -39,17 +42,21 @@ pub(crate) fn identify(file: &File) -> io::Result<FileId> {
 /// Addresses that hold the image's code from `offset` on.
 #[derive(Clone)]
 pub(crate) struct Region {
-    pub addresses: Range<u64>,
-    pub offset: u64,
+    pub addresses: Range<RunAddress>,
+    pub offset: FileOffset,
 }
 
 impl Region {
-    pub(crate) fn clipped(&self, to: &Range<u64>) -> Option<Self> {
+    /// It may wrap, since a `perf.data` can claim any offset.
+    fn offset_of(&self, address: RunAddress) -> FileOffset {
+        FileOffset(self.offset.0.wrapping_add(address - self.addresses.start))
+    }
+
+    pub(crate) fn clipped(&self, to: &Range<RunAddress>) -> Option<Self> {
         let addresses = self.addresses.start.max(to.start)..self.addresses.end.min(to.end);
-        let skipped = addresses.start - self.addresses.start;
         (!addresses.is_empty()).then(|| Self {
+            offset: self.offset_of(addresses.start),
             addresses,
-            offset: self.offset.wrapping_add(skipped),
         })
     }
 }
@@ -59,18 +66,18 @@ impl Region {
 pub(crate) struct Regions(pub Vec<Region>);
 
 impl Regions {
-    pub(crate) fn file_offset(&self, address: u64) -> Option<u64> {
+    pub(crate) fn file_offset(&self, address: RunAddress) -> Option<FileOffset> {
         let region = self.0.iter().find(|r| r.addresses.contains(&address))?;
-        Some(region.offset.wrapping_add(address - region.addresses.start))
+        Some(region.offset_of(address))
     }
 
-    pub(crate) fn insert(&mut self, addresses: Range<u64>, offset: u64) {
+    pub(crate) fn insert(&mut self, addresses: Range<RunAddress>, offset: FileOffset) {
         self.forget(&addresses);
         self.0.push(Region { addresses, offset });
     }
 
-    pub(crate) fn forget(&mut self, gone: &Range<u64>) {
-        let sides = [0..gone.start, gone.end..u64::MAX];
+    pub(crate) fn forget(&mut self, gone: &Range<RunAddress>) {
+        let sides = [EVERYWHERE.start..gone.start, gone.end..EVERYWHERE.end];
         let rest = (self.0.iter()).flat_map(|r| sides.iter().filter_map(|s| r.clipped(s)));
         self.0 = rest.collect();
     }

@@ -15,13 +15,17 @@
 //! the program has ended, so give it files or pipes of your own rather than `Stdio::piped()`.
 //!
 //! `launch` starts a program and holds it just before `exec`, where an observer can attach.
-//! `ptrace`, `procfs` and `image` are what the observers `trace` and `resident` share.
+//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace` and `resident` share.
+//! `trace` is built only for x86-64, so its public face is apart, in `recording` and `entries`.
+//!
+//! Run-time addresses never leave this crate: each place that it takes or gives is a file offset.
 
 // fork, ptrace, signal handlers and mincore have no safe wrappers that cover what is needed here.
 #![allow(unsafe_code)]
 // Much of the ptrace plumbing serves only the breakpoint tracer.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports))]
 
+mod attach;
 mod counter;
 mod entries;
 mod error;
@@ -31,19 +35,21 @@ mod measure;
 mod page_cache;
 mod procfs;
 mod ptrace;
+mod recording;
 mod resident;
 mod sampling;
 mod signals;
 #[cfg(target_arch = "x86_64")]
 mod trace;
 
+pub use attach::check_ptrace;
 pub use counter::{Counter, Reading, check_counter};
-pub use entries::{Entries, trace_and_sample, trace_entries};
+pub use entries::Entries;
 pub use error::{Denial, Error, Flaw, Obstacle};
 pub use launch::{Mode, run};
 pub use measure::{Measurement, measure};
 pub use page_cache::{evict, read_ahead_bytes};
-pub use ptrace::check_ptrace;
+pub use recording::{trace_and_sample, trace_entries};
 pub use resident::{Resident, resident_code};
 pub use sampling::{Event, Rate, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
 pub use signals::{interrupted, stop_on_signals};

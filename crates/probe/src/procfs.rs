@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::{fs, io};
 
+use address::{FileOffset, RunAddress};
 use nix::unistd::Pid;
 
 /// Names of threads and files in these texts need not be UTF-8.
@@ -61,11 +62,11 @@ pub(crate) struct FileId {
 
 #[derive(Debug)]
 pub(crate) struct Mapping {
-    pub addresses: Range<u64>,
+    pub addresses: Range<RunAddress>,
     pub executable: bool,
     /// Writes stay in this process, rather than reaching the file.
     pub private: bool,
-    pub file_offset: u64,
+    pub file_offset: FileOffset,
     pub file: FileId,
     /// 0 unless read from `smaps`.
     pub resident_bytes: u64,
@@ -76,11 +77,11 @@ impl Mapping {
         let mut fields = line.split_ascii_whitespace();
         let (start, end) = fields.next()?.split_once('-')?;
         let permissions = fields.next()?;
-        let file_offset = hex(fields.next()?)?;
+        let file_offset = FileOffset(hex(fields.next()?)?);
         let (major, minor) = fields.next()?.split_once(':')?;
         let inode = fields.next()?.parse().ok()?;
         Some(Self {
-            addresses: hex(start)?..hex(end)?,
+            addresses: RunAddress(hex(start)?)..RunAddress(hex(end)?),
             executable: permissions.contains('x'),
             private: permissions.contains('p'),
             file_offset,

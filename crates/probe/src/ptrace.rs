@@ -1,33 +1,19 @@
-//! Attaching to a held child, and the events and requests of ptrace(2).
+//! The events and requests of ptrace(2).
 //!
 //! Signals are plain numbers here, because nix's type cannot hold the real-time ones.
 
 use std::ffi::{c_int, c_long, c_uint};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
-use std::time::Duration;
-use std::{fs, io, mem};
+use std::process::ExitStatus;
+use std::{io, mem};
 
 use nix::errno::Errno;
 use nix::libc;
-use nix::sys::ptrace::{self, Options};
+use nix::sys::ptrace;
 use nix::unistd::Pid;
-
-use crate::launch::{self, Held};
-use crate::procfs::Status;
-use crate::{Denial, Error};
 
 /// Tracees and children of every kind, but only this thread's.
 const OURS_ALONE: c_int = libc::__WALL | libc::__WNOTHREAD;
-/// EXITKILL: a program with breakpoints in it must not outlive the thread that handles them.
-const BEFORE_EXEC: Options = Options::PTRACE_O_EXITKILL
-    .union(Options::PTRACE_O_TRACESYSGOOD)
-    .union(Options::PTRACE_O_TRACEEXEC);
-const AFTER_EXEC: Options = BEFORE_EXEC
-    .union(Options::PTRACE_O_TRACECLONE)
-    .union(Options::PTRACE_O_TRACEFORK)
-    .union(Options::PTRACE_O_TRACEVFORK)
-    .union(Options::PTRACE_O_TRACEEXIT);
 
 /// One traced thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,63 +84,11 @@ pub(crate) fn unless_vanished(result: io::Result<()>) -> io::Result<()> {
     result.or_else(|error| if vanished(&error) { Ok(()) } else { Err(error) })
 }
 
-/// Whether we may trace a child. The error says why not, and what to do.
-pub fn check_ptrace() -> Result<(), Error> {
-    // The child is never released, so it runs nothing.
-    let timeout = Duration::from_secs(60);
-    launch::supervise(Command::new("/"), timeout, |held| {
-        seize(held.pid()).map(drop)
-    })
-    .map(drop)
-}
-
-fn seize(pid: Pid) -> Result<Tracee, Error> {
-    match ptrace::seize(pid, BEFORE_EXEC) {
-        Ok(()) => Ok(Tracee(pid)),
-        Err(Errno::EPERM | Errno::EACCES | Errno::ENOSYS) => {
-            let status = Status::of(pid).unwrap_or_default();
-            let yama = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
-            Err(Error::PtraceDenied {
-                reason: diagnose(&status, yama.trim()),
-            })
-        }
-        Err(errno) => Err(Error::system("attach to the program")(errno)),
-    }
-}
-
-fn diagnose(child: &Status, yama_scope: &str) -> Denial {
-    match yama_scope {
-        _ if child.tracer != 0 => Denial::AlreadyTraced(child.tracer),
-        "3" => Denial::YamaOff,
-        "2" => Denial::YamaAdminOnly,
-        _ if child.seccomp => Denial::Seccomp,
-        _ => Denial::Policy,
-    }
-}
-
-/// Traces `held` and all that it will spawn, and returns it stopped at the end of its `exec`.
-/// `None` if it ended before that.
-pub(crate) fn attach(held: Held) -> Result<Option<Tracee>, Error> {
-    let program = seize(held.pid())?;
-    held.release()?;
-    // If `exec` fails, `Command::spawn` insists on reaping the child itself: hence the peeking.
-    while program.peek(0) == Some(libc::CLD_TRAPPED) {
-        let Ok((_, event)) = wait(program.0.as_raw(), libc::WNOHANG) else {
-            break;
-        };
-        let handled = match event {
-            Event::Exec => ptrace::setoptions(program.0, AFTER_EXEC).map_err(io::Error::from),
-            _ => program.pass(event),
-        };
-        unless_vanished(handled).map_err(Error::system("follow the program"))?;
-        if event == Event::Exec {
-            return Ok(Some(program));
-        }
-    }
-    Ok(None)
-}
-
 impl Tracee {
+    pub(crate) fn seized(thread: Pid) -> Self {
+        Self(thread)
+    }
+
     pub(crate) fn id(self) -> Pid {
         self.0
     }
@@ -249,45 +183,4 @@ impl Tracee {
 /// The place of `signal` in the kernel's sets of signals.
 pub(crate) const fn signal_bit(signal: c_int) -> u64 {
     1 << (signal - 1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_denial_names_its_cause_and_remedy() {
-        let plain = Status::default;
-        for (child, yama, remedy) in [
-            (
-                Status {
-                    tracer: 77,
-                    ..plain()
-                },
-                "1",
-                "process 77 already traces",
-            ),
-            (plain(), "2", "sysctl kernel.yama.ptrace_scope=1"),
-            (
-                Status {
-                    seccomp: true,
-                    ..plain()
-                },
-                "3",
-                "reboot",
-            ),
-            (
-                Status {
-                    seccomp: true,
-                    ..plain()
-                },
-                "1",
-                "--cap-add=SYS_PTRACE",
-            ),
-            (plain(), "", "AppArmor"),
-        ] {
-            let message = diagnose(&child, yama).to_string();
-            assert!(message.contains(remedy), "{message}");
-        }
-    }
 }

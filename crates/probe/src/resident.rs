@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
+use crate::attach::attach;
 use crate::procfs::{self, FileId};
 use crate::ptrace::{self, Event, Tracee};
 use crate::{Error, image, launch};
@@ -26,7 +27,7 @@ pub fn resident_code(command: Command, image: &Path, timeout: Duration) -> Resul
     let file = image::open_regular(image).map_err(Error::file(image))?;
     let image = image::identify(&file).map_err(Error::file(image))?;
     let (status, _, bytes) = launch::supervise(command, timeout, |held| {
-        let Some(first) = ptrace::attach(held)? else {
+        let Some(first) = attach(held)? else {
             return Ok(None);
         };
         follow(first, image).map_err(Error::system("follow the program"))

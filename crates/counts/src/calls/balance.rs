@@ -12,6 +12,7 @@
 //! lends each function the samples of its callees. Cost: a fixed number of passes over the edges.
 
 use binary::Callee;
+use binary::LinkAddress;
 
 use super::graph::{Edge, Graph, entries};
 use super::prior;
@@ -146,7 +147,7 @@ impl<'a> Balancer<'a> {
     fn new(graph: &'a Graph, samples: &Samples) -> Self {
         let mut hits = vec![0.0; graph.functions.len()];
         for &(address, times) in samples.hits() {
-            if let Some(function) = graph.function_at(address) {
+            if let Some(function) = graph.function_at(LinkAddress(address)) {
                 hits[function] += times as f64;
             }
         }

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use binary::{Binary, Callee, FuncId};
+use binary::{Binary, Callee, FuncId, LinkAddress};
 use rustc_hash::FxHashMap;
 
 use super::FirstEntry;
@@ -19,7 +19,7 @@ const MOST_TAIL_EDGES: usize = 256;
 /// Functions are named by their place in [`Graph::functions`].
 pub(super) struct Site {
     pub caller: usize,
-    pub address: u64,
+    pub address: LinkAddress,
     pub target: Callee,
     /// Executions for each entry into the caller, as the caller's own samples suggest.
     pub per_entry: f64,
@@ -46,11 +46,11 @@ pub(super) struct Graph<'a> {
     pub trace: Vec<usize>,
     /// The function that each symbol is, or is the `.cold` part of.
     owners: FxHashMap<FuncId, usize>,
-    by_return_address: FxHashMap<u64, usize>,
+    by_return_address: FxHashMap<LinkAddress, usize>,
     by_ends: FxHashMap<(usize, usize), usize>,
     tail_sites: Vec<Vec<usize>>,
     /// The latest function that was first entered with each return address.
-    latest_entered: FxHashMap<u64, usize>,
+    latest_entered: FxHashMap<LinkAddress, usize>,
 }
 
 /// How often a function was entered, on the scale of its block counts. Never zero.
@@ -98,7 +98,7 @@ impl<'a> Graph<'a> {
                 let site = self.sites.len();
                 self.sites.push(Site {
                     caller,
-                    address: call.address,
+                    address: LinkAddress(call.address),
                     target: call.target,
                     per_entry: count / entries,
                     edges: Vec::new(),
@@ -106,7 +106,8 @@ impl<'a> Graph<'a> {
                 if call.is_tail {
                     self.tail_sites[caller].push(site);
                 } else {
-                    self.by_return_address.insert(call.return_address, site);
+                    self.by_return_address
+                        .insert(LinkAddress(call.return_address), site);
                 }
                 if let Callee::Direct(callee) = call.target
                     && let Some(&callee) = self.owners.get(&callee)
@@ -135,11 +136,11 @@ impl<'a> Graph<'a> {
         self.owners.contains_key(&id)
     }
 
-    pub(super) fn function_at(&self, address: u64) -> Option<usize> {
-        self.owners.get(&self.binary.containing(address)?).copied()
+    pub(super) fn function_at(&self, address: LinkAddress) -> Option<usize> {
+        self.owners.get(&self.binary.function_at(address)?).copied()
     }
 
-    pub(super) fn site_before(&self, return_address: u64) -> Option<usize> {
+    pub(super) fn site_before(&self, return_address: LinkAddress) -> Option<usize> {
         self.by_return_address.get(&return_address).copied()
     }
 
@@ -152,7 +153,7 @@ impl<'a> Graph<'a> {
         };
         let previous = self.trace.last().copied();
         self.trace.push(callee);
-        let Some(return_address) = entry.return_address else {
+        let Some(return_address) = entry.return_address.map(LinkAddress) else {
             return;
         };
         let is_same_call = self.latest_entered.insert(return_address, callee) == previous;

@@ -14,7 +14,7 @@ mod unwind;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use binary::{Binary, FuncId};
+use binary::{Binary, FuncId, LinkAddress};
 use profile::{Call, Counts, Evidence};
 
 use self::graph::Graph;
@@ -123,12 +123,12 @@ pub fn estimate_calls(
 }
 
 /// `None` if the count rounds to nothing.
-fn call(binary: &Binary, address: u64, callee: FuncId, count: f64) -> Option<Call> {
-    let caller = binary.containing(address)?;
+fn call(binary: &Binary, address: LinkAddress, callee: FuncId, count: f64) -> Option<Call> {
+    let caller = binary.function_at(address)?;
     let call = Call {
         caller,
         callee,
-        offset: u32::try_from(address - binary.function(caller).address).ok(),
+        offset: u32::try_from(address - binary.function(caller).start()).ok(),
         count: count.round() as u64,
     };
     (call.count > 0).then_some(call)
@@ -136,12 +136,12 @@ fn call(binary: &Binary, address: u64, callee: FuncId, count: f64) -> Option<Cal
 
 /// A `.cold` part is a function to the linker, so the jumps into it count as calls. They are all
 /// put at the likeliest one.
-fn jumps_to_cold_part(function: &FunctionCounts) -> (u64, f64) {
+fn jumps_to_cold_part(function: &FunctionCounts) -> (LinkAddress, f64) {
     let cfg = &function.cfg;
     let jumps = (cfg.edges.iter().zip(&function.edges))
         .filter(|&(&(from, to), _)| !cfg.blocks[from].is_cold && cfg.blocks[to].is_cold);
     let likeliest = jumps.clone().max_by(|a, b| a.1.total_cmp(b.1));
     let jump = likeliest.and_then(|(&(from, _), _)| cfg.instructions_of(from).last());
     let address = jump.map_or(cfg.blocks[0].address, |jump| jump.address);
-    (address, jumps.map(|(_, count)| count).sum())
+    (LinkAddress(address), jumps.map(|(_, count)| count).sum())
 }

@@ -4,13 +4,12 @@
 //! return address lies. Where they do not, the stack is searched for the return address of a call
 //! that can lead to the function. Stale words are common, so that search trusts direct calls most.
 
-use binary::{Binary, Callee, Frames, FuncId, ReturnSlot};
+use binary::{Binary, Callee, Frames, FuncId, LinkAddress, ReturnSlot};
 
 use super::Stack;
 use super::graph::Graph;
 use crate::Samples;
-
-const WORD_BYTES: u32 = 8;
+use crate::x86_64::RETURN_ADDRESS_BYTES;
 
 /// Without a trace, these are all that is known to have run.
 pub(super) fn functions_seen(binary: &Binary, samples: &Samples, stacks: &[Stack]) -> Vec<FuncId> {
@@ -41,7 +40,7 @@ pub(super) fn note_stacks(graph: &mut Graph, stacks: &[Stack]) {
     let mut edges = Vec::new();
     for stack in stacks {
         let mut walk = Walk {
-            address: stack.address,
+            address: LinkAddress(stack.address),
             depth: 0,
             words: &stack.words,
             chain: &stack.chain,
@@ -60,7 +59,7 @@ pub(super) fn note_stacks(graph: &mut Graph, stacks: &[Stack]) {
 
 /// One frame of a stack, and what lies above it.
 struct Walk<'a> {
-    address: u64,
+    address: LinkAddress,
     /// Where the frame's stack pointer is.
     depth: u32,
     words: &'a [(u32, u64)],
@@ -71,10 +70,10 @@ impl Walk<'_> {
     /// Moves to the caller's frame, and returns the edges between the two.
     fn next_call(&mut self, graph: &mut Graph, frames: &Frames) -> Option<Vec<usize>> {
         let callee = graph.function_at(self.address)?;
-        let slot = frames.return_slot(self.address);
+        let slot = frames.return_slot(self.address.0);
         let (site, path) = match self.chain.split_off_first() {
             Some(&word) => {
-                let site = graph.site_before(word)?;
+                let site = graph.site_before(LinkAddress(word))?;
                 match slot {
                     Some(ReturnSlot::Framed(_)) => (site, graph.path(site, callee)?),
                     // The chain has skipped this function's caller, or is no chain at all.
@@ -83,7 +82,7 @@ impl Walk<'_> {
             }
             None => {
                 let (place, site) = self.find_return(graph, slot, callee)?;
-                self.depth = self.words[place].0.saturating_add(WORD_BYTES);
+                self.depth = self.words[place].0.saturating_add(RETURN_ADDRESS_BYTES);
                 self.words = &self.words[place + 1..];
                 (site, graph.path(site, callee)?)
             }
@@ -106,8 +105,9 @@ impl Walk<'_> {
         };
         let least = self.depth.saturating_add(least);
         let above = (self.words.iter().enumerate()).skip_while(|(_, word)| word.0 < least);
-        let mut sites = above
-            .filter_map(|(place, &(depth, word))| Some((depth, place, graph.site_before(word)?)));
+        let mut sites = above.filter_map(|(place, &(depth, word))| {
+            Some((depth, place, graph.site_before(LinkAddress(word))?))
+        });
         let (depth, place, site) = sites.clone().next()?;
         let is_indirect = graph.sites[site].target == Callee::Indirect;
         if depth == least && (is_exact || is_indirect && slot.is_some()) {

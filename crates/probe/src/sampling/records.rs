@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use address::{FileOffset, RunAddress};
 use perf_event::data::{Mmap2, Record, Sample};
 use perf_event_open_sys::bindings::{PERF_CONTEXT_USER, PERF_RECORD_MISC_COMM_EXEC};
 
@@ -10,8 +11,8 @@ pub(super) enum Happening {
     /// `offset` is `None` for any code but the image's.
     Mapped {
         process: u32,
-        addresses: Range<u64>,
-        offset: Option<u64>,
+        addresses: Range<RunAddress>,
+        offset: Option<FileOffset>,
     },
     Exec {
         process: u32,
@@ -32,11 +33,11 @@ pub(super) enum Happening {
 
 pub(super) struct Hit {
     pub process: u32,
-    pub address: u64,
+    pub address: RunAddress,
     /// The events since the last sample, where that varies.
     pub period: Option<u64>,
     pub stack: Vec<u8>,
-    pub chain: Vec<u64>,
+    pub chain: Vec<RunAddress>,
 }
 
 impl Hit {
@@ -44,13 +45,14 @@ impl Hit {
         let chain = sample.callchain().unwrap_or_default().iter().copied();
         Some(Self {
             process: sample.pid()?,
-            address: sample.ip()?,
+            address: RunAddress(sample.ip()?),
             period: sample.period(),
             stack: sample.stack_user().unwrap_or_default().to_vec(),
             // After the mark comes the sampled address itself.
             chain: chain
                 .skip_while(|&entry| entry != PERF_CONTEXT_USER)
                 .skip(2)
+                .map(RunAddress)
                 .collect(),
         })
     }
@@ -66,8 +68,9 @@ impl Happening {
             Record::Sample(sample) => Self::Sample(Hit::of(sample)?),
             Record::Mmap2(mapping) => Self::Mapped {
                 process: mapping.pid,
-                addresses: mapping.addr..mapping.addr.saturating_add(mapping.len),
-                offset: is_image(mapping).then_some(mapping.pgoff),
+                addresses: RunAddress(mapping.addr)
+                    ..RunAddress(mapping.addr).saturating_add(mapping.len),
+                offset: is_image(mapping).then_some(FileOffset(mapping.pgoff)),
             },
             Record::Comm(name) if u32::from(misc) & PERF_RECORD_MISC_COMM_EXEC != 0 => {
                 Self::Exec { process: name.pid }

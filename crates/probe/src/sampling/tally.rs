@@ -7,6 +7,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use address::{FileOffset, RunAddress};
+
 use super::records::{Happening, Hit};
 use super::{Event, Samples, Stack};
 use crate::image::Regions;
@@ -21,7 +23,7 @@ const TRAP_NANOSECONDS: u64 = 10_000_000;
 /// A breakpoint that was reached.
 #[derive(Clone, Copy)]
 pub(crate) struct Trap {
-    pub offset: u64,
+    pub offset: FileOffset,
     pub time: u64,
 }
 
@@ -48,7 +50,7 @@ struct Hits {
 pub(super) struct Tally {
     pending: Vec<(u64, Happening)>,
     processes: HashMap<u32, Process>,
-    hits: HashMap<u64, Hits>,
+    hits: HashMap<FileOffset, Hits>,
     stacks: Thinned,
     /// Over the samples in the image that carry a period: the sum of those, and of their squares.
     periods: f64,
@@ -143,13 +145,16 @@ impl Tally {
         self.stacks.offer(weight, || {
             let words = (0..).step_by(8).zip(sample.stack.as_chunks().0);
             let words = words.filter_map(|(depth, &word)| {
-                Some((depth, regions.file_offset(u64::from_le_bytes(word))?))
+                Some((
+                    depth,
+                    regions.file_offset(RunAddress(u64::from_le_bytes(word)))?.0,
+                ))
             });
             let chain = sample.chain.iter().map_while(|&at| regions.file_offset(at));
             Stack {
-                hit,
+                hit: hit.0,
                 words: words.collect(),
-                chain: chain.collect(),
+                chain: chain.map(|offset| offset.0).collect(),
             }
         });
     }
@@ -164,7 +169,7 @@ impl Tally {
         let mut hits = Vec::from_iter(self.hits.iter());
         hits.sort_unstable_by_key(|&(offset, hits)| (hits.first_time, offset));
         let mut whole = rounding_without_loss();
-        let counted = |(&offset, hits): (_, &Hits)| (offset, whole(hits.weight / unit));
+        let counted = |(&offset, hits): (&FileOffset, &Hits)| (offset.0, whole(hits.weight / unit));
         let mut is_due = rounding_without_loss();
         let stacks = self.stacks.kept.into_iter();
         let stacks = stacks.filter(|(weight, _)| is_due((weight / unit).min(1.0)) > 0);
@@ -194,7 +199,7 @@ impl Tally {
             }
         }
         self.hits.retain(|_, hits| hits.weight > 0.0);
-        (self.stacks.kept).retain(|(_, stack)| self.hits.contains_key(&stack.hit));
+        (self.stacks.kept).retain(|(_, stack)| self.hits.contains_key(&FileOffset(stack.hit)));
     }
 }
 
@@ -243,7 +248,7 @@ mod tests {
     fn hit(address: u64, period: Option<u64>, stack: Vec<u8>) -> Happening {
         Happening::Sample(Hit {
             process: 1,
-            address,
+            address: RunAddress(address),
             period,
             stack,
             chain: Vec::new(),
@@ -255,8 +260,8 @@ mod tests {
         let mut tally = Tally::default();
         let mapping = Happening::Mapped {
             process: 1,
-            addresses: 0x1000..0x100_0000,
-            offset: Some(0),
+            addresses: RunAddress(0x1000)..RunAddress(0x100_0000),
+            offset: Some(FileOffset(0)),
         };
         tally.push(5, mapping);
         tally

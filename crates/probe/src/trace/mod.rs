@@ -15,7 +15,7 @@
 //! | `sigtrap` | undoing what a trap does to the program's own SIGTRAP |
 //! | `waits` | resuming the waits that only tracing interrupts |
 //! | `job` | suspending ourselves along with the program |
-//! | `x86_64` | the trap instruction, registers and calling convention |
+//! | `x86_64` | the trap instruction, page size, registers and calling convention |
 
 mod job;
 mod one_core;
@@ -33,9 +33,10 @@ use std::process::Command;
 
 use nix::unistd::Pid;
 
+use crate::attach::attach;
 use crate::sampling::Trap;
 use crate::signals::{self, Caught};
-use crate::{Denial, Entries, Error, Mode, launch, ptrace};
+use crate::{Denial, Entries, Error, Mode, launch};
 use sites::Sites;
 use tracer::Tracer;
 
@@ -51,7 +52,7 @@ pub(crate) fn record<T: Send>(
     let _caught = foreground.then(|| Caught::new(&signals::SUSPENDING));
     let (status, attached) = launch::observe(command, mode, |held| {
         let attached = before_exec(held.pid());
-        let Some(first) = ptrace::attach(held)? else {
+        let Some(first) = attach(held)? else {
             return Ok((None, attached));
         };
         let status = Tracer::new(first, &mut sites, foreground)
@@ -61,7 +62,9 @@ pub(crate) fn record<T: Send>(
     })?;
     let entries = Entries {
         order: sites.order,
-        return_offsets: sites.return_offsets,
+        return_offsets: (sites.return_offsets.iter())
+            .map(|offset| offset.map(|offset| offset.0))
+            .collect(),
         image_loaded: sites.loaded,
         outlived: sites.outlived,
         status,

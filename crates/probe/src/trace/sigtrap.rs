@@ -37,7 +37,7 @@ impl Repair {
     ) -> io::Result<Self> {
         let copy = registers.scratch(size_of::<Action>());
         space.write_words(tracee, copy, action.to_words())?;
-        let arguments = [libc::SIGTRAP as u64, copy, 0, SIGSET_BYTES];
+        let arguments = [libc::SIGTRAP as u64, copy.0, 0, SIGSET_BYTES];
         let instruction = space.syscall_instruction(tracee)?;
         registers
             .calling(instruction, libc::SYS_rt_sigaction, &arguments)

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use address::FileOffset;
+
 use crate::procfs::FileId;
 use crate::sampling::{self, Trap};
 use crate::{Error, image};
@@ -12,7 +14,7 @@ use crate::{Error, image};
 const BATCH_BYTES: u64 = 256 << 10;
 
 pub(super) struct Site {
-    pub offset: u64,
+    pub offset: FileOffset,
     /// The byte that the file has there.
     pub original: u8,
     pub entered: bool,
@@ -25,7 +27,7 @@ pub(super) struct Sites {
     pub loaded: bool,
     pub(super) outlived: bool,
     pub order: Vec<usize>,
-    pub return_offsets: Vec<Option<u64>>,
+    pub return_offsets: Vec<Option<FileOffset>>,
     pub traps: Vec<Trap>,
     by_offset: Vec<Site>,
 }
@@ -41,7 +43,7 @@ impl Sites {
             });
         }
         let site = |(index, &offset)| Site {
-            offset,
+            offset: FileOffset(offset),
             original: 0,
             entered: false,
             index,
@@ -52,7 +54,7 @@ impl Sites {
         for batch in by_offset.chunk_by_mut(same_batch) {
             let span = span(batch);
             code.resize((span.end - span.start) as usize, 0);
-            file.read_exact_at(&mut code, span.start)
+            file.read_exact_at(&mut code, span.start.0)
                 .map_err(Error::file(path))?;
             for site in batch {
                 site.original = code[(site.offset - span.start) as usize];
@@ -70,25 +72,25 @@ impl Sites {
         })
     }
 
-    fn within(&self, offsets: Range<u64>) -> Range<usize> {
+    fn within(&self, offsets: Range<FileOffset>) -> Range<usize> {
         let before = |offset| self.by_offset.partition_point(|site| site.offset < offset);
         before(offsets.start)..before(offsets.end)
     }
 
     /// The sites within `offsets`, in runs that are close enough to be patched at once.
-    pub(super) fn batches(&self, offsets: Range<u64>) -> impl Iterator<Item = &[Site]> {
+    pub(super) fn batches(&self, offsets: Range<FileOffset>) -> impl Iterator<Item = &[Site]> {
         self.by_offset[self.within(offsets)].chunk_by(same_batch)
     }
 
     /// The file's byte at `offset`, if that is a site.
-    pub(super) fn original(&self, offset: u64) -> Option<u8> {
+    pub(super) fn original(&self, offset: FileOffset) -> Option<u8> {
         self.by_offset[self.within(offset..offset + 1)]
             .first()
             .map(|site| site.original)
     }
 
     /// Notes an entry, unless another thread or process came first.
-    pub(super) fn enter(&mut self, offset: u64, return_offset: Option<u64>) {
+    pub(super) fn enter(&mut self, offset: FileOffset, return_offset: Option<FileOffset>) {
         let listed = self.within(offset..offset + 1);
         for site in self.by_offset[listed]
             .iter_mut()
@@ -104,10 +106,10 @@ impl Sites {
 }
 
 fn same_batch(a: &Site, b: &Site) -> bool {
-    a.offset / BATCH_BYTES == b.offset / BATCH_BYTES
+    a.offset.0 / BATCH_BYTES == b.offset.0 / BATCH_BYTES
 }
 
 /// The file offsets from the first site of a batch through its last.
-pub(super) fn span(batch: &[Site]) -> Range<u64> {
+pub(super) fn span(batch: &[Site]) -> Range<FileOffset> {
     batch[0].offset..batch[batch.len() - 1].offset + 1
 }

@@ -8,15 +8,14 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use address::{FileOffset, RunAddress};
 use nix::libc;
 
 use super::sites::{Site, Sites, span};
-use super::x86_64::{SYSCALL, TRAP};
-use crate::image::{Region, Regions};
+use super::x86_64::{PAGE_BYTES, SYSCALL, TRAP, is_in_user_half};
+use crate::image::{EVERYWHERE, Region, Regions};
 use crate::procfs;
 use crate::ptrace::Tracee;
-
-pub(super) const EVERYWHERE: Range<u64> = 0..u64::MAX;
 
 /// Each method takes a stopped thread of the process, since its leader may be gone.
 #[derive(Default)]
@@ -25,7 +24,7 @@ pub(super) struct Space {
     /// longer the file's, but still has our traps.
     regions: Regions,
     memory: Option<File>,
-    syscall_instruction: Option<u64>,
+    syscall_instruction: Option<RunAddress>,
 }
 
 impl Space {
@@ -48,29 +47,29 @@ impl Space {
     pub(super) fn read_words<const N: usize>(
         &mut self,
         tracee: Tracee,
-        address: u64,
+        address: RunAddress,
     ) -> io::Result<[u64; N]> {
         let mut words = [[0; 8]; N];
         self.memory(tracee)?
-            .read_exact_at(words.as_flattened_mut(), address)?;
+            .read_exact_at(words.as_flattened_mut(), address.0)?;
         Ok(words.map(u64::from_ne_bytes))
     }
 
     pub(super) fn write_words<const N: usize>(
         &mut self,
         tracee: Tracee,
-        address: u64,
+        address: RunAddress,
         words: [u64; N],
     ) -> io::Result<()> {
         self.memory(tracee)?
-            .write_all_at(words.map(u64::to_ne_bytes).as_flattened(), address)
+            .write_all_at(words.map(u64::to_ne_bytes).as_flattened(), address.0)
     }
 
-    pub(super) fn file_offset(&self, address: u64) -> Option<u64> {
+    pub(super) fn file_offset(&self, address: RunAddress) -> Option<FileOffset> {
         self.regions.file_offset(address)
     }
 
-    pub(super) fn forget(&mut self, gone: &Range<u64>) {
+    pub(super) fn forget(&mut self, gone: &Range<RunAddress>) {
         self.regions.forget(gone);
     }
 
@@ -79,7 +78,7 @@ impl Space {
         &mut self,
         tracee: Tracee,
         sites: &Sites,
-        addresses: &Range<u64>,
+        addresses: &Range<RunAddress>,
     ) -> io::Result<Vec<Region>> {
         let mappings = match procfs::maps(tracee.id()) {
             // A helper program that we may run but not read is no reason to give up.
@@ -108,7 +107,7 @@ impl Space {
         &mut self,
         tracee: Tracee,
         sites: &mut Sites,
-        addresses: &Range<u64>,
+        addresses: &Range<RunAddress>,
     ) -> io::Result<()> {
         let found = self.survey(tracee, sites, addresses)?;
         sites.loaded |= !found.is_empty();
@@ -139,11 +138,10 @@ impl Space {
     }
 
     /// The address of some system call instruction. The search starts at the top, where the vDSO is.
-    pub(super) fn syscall_instruction(&mut self, tracee: Tracee) -> io::Result<u64> {
-        const PAGE_BYTES: usize = 4096;
-        let still_there = |memory: &File, address| {
+    pub(super) fn syscall_instruction(&mut self, tracee: Tracee) -> io::Result<RunAddress> {
+        let still_there = |memory: &File, address: RunAddress| {
             let mut bytes = [0; SYSCALL.len()];
-            memory.read_exact_at(&mut bytes, address).is_ok() && bytes == SYSCALL
+            memory.read_exact_at(&mut bytes, address.0).is_ok() && bytes == SYSCALL
         };
         if let Some(known) = self.syscall_instruction
             && still_there(self.memory(tracee)?, known)
@@ -156,14 +154,17 @@ impl Space {
             .rev()
             .filter(|m| m.executable);
         // The vsyscall page, in the kernel's half, only pretends to hold code.
-        let code = code.filter(|mapping| mapping.addresses.start.cast_signed() >= 0);
-        for start in code.flat_map(|mapping| mapping.addresses.step_by(PAGE_BYTES)) {
+        let code = code.filter(|mapping| is_in_user_half(mapping.addresses.start));
+        let extents = code.map(|mapping| mapping.addresses.start.0..mapping.addresses.end.0);
+        for start in extents.flat_map(|extent| extent.step_by(PAGE_BYTES)) {
             if self.memory(tracee)?.read_exact_at(&mut page, start).is_ok()
                 && let Some(at) = page
                     .windows(SYSCALL.len())
                     .position(|bytes| bytes == SYSCALL)
             {
-                return Ok(*self.syscall_instruction.insert(start + at as u64));
+                return Ok(*self
+                    .syscall_instruction
+                    .insert(RunAddress(start) + at as u64));
             }
         }
         // Only a process that is dying has no vDSO, no C library and no system call of its own.
@@ -184,7 +185,7 @@ fn patch(
         let span = span(batch);
         let address = region.addresses.start + (span.start - region.offset);
         code.resize((span.end - span.start) as usize, 0);
-        memory.read_exact_at(&mut code, address)?;
+        memory.read_exact_at(&mut code, address.0)?;
         let mut changed = false;
         for site in batch {
             let byte = &mut code[(site.offset - span.start) as usize];
@@ -192,7 +193,7 @@ fn patch(
             changed |= std::mem::replace(byte, new) != new;
         }
         if changed {
-            memory.write_all_at(&code, address)?;
+            memory.write_all_at(&code, address.0)?;
         }
     }
     Ok(())

@@ -6,14 +6,16 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::rc::Rc;
 
+use address::RunAddress;
 use nix::libc;
 use nix::sys::ptrace::getsiginfo;
 
 use super::sigtrap::{Repair, SIGSET_BYTES, TRAP_BIT};
 use super::sites::Sites;
-use super::space::{EVERYWHERE, Space};
+use super::space::Space;
 use super::waits::Wait;
-use super::x86_64::{Action, Registers, Syscall, SyscallStop, TRAP};
+use super::x86_64::{Action, Registers, Syscall, SyscallStop, TRAP, whole_pages};
+use crate::image::EVERYWHERE;
 use crate::procfs::Status;
 use crate::ptrace::Tracee;
 
@@ -99,7 +101,7 @@ impl Thread {
             // Noted before the call runs, so that no repair in another thread can undo it.
             // A pointer that we cannot read makes the call fail too.
             if new != 0
-                && let Ok(words) = process.space.read_words(self.tracee, new)
+                && let Ok(words) = process.space.read_words(self.tracee, RunAddress(new))
             {
                 process.action = Action::from_words(words);
             }
@@ -126,8 +128,7 @@ impl Thread {
             self.wait = wait.exit(tracee, result)?;
         }
         let former_handler = self.former_handler.take();
-        let pages =
-            |start: u64| start..start.saturating_add(arguments[1]).saturating_add(4095) & !4095;
+        let pages = |start| whole_pages(RunAddress(start), arguments[1]);
         let makes_code = arguments[2] as c_int & libc::PROT_EXEC != 0 && !*cleared;
         match number {
             libc::SYS_rt_sigprocmask | libc::SYS_rt_sigreturn => self.note_mask()?,
@@ -136,7 +137,7 @@ impl Thread {
                 // Another thread's trap may have reset the action for the moment.
                 if let Some(handler) = former_handler.filter(|&handler| handler != Action::DEFAULT)
                 {
-                    space.write_words(tracee, arguments[2], [handler])?;
+                    space.write_words(tracee, RunAddress(arguments[2]), [handler])?;
                 }
             }
             libc::SYS_mmap if makes_code && arguments[3] as c_int & libc::MAP_ANONYMOUS == 0 => {
@@ -177,7 +178,7 @@ impl Thread {
     /// If the thread ran into a trap of ours at `address`, notes the entry and removes the trap.
     fn take_breakpoint(
         &self,
-        address: u64,
+        address: RunAddress,
         registers: &Registers,
         by_trap: bool,
         sites: &mut Sites,
@@ -198,16 +199,20 @@ impl Thread {
         // But it cannot pass a mask unless a trap forces it, nor a trap that is still in place.
         if !by_trap && !self.trap_blocked {
             let mut byte = [0];
-            memory.read_exact_at(&mut byte, address)?;
+            memory.read_exact_at(&mut byte, address.0)?;
             if byte != [TRAP] {
                 return Ok(false);
             }
         }
         if original != TRAP {
-            memory.write_all_at(&[original], address)?;
+            memory.write_all_at(&[original], address.0)?;
         }
         let top = space.read_words(self.tracee, registers.stack_pointer());
-        sites.enter(offset, top.ok().and_then(|[word]| space.file_offset(word)));
+        sites.enter(
+            offset,
+            top.ok()
+                .and_then(|[word]| space.file_offset(RunAddress(word))),
+        );
         Ok(original != TRAP)
     }
 

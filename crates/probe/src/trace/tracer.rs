@@ -15,9 +15,10 @@ use super::job::Suspension;
 use super::one_core::OneCore;
 use super::sigtrap::TRAP_BIT;
 use super::sites::Sites;
-use super::space::{EVERYWHERE, Space};
+use super::space::Space;
 use super::thread::{Process, Thread, Trap};
 use super::x86_64::Action;
+use crate::image::EVERYWHERE;
 use crate::procfs::Status;
 use crate::ptrace::{self, Event, Tracee, unless_vanished};
 

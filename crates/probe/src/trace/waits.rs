@@ -8,6 +8,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use address::RunAddress;
 use nix::libc;
 
 use super::space::Space;
@@ -70,13 +71,14 @@ impl Wait {
                 (index, limit.saturating_sub(spent.as_millis() as u64))
             }
             Limit::Timespec(index) if arguments[index] != 0 => {
-                let [seconds, nanoseconds] = space.read_words(tracee, arguments[index])?;
+                let [seconds, nanoseconds] =
+                    space.read_words(tracee, RunAddress(arguments[index]))?;
                 let limit =
                     Duration::from_secs(seconds).saturating_add(Duration::from_nanos(nanoseconds));
                 let left = timespec(limit.saturating_sub(spent));
                 let copy = registers.scratch(size_of_val(&left));
                 space.write_words(tracee, copy, left)?;
-                (index, copy)
+                (index, copy.0)
             }
             _ => return Ok(()),
         };

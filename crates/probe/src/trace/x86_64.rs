@@ -1,8 +1,10 @@
 //! All that the tracer knows about the processor and its system call convention.
 
 use std::io;
+use std::ops::Range;
 use std::time::Duration;
 
+use address::RunAddress;
 use nix::libc::{self, user_regs_struct};
 use nix::sys::ptrace;
 
@@ -12,11 +14,23 @@ use crate::ptrace::Tracee;
 pub(super) const TRAP: u8 = 0xcc;
 /// `syscall`.
 pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
+pub(super) const PAGE_BYTES: usize = 4096;
 /// The bytes below the stack pointer that a function may use without moving it.
 const RED_ZONE: u64 = 128;
 const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 /// `orig_rax` of a thread that entered the kernel by an exception or an interrupt.
 const NO_SYSCALL: u64 = u64::MAX;
+
+/// What `mmap` and its kin act on, given a page's address and any length.
+pub(super) fn whole_pages(start: RunAddress, bytes: u64) -> Range<RunAddress> {
+    let rest = PAGE_BYTES as u64 - 1;
+    start..RunAddress(start.0.saturating_add(bytes).saturating_add(rest) & !rest)
+}
+
+/// The kernel has the addresses whose top bit is set.
+pub(super) fn is_in_user_half(address: RunAddress) -> bool {
+    address.0.cast_signed() >= 0
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Registers(user_regs_struct);
@@ -31,22 +45,22 @@ impl Registers {
     }
 
     /// Where the trap is, if one was the last instruction. `None` after a system call.
-    pub(super) fn trap_address(&self) -> Option<u64> {
-        (self.0.orig_rax == NO_SYSCALL).then(|| self.0.rip.wrapping_sub(1))
+    pub(super) fn trap_address(&self) -> Option<RunAddress> {
+        (self.0.orig_rax == NO_SYSCALL).then(|| RunAddress(self.0.rip.wrapping_sub(1)))
     }
 
     /// At the start of a function, it points to the return address.
-    pub(super) fn stack_pointer(&self) -> u64 {
-        self.0.rsp
+    pub(super) fn stack_pointer(&self) -> RunAddress {
+        RunAddress(self.0.rsp)
     }
 
-    pub(super) fn jump(&mut self, address: u64) {
-        self.0.rip = address;
+    pub(super) fn jump(&mut self, address: RunAddress) {
+        self.0.rip = address.0;
     }
 
     /// Room for `bytes` where a signal frame would go, so that nothing is lost by writing there.
-    pub(super) fn scratch(&self, bytes: usize) -> u64 {
-        self.0.rsp.wrapping_sub(RED_ZONE + bytes as u64) & !15
+    pub(super) fn scratch(&self, bytes: usize) -> RunAddress {
+        RunAddress(self.0.rsp.wrapping_sub(RED_ZONE + bytes as u64) & !15)
     }
 
     pub(super) fn set_argument(&mut self, index: usize, value: u64) {
@@ -67,8 +81,13 @@ impl Registers {
     }
 
     /// These registers, changed to make a system call by the [`SYSCALL`] at `instruction`.
-    pub(super) fn calling(mut self, instruction: u64, number: i64, arguments: &[u64]) -> Self {
-        (self.0.rip, self.0.rax, self.0.orig_rax) = (instruction, number as u64, NO_SYSCALL);
+    pub(super) fn calling(
+        mut self,
+        instruction: RunAddress,
+        number: i64,
+        arguments: &[u64],
+    ) -> Self {
+        (self.0.rip, self.0.rax, self.0.orig_rax) = (instruction.0, number as u64, NO_SYSCALL);
         for (index, &value) in arguments.iter().enumerate() {
             self.set_argument(index, value);
         }

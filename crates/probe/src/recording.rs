@@ -1,0 +1,55 @@
+//! The public face of the breakpoint tracer, on every machine.
+
+use std::path::Path;
+use std::process::Command;
+
+use nix::unistd::Pid;
+
+use crate::sampling::{Sampler, Trap};
+use crate::{Entries, Error, Mode, Rate, Samples};
+
+/// Runs `command`, and records the order in which it first reaches `file_offsets` of `image`.
+///
+/// The image may be the program itself, one that a descendant runs, or a shared library. Each
+/// offset must be the start of an instruction: its byte is replaced by a trap, in memory only,
+/// until it is first reached. Recording ends with the first process.
+pub fn trace_entries(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    mode: Mode,
+) -> Result<Entries, Error> {
+    let (entries, ..) = record(command, image, file_offsets, mode, |_| ())?;
+    Ok(entries)
+}
+
+/// [`trace_entries`] and [`sample`](crate::sample) in one run, without the samples that the
+/// breakpoints cause. If only sampling fails, the entries are still there.
+pub fn trace_and_sample(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    rate: Rate,
+    mode: Mode,
+) -> Result<(Entries, Result<Samples, Error>), Error> {
+    let attach = |program| Sampler::attach(program, image, rate);
+    let (entries, traps, sampler) = record(command, image, file_offsets, mode, attach)?;
+    Ok((entries, sampler.and_then(|sampler| sampler.finish(&traps))))
+}
+
+/// `before_exec` is given the program while it is held.
+fn record<T: Send>(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    mode: Mode,
+    before_exec: impl FnOnce(Pid) -> T + Send,
+) -> Result<(Entries, Vec<Trap>, T), Error> {
+    #[cfg(target_arch = "x86_64")]
+    return crate::trace::record(command, image, file_offsets, mode, before_exec);
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        let _ = (command, image, file_offsets, mode, before_exec);
+        Err(Error::UnsupportedMachine)
+    }
+}
