@@ -1,6 +1,6 @@
 //! The profile file: old versions stay readable, and damage is named.
 
-use profile::{Error, Evidence, ExportFormat, Profile, export};
+use profile::{Error, Evidence, ExportFormat, Profile, Run, export};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -105,4 +105,18 @@ fn a_mutated_profile_is_refused_or_safe_to_use() {
         }
     }
     assert!((100..2000).contains(&accepted), "{accepted}");
+}
+
+/// Stored profiles find functions in vtables by these numbers.
+#[test]
+fn slots_of_tables_hash_as_in_the_first_release() {
+    let lab = Lab::new();
+    let binary = lab.build("tables", "gcc -no-pie -z noexecstack tables.s");
+    let trace = ["main", "method.1", "method.2", "method.3", "method.4"];
+    let run = Run::traced(trace.map(|name| binary.named(name)[0]).into());
+    let text = String::from_utf8(Profile::new(&binary, &[run]).to_bytes()).unwrap();
+    // From `layoutlab import` of release d48c71d.
+    let uses =
+        "[[840227888410952,1],[1821373383705549,3],[2481955592846593,2],[3976352324381185,4]]";
+    assert!(text.contains(uses), "{text}");
 }
