@@ -1,12 +1,11 @@
 //! From symbols to functions: one for each address at which a function symbol starts.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use address::LinkAddress;
 
 use crate::FuncId;
-use crate::elf::{self, CodeSymbol, Section};
+use crate::elf::{CodeSymbol, Section};
 use crate::names::NameIndex;
 
 /// The code that starts at one address.
@@ -68,7 +67,7 @@ pub(crate) fn group(
         symbols
             .chunk_by(same_address)
             .zip(0..)
-            .flat_map(|(group, id)| group.iter().map(move |symbol| (text(symbol), FuncId(id)))),
+            .flat_map(|(group, id)| group.iter().map(move |symbol| (&symbol.text, FuncId(id)))),
     );
 
     let mut functions = Vec::with_capacity(symbols.len());
@@ -78,7 +77,7 @@ pub(crate) fn group(
         group.sort_by_cached_key(|symbol| {
             (
                 symbol.size == 0,
-                index.get(&text(symbol)).len() > 1,
+                index.get(&symbol.text).len() > 1,
                 !symbol.global,
             )
         });
@@ -92,10 +91,10 @@ pub(crate) fn group(
             None => LinkAddress(u64::MAX),
         };
         functions.push(Function {
-            name: text(&group[0]).into_owned(),
+            name: (*group[0].text).to_owned(),
             aliases: group[1..]
                 .iter()
-                .map(|symbol| text(symbol).into_owned())
+                .map(|symbol| (*symbol.text).to_owned())
                 .collect(),
             address: address.0,
             size: end.min(sections[section].addresses.end) - address,
@@ -105,10 +104,6 @@ pub(crate) fn group(
         });
     }
     (functions, index)
-}
-
-fn text<'a>(symbol: &CodeSymbol<'a>) -> Cow<'a, str> {
-    elf::text(symbol.name)
 }
 
 /// For each function, the nearest earlier one whose extent covers its start. Hand-written

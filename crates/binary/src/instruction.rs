@@ -14,7 +14,7 @@ pub struct Instruction {
     pub loads: bool,
     /// It has a memory operand that it writes.
     pub stores: bool,
-    /// Its place in [`Cfg::blocks`].
+    /// Its place in [`Cfg::blocks`](crate::Cfg::blocks).
     pub block: u32,
 }
 

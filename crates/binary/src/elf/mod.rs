@@ -116,7 +116,7 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
     }
 
     let symbols = SymbolTable::parse(&table, data, &sections).map_err(unparsable)?;
-    let mut code_symbols = Vec::new();
+    let mut code_symbols = Vec::with_capacity(symbols.entries.len());
     for symbol in &symbols.entries {
         let (SymbolKind::Function | SymbolKind::Data, Some(section)) =
             (symbol.kind, symbol.section())
@@ -134,6 +134,7 @@ pub(crate) fn parse<'a>(path: &Path, data: &'a [u8]) -> Result<Elf<'a>, Error> {
         let name = spend(name.ok_or_else(|| damaged("Invalid ELF symbol name offset"))?)?;
         code_symbols.push(CodeSymbol {
             name,
+            text: text(name),
             address,
             size: symbol.size.min(home.addresses.end - address),
             section,

@@ -1,5 +1,6 @@
 //! The symbol table, in the order that the linker wrote it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use address::LinkAddress;
@@ -38,6 +39,8 @@ impl Symbol {
 /// A function or data symbol that lies inside a code section.
 pub(crate) struct CodeSymbol<'a> {
     pub(crate) name: &'a [u8],
+    /// The name again, checked once: names can be a third of the file.
+    pub(crate) text: Cow<'a, str>,
     pub(crate) address: LinkAddress,
     /// Cut at the end of its section.
     pub(crate) size: u64,

@@ -49,6 +49,12 @@ pub(crate) fn for_each_linked_field(
         if instruction.len() <= LEAST_FIELD_BYTES || instruction.is_invalid() {
             continue;
         }
+        let displacement = displacement_use(&instruction, absolute);
+        let immediate = immediate_use(&instruction, &extent, absolute);
+        // Locating the fields is slow, and most hold no address.
+        if displacement.is_none() && immediate.is_none() {
+            continue;
+        }
         let offsets = decoder.get_constant_offsets(&instruction);
         let mut found = |offset: usize, size: usize, usage, is_principal| {
             visit(LinkedField {
@@ -59,13 +65,13 @@ pub(crate) fn for_each_linked_field(
             });
         };
         if offsets.displacement_size() >= LEAST_FIELD_BYTES
-            && let Some(usage) = displacement_use(&instruction, absolute)
+            && let Some(usage) = displacement
         {
             let (offset, size) = (offsets.displacement_offset(), offsets.displacement_size());
             found(offset, size, usage, !immediate_is_principal(&instruction));
         }
         if offsets.immediate_size() >= LEAST_FIELD_BYTES
-            && let Some(usage) = immediate_use(&instruction, &extent, absolute)
+            && let Some(usage) = immediate
         {
             let (offset, size) = (offsets.immediate_offset(), offsets.immediate_size());
             found(offset, size, usage, immediate_is_principal(&instruction));

@@ -93,6 +93,15 @@ fn mutated_files_are_refused_or_usable() {
             assert!(!binary.references(id).contains(&id));
             assert!(!binary.is_breakable(id) || binary.code(id)[0] != 0xcc);
         }
+        if let Some(moves) = binary.moves_to(&binary) {
+            for id in binary.ids() {
+                let start = binary.function(id).start();
+                assert_eq!(
+                    (moves.function(id), moves.address(start)),
+                    (id, Some(start))
+                );
+            }
+        }
         let flow = binary.control_flow();
         assert!(flow.stored_in_data().is_sorted());
         for id in binary.ids() {
