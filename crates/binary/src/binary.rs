@@ -6,10 +6,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::elf::{self, Section};
-use crate::functions::{self, FuncId, Function};
+use address::{FileOffset, LinkAddress};
+
+use crate::elf::{self, Section, Symbol, SymbolTable};
+use crate::functions::{self, Function};
 use crate::names::NameIndex;
-use crate::{Error, InputPlace};
+use crate::{Error, FuncId, InputPlace};
 
 /// A linked executable or shared library, as it was when it was opened.
 ///
@@ -18,19 +20,21 @@ pub struct Binary {
     path: PathBuf,
     functions: Vec<Function>,
     /// The functions' addresses again, packed so that a search stays in the cache.
-    starts: Vec<u64>,
+    pub(crate) starts: Vec<LinkAddress>,
     names: NameIndex,
     text_section: usize,
     pub(crate) data: Vec<u8>,
     pub(crate) sections: Vec<Section>,
+    pub(crate) symbols: SymbolTable,
+    pub(crate) build_id: Option<Box<[u8]>>,
     pub(crate) section_headers_offset: usize,
     pub(crate) enclosing: Vec<Option<FuncId>>,
     /// The extents of data symbols in code sections.
-    pub(crate) data_in_code: Vec<Range<u64>>,
+    pub(crate) data_in_code: Vec<Range<LinkAddress>>,
     /// The numbers that may be absolute addresses. Empty if the code is position-independent.
-    pub(crate) absolute_addresses: Range<u64>,
+    pub(crate) absolute_addresses: Range<LinkAddress>,
     pub(crate) fingerprint: OnceLock<String>,
-    pub(crate) got_targets: OnceLock<HashMap<u64, FuncId>>,
+    pub(crate) got_targets: OnceLock<HashMap<LinkAddress, FuncId>>,
     pub(crate) input_places: OnceLock<Vec<Option<InputPlace>>>,
     pub(crate) breakable: OnceLock<Vec<bool>>,
 }
@@ -41,15 +45,17 @@ impl Binary {
         let data = elf::read(path)?;
         let elf::Elf {
             sections,
-            mut symbols,
+            symbols,
+            mut code_symbols,
+            build_id,
             section_headers_offset,
             fixed_address,
         } = elf::parse(path, &data)?;
-        let data_in_code = symbols
+        let data_in_code = code_symbols
             .extract_if(.., |symbol| !symbol.is_function)
             .map(|symbol| symbol.address..symbol.address + symbol.size.max(1))
             .collect();
-        let (functions, names) = functions::group(symbols, &sections);
+        let (functions, names) = functions::group(code_symbols, &sections);
         let text_section = (0..sections.len())
             .filter(|&index| sections[index].is_code)
             .max_by_key(|&index| (sections[index].name == ".text", sections[index].bytes.len()))
@@ -60,14 +66,16 @@ impl Binary {
             absolute_addresses: if fixed_address {
                 loaded_span(&sections)
             } else {
-                0..0
+                LinkAddress(0)..LinkAddress(0)
             },
-            starts: functions.iter().map(|function| function.address).collect(),
+            starts: functions.iter().map(Function::start).collect(),
             functions,
             names,
             text_section,
+            build_id: build_id.map(Box::from),
             data,
             sections,
+            symbols,
             section_headers_offset,
             data_in_code,
             fingerprint: OnceLock::new(),
@@ -110,15 +118,20 @@ impl Binary {
         self.names.get(name)
     }
 
-    /// The innermost function that covers an address. `None` in padding and outside the code.
+    /// [`function_at`](Self::function_at) for a plain number.
     pub fn containing(&self, address: u64) -> Option<FuncId> {
+        self.function_at(LinkAddress(address))
+    }
+
+    /// The innermost function that covers an address. `None` in padding and outside the code.
+    pub fn function_at(&self, address: LinkAddress) -> Option<FuncId> {
         let after = self.starts.partition_point(|&start| start <= address);
         let nearest = after.checked_sub(1).map(|index| FuncId(index as u32));
         std::iter::successors(nearest, |id| self.enclosing[id.index()])
-            .find(|&id| address < self.function(id).end())
+            .find(|&id| address.0 < self.function(id).end())
     }
 
-    pub(crate) fn starting_at(&self, address: u64) -> Option<FuncId> {
+    pub(crate) fn starting_at(&self, address: LinkAddress) -> Option<FuncId> {
         let index = self.starts.binary_search(&address);
         index.ok().map(|index| FuncId(index as u32))
     }
@@ -127,12 +140,17 @@ impl Binary {
     pub fn file_offset(&self, id: FuncId) -> u64 {
         let function = self.function(id);
         let section = &self.sections[function.section];
-        section.bytes.start as u64 + (function.address - section.addresses.start)
+        section.bytes.start as u64 + (function.start() - section.addresses.start)
     }
 
-    /// The address of the code at an offset in the file.
+    /// [`link_address`](Self::link_address) in plain numbers.
     pub fn address_at(&self, file_offset: u64) -> Option<u64> {
-        let offset = usize::try_from(file_offset).ok()?;
+        Some(self.link_address(FileOffset(file_offset))?.0)
+    }
+
+    /// The address of the code at an offset in the file. `None` outside the code sections.
+    pub fn link_address(&self, offset: FileOffset) -> Option<LinkAddress> {
+        let offset = usize::try_from(offset.0).ok()?;
         let mut code = self.sections.iter().filter(|section| section.is_code);
         let section = code.find(|section| section.bytes.contains(&offset))?;
         Some(section.addresses.start + (offset - section.bytes.start) as u64)
@@ -158,6 +176,16 @@ impl Binary {
         self.sections[self.text_section].bytes.start as u64
     }
 
+    /// The bytes of the first section of this name. Empty for one such as `.bss`.
+    pub fn section_bytes(&self, name: &str) -> Option<&[u8]> {
+        Some(self.bytes_of(self.section_named(name)?))
+    }
+
+    /// Empty if it cannot be read.
+    pub(crate) fn symbol_name(&self, symbol: &Symbol) -> &[u8] {
+        self.symbols.name(symbol, &self.data).unwrap_or_default()
+    }
+
     /// The name of a function's output section.
     pub(crate) fn section_name(&self, id: FuncId) -> &str {
         &self.sections[self.function(id).section].name
@@ -173,11 +201,11 @@ impl Binary {
 }
 
 /// Includes the address just past the last section, which ends an array there.
-fn loaded_span(sections: &[Section]) -> Range<u64> {
+fn loaded_span(sections: &[Section]) -> Range<LinkAddress> {
     let loaded = || sections.iter().filter(|section| section.loaded);
     let start = loaded().map(|section| section.addresses.start).min();
     let end = loaded().map(|section| section.addresses.end + 1).max();
-    start.unwrap_or(0)..end.unwrap_or(0)
+    start.unwrap_or(LinkAddress(0))..end.unwrap_or(LinkAddress(0))
 }
 
 impl fmt::Debug for Binary {

@@ -2,19 +2,11 @@
 
 use std::cmp::Reverse;
 
-use crate::elf::{Section, Symbol};
+use address::LinkAddress;
+
+use crate::FuncId;
+use crate::elf::{CodeSymbol, Section};
 use crate::names::NameIndex;
-
-/// A function of one [`Binary`](crate::Binary). Ids are dense and rise with the address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FuncId(pub(crate) u32);
-
-impl FuncId {
-    /// Its place in [`Binary::functions`](crate::Binary::functions).
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// The code that starts at one address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,13 +37,21 @@ impl Function {
             .map(String::as_str)
     }
 
+    /// [`address`](Self::address), with its type.
+    pub fn start(&self) -> LinkAddress {
+        LinkAddress(self.address)
+    }
+
     /// The address just past its last byte.
     pub fn end(&self) -> u64 {
         self.address + self.size
     }
 }
 
-pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Function>, NameIndex) {
+pub(crate) fn group(
+    mut symbols: Vec<CodeSymbol>,
+    sections: &[Section],
+) -> (Vec<Function>, NameIndex) {
     symbols.sort_unstable_by_key(|symbol| {
         (
             symbol.address,
@@ -62,41 +62,41 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
         )
     });
     symbols.dedup_by_key(|symbol| (symbol.address, symbol.name));
-    let same_address = |a: &Symbol, b: &Symbol| a.address == b.address;
+    let same_address = |a: &CodeSymbol, b: &CodeSymbol| a.address == b.address;
     let index = NameIndex::new(
         symbols
             .chunk_by(same_address)
             .zip(0..)
-            .flat_map(|(group, id)| group.iter().map(move |symbol| (text(symbol), FuncId(id)))),
+            .flat_map(|(group, id)| group.iter().map(move |symbol| (&symbol.text, FuncId(id)))),
     );
 
-    let mut functions = Vec::new();
+    let mut functions = Vec::with_capacity(symbols.len());
     let mut groups = symbols.chunk_by_mut(same_address).peekable();
     while let Some(group) = groups.next() {
         // An empty function has the address of whatever follows it, and must not name that.
         group.sort_by_cached_key(|symbol| {
             (
                 symbol.size == 0,
-                index.get(&text(symbol)).len() > 1,
+                index.get(&symbol.text).len() > 1,
                 !symbol.global,
             )
         });
-        let Symbol {
+        let CodeSymbol {
             address, section, ..
         } = group[0];
         let declared = group.iter().map(|symbol| symbol.size).max().unwrap_or(0);
         let end = match groups.peek() {
             _ if declared > 0 => address + declared,
             Some(next) => next[0].address,
-            None => u64::MAX,
+            None => LinkAddress(u64::MAX),
         };
         functions.push(Function {
-            name: text(&group[0]).into_owned(),
+            name: (*group[0].text).to_owned(),
             aliases: group[1..]
                 .iter()
-                .map(|symbol| text(symbol).into_owned())
+                .map(|symbol| (*symbol.text).to_owned())
                 .collect(),
-            address,
+            address: address.0,
             size: end.min(sections[section].addresses.end) - address,
             sized: declared > 0,
             local: !group[0].global,
@@ -104,10 +104,6 @@ pub(crate) fn group(mut symbols: Vec<Symbol>, sections: &[Section]) -> (Vec<Func
         });
     }
     (functions, index)
-}
-
-fn text<'a>(symbol: &Symbol<'a>) -> std::borrow::Cow<'a, str> {
-    String::from_utf8_lossy(symbol.name)
 }
 
 /// For each function, the nearest earlier one whose extent covers its start. Hand-written

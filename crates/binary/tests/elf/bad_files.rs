@@ -93,6 +93,15 @@ fn mutated_files_are_refused_or_usable() {
             assert!(!binary.references(id).contains(&id));
             assert!(!binary.is_breakable(id) || binary.code(id)[0] != 0xcc);
         }
+        if let Some(moves) = binary.moves_to(&binary) {
+            for id in binary.ids() {
+                let start = binary.function(id).start();
+                assert_eq!(
+                    (moves.function(id), moves.address(start)),
+                    (id, Some(start))
+                );
+            }
+        }
         let flow = binary.control_flow();
         assert!(flow.stored_in_data().is_sorted());
         for id in binary.ids() {
@@ -106,4 +115,17 @@ fn mutated_files_are_refused_or_usable() {
         refused > 300 && opened > 300,
         "{refused} refused, {opened} opened"
     );
+}
+
+#[test]
+fn a_whole_image_may_be_stripped_but_not_cut() {
+    let folder = Folder::with(&[("a.c", "int main(void) { return 0; }")]);
+    folder.run("gcc -s a.c -o stripped");
+    folder.run("gcc -c a.c");
+    let bytes = std::fs::read(folder.path("stripped")).unwrap();
+    std::fs::write(folder.path("cut"), &bytes[..bytes.len() - 1]).unwrap();
+    assert!(binary::is_whole_image(&folder.path("stripped")));
+    for name in ["cut", "a.o", "a.c", "missing", "."] {
+        assert!(!binary::is_whole_image(&folder.path(name)), "{name}");
+    }
 }
