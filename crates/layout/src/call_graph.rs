@@ -1,7 +1,7 @@
 //! The runs' calls as the graph that lld would build from them: a node for each input section,
 //! and no edge that leaves the main code section.
 
-use binary::FuncId;
+use binary::{Binary, FuncId};
 use profile::Run;
 
 use crate::units::Units;
@@ -19,7 +19,7 @@ pub(crate) struct CallGraph {
 }
 
 impl CallGraph {
-    pub(crate) fn new(units: &Units, runs: &[Run], offsets: Offsets) -> Self {
+    pub(crate) fn new(binary: &Binary, units: &Units, runs: &[Run], offsets: Offsets) -> Self {
         let mut graph = c3::CallGraph::new();
         let nodes: Vec<_> = units
             .sizes
@@ -34,8 +34,9 @@ impl CallGraph {
             };
             match call.offset.filter(|_| offsets == Offsets::Recorded) {
                 Some(offset) => {
+                    let offset = units.offset_of(binary, call.caller) + u64::from(offset);
                     // A profile of an older build may point past the function's present end.
-                    let offset = u64::from(offset).min(units.sizes[caller]);
+                    let offset = offset.min(units.sizes[caller]);
                     graph.add_call_at(nodes[caller], nodes[callee], call.count, offset);
                 }
                 None => graph.add_call(nodes[caller], nodes[callee], call.count),

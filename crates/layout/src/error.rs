@@ -1,11 +1,11 @@
-//! Why an order cannot be made or read.
+//! Why a plan cannot be made, or an order or a map read.
 
 use std::io;
 use std::path::PathBuf;
 
 use crate::Strategy;
 
-/// Why an order cannot be made or read.
+/// Why a plan cannot be made, or an order or a map read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields mean")]
@@ -42,7 +42,7 @@ pub enum Error {
         name: String,
         choices: String,
     },
-    /// An order file cannot be read, or is past the size limit.
+    /// An order file or a map cannot be read, or is past the size limit.
     #[error("cannot read {path}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
     /// An order file is not text.
@@ -51,12 +51,22 @@ pub enum Error {
     /// An order file names no function.
     #[error("{path} lists no functions; write an order with `layoutlab order`")]
     EmptyOrder { path: PathBuf },
-    /// An order file has a line that cannot be turned into a function's name.
+    /// An order file has a line that cannot be turned into a function's name, or a map is cut short.
     #[error("{path}, line {line}: {problem}")]
     Syntax {
         path: PathBuf,
         line: usize,
         problem: &'static str,
+    },
+    /// A file does not start as a link map does.
+    #[error("{path} is not a link map from lld; write one with `-Wl,--Map=FILE,--no-demangle`")]
+    NotAMap { path: PathBuf },
+    /// A link map does not describe the binary.
+    #[error("{map} is not the map of {binary}: {mismatch}; take both from one link")]
+    WrongMap {
+        map: PathBuf,
+        binary: PathBuf,
+        mismatch: String,
     },
 }
 

@@ -36,7 +36,7 @@ pub(crate) fn hoisted_traces(binary: &Binary, units: &Units, runs: &[Run]) -> Ve
     let sizes = units.sizes.iter().zip(&seen);
     let executed: u64 = sizes.filter_map(|(size, seen)| seen.and(Some(size))).sum();
     let callees_of = |seen: &Option<(FuncId, f64)>| match seen {
-        Some((id, _)) if executed >= LEAST_EXECUTED_BYTES => units.mentioned_by(binary, *id),
+        Some((id, _)) if executed >= LEAST_EXECUTED_BYTES => units.mentioned_by(binary, &[*id]),
         _ => Vec::new(),
     };
     let callees: Vec<_> = seen.par_iter().map(callees_of).collect();

@@ -8,79 +8,42 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::call_graph::{CallGraph, Offsets};
+use crate::error::Error;
 use crate::executed::{Executed, has_calls};
+use crate::options::Options;
+use crate::strategy::{Needs, Strategy};
 use crate::units::Units;
-use crate::{Error, Needs, Strategy, chains, hoist, pilots, unseen};
+use crate::{chains, hoist, pilots, unseen};
 
-/// Settings of [`order`]. Start from [`Options::default`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Options {
-    /// One seed gives one order, at any thread count.
-    pub seed: u64,
-    /// Moves `joint` from the fewest i-TLB misses, at 0, to the fewest page faults, at 1.
-    pub startup_weight: f64,
-    /// Has `joint` order the functions that never ran for compression, not by their chance to run.
-    pub compress_rest: bool,
-    /// How much the disk that the program starts from reads ahead: 512 KiB. `joint` arranges for
-    /// one fault to read that much, unless it is under 256 KiB.
-    pub read_ahead_bytes: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            startup_weight: 0.5,
-            compress_rest: false,
-            read_ahead_bytes: 512 << 10,
-        }
-    }
-}
-
-/// Orders the functions of `binary`, to which `runs` must have been resolved.
-///
-/// The order is never empty and has no repeats. It holds only functions of the main code section,
-/// and one of each group that is known to share an input section. A strategy that reads the runs
-/// lists what they mention, and the linker puts the rest afterwards. Where that rest exceeds 4 MiB,
-/// `bp-startup` and `joint` go on to list the part of it that may run.
-pub fn order(
+/// Never empty.
+pub(crate) fn by_strategy(
     binary: &Binary,
+    units: &Units,
     runs: &[Run],
     strategy: Strategy,
     options: &Options,
 ) -> Result<Vec<FuncId>, Error> {
-    if let Some(run) = runs
-        .iter()
-        .find(|run| !(run.weight.is_finite() && run.weight > 0.0))
-    {
-        return Err(Error::Weight { weight: run.weight });
-    }
-    if !(0.0..=1.0).contains(&options.startup_weight) {
-        return Err(Error::StartupWeight {
-            weight: options.startup_weight,
-        });
-    }
-    let units = Units::new(binary);
-    let graph = |offsets| CallGraph::new(&units, runs, offsets);
+    let graph = |offsets| CallGraph::new(binary, units, runs, offsets);
     let mut bp_config = bp::Config::default();
     bp_config.seed = options.seed;
     let order = match strategy {
         Strategy::Input => units.leaders.clone(),
-        Strategy::Random => shuffled(&units, options.seed),
-        Strategy::FirstTouch => first_touch(&units, runs),
+        Strategy::Random => shuffled(units, options.seed),
+        Strategy::FirstTouch => first_touch(units, runs),
         Strategy::Ph => graph(Offsets::Ignored).order_by(c3::pettis_hansen),
         Strategy::C3 => graph(Offsets::Ignored).order_by(c3::c3),
         Strategy::Cdsort => graph(Offsets::Recorded)
             .order_by(|graph| c3::cdsort(graph, &c3::CdsortConfig::default())),
         Strategy::BpStartup => {
-            let mut order = from_traces(binary, &units, runs, &bp_config)?;
-            order.extend(unseen::likeliest_first(binary, &units, &order));
+            let mut order = from_traces(binary, units, runs, &bp_config)?;
+            order.extend(unseen::likeliest_first(binary, units, &order));
             order
         }
-        Strategy::BpCompress => for_compression(binary, &units.leaders, &bp_config)?,
-        Strategy::Hot => hot(&units, runs, options.seed),
-        Strategy::Joint => joint(binary, &units, runs, options, &bp_config)?,
+        Strategy::BpCompress => {
+            for_compression(binary, units, &Vec::from_iter(0..units.len()), &bp_config)?
+        }
+        Strategy::Hot => hot(units, runs, options.seed),
+        Strategy::Joint => joint(binary, units, runs, options, &bp_config)?,
     };
     if order.is_empty() {
         let binary = binary.path().to_owned();
@@ -141,32 +104,35 @@ fn joint(
     };
     let mut order = pilots::add(units, runs, order, options.read_ahead_bytes);
     if options.compress_rest && !order.is_empty() {
-        let leaders = units.leaders.iter().zip(units.marks(&order));
-        let rest: Vec<_> = leaders
-            .filter(|(_, ran)| !ran)
-            .map(|(&leader, _)| leader)
-            .collect();
-        order.extend(for_compression(binary, &rest, config)?);
+        let ran = units.marks(&order);
+        let rest = Vec::from_iter((0..units.len()).filter(|&unit| !ran[unit]));
+        order.extend(for_compression(binary, units, &rest, config)?);
     } else {
         order.extend(unseen::likeliest_first(binary, units, &order));
     }
     Ok(order)
 }
 
-/// Addresses in the code change with the order, so they are no evidence of likeness.
 fn for_compression(
     binary: &Binary,
-    functions: &[FuncId],
+    units: &Units,
+    chosen: &[usize],
     config: &bp::Config,
 ) -> Result<Vec<FuncId>, Error> {
-    let masked: Vec<_> = functions
-        .par_iter()
-        .map(|&id| binary.masked_code(id))
-        .collect();
+    // Addresses in the code change with the order, so they are no evidence of likeness.
+    let masked_code = |&unit: &usize| {
+        let pieces = units.pieces(unit).iter().map(|&id| binary.masked_code(id));
+        let joined = pieces.reduce(|mut code, piece| {
+            code.extend(piece);
+            code
+        });
+        joined.unwrap_or_default()
+    };
+    let masked: Vec<_> = chosen.par_iter().map(masked_code).collect();
     let contents: Vec<_> = masked.iter().map(Vec::as_slice).collect();
     let order = bp::order_for_compression(&contents, config)?;
     Ok(order
         .into_iter()
-        .map(|index| functions[index as usize])
+        .map(|index| units.leaders[chosen[index as usize]])
         .collect())
 }

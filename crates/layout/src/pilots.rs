@@ -11,12 +11,13 @@ use binary::FuncId;
 use profile::Run;
 
 use crate::units::Units;
+use crate::x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES};
 
 /// A stretch is this much longer than the read-ahead. A pilot that had been read with the stretch
 /// before it would take no fault, and read nothing.
-const MARGIN_BYTES: u64 = 4 << 10;
+const MARGIN_BYTES: u64 = PAGE_BYTES;
 /// With less, pilots would head most of the 64 KiB that one fault maps, and bring all in early.
-const LEAST_READ_AHEAD_BYTES: u64 = 256 << 10;
+const LEAST_READ_AHEAD_BYTES: u64 = 4 * FAULT_AROUND_BYTES;
 /// How many functions may be passed over, to fill a stretch with smaller ones.
 const LOOK_AHEAD: usize = 64;
 const MOST_PILOT_BYTES: u64 = 256;

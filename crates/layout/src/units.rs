@@ -1,21 +1,18 @@
-//! The pieces that an order can move.
+//! The units that a strategy moves: the input sections of the main code section that hold
+//! functions. A link's map shows them, and without one they are guessed.
 //!
-//! A linker moves input sections, and a linked binary no longer shows where they began. We take
-//! each function for one section, except in the C runtime's start files, which every program has
-//! and none builds with `-ffunction-sections`: `crtbegin.o` is a run of unsized functions, and
-//! `crt1.o` is `_start` with, in a position-dependent program, one stub after it.
+//! A map decides only which functions are together. Sizes and contents come from the functions
+//! either way, so a map that confirms the guess changes no order.
 
-use binary::{Binary, FuncId, Function};
+use binary::{Binary, FuncId};
 
-const CRT1_ENTRY: &str = "_start";
-const CRT1_STUB: &str = "_dl_relocate_static_pie";
+use crate::error::Error;
+use crate::guess;
+use crate::map::LinkMap;
+use crate::x86_64::CACHE_LINE_BYTES;
+
 /// Compilers align a function to a cache line at most.
-const MOST_PADDING: u64 = 63;
-
-/// Whether a function is taken to lie in a plain `.text` section, with no name of its own.
-pub(crate) fn lacks_own_section(function: &Function) -> bool {
-    !function.sized || function.name == CRT1_ENTRY || function.name == CRT1_STUB
-}
+const MOST_PADDING: u64 = CACHE_LINE_BYTES - 1;
 
 /// The orderable functions, cut into units that are numbered by rising address.
 pub(crate) struct Units {
@@ -25,30 +22,61 @@ pub(crate) struct Units {
     pub(crate) sizes: Vec<u64>,
     /// With the padding that follows each in the input, which is about what it will get again.
     padded_sizes: Vec<u64>,
+    /// Those of unit `u` are `pieces[piece_starts[u]..piece_starts[u + 1]]`.
+    pieces: Vec<FuncId>,
+    piece_starts: Vec<usize>,
+}
+
+impl LinkMap {
+    /// Whether this is the map of `binary`, and the units are the same with it as without.
+    // For our own crates, which may then share one order between the two. Not a promise.
+    #[doc(hidden)]
+    pub fn confirms_guess(&self, binary: &Binary) -> bool {
+        Units::mapped(binary, self)
+            .is_ok_and(|units| units.leaders == Units::guessed(binary).leaders)
+    }
 }
 
 impl Units {
-    pub(crate) fn new(binary: &Binary) -> Self {
-        let orderable: Vec<_> = binary.ids().filter(|&id| binary.in_text(id)).collect();
-        let together = |&first: &FuncId, &second: &FuncId| {
-            let (first, second) = (binary.function(first), binary.function(second));
-            (!first.sized && !second.sized)
-                || (first.name == CRT1_ENTRY && second.name == CRT1_STUB)
-        };
+    pub(crate) fn guessed(binary: &Binary) -> Self {
+        let orderable = Vec::from_iter(orderable(binary));
+        let groups = orderable.chunk_by(|&a, &b| guessed_together(binary, a, b));
+        Self::new(binary, groups)
+    }
+
+    pub(crate) fn mapped(binary: &Binary, map: &LinkMap) -> Result<Self, Error> {
+        let orderable = Vec::from_iter(orderable(binary));
+        let mut rest = &orderable[..];
+        let homes = map.homes(binary)?;
+        let groups =
+            (homes.chunk_by(|a, b| a == b)).filter_map(|same| rest.split_off(..same.len()));
+        Ok(Self::new(binary, groups))
+    }
+
+    fn new<'a>(binary: &Binary, groups: impl Iterator<Item = &'a [FuncId]>) -> Self {
         let mut units = Self {
             by_function: vec![None; binary.functions().len()],
             leaders: Vec::new(),
             sizes: Vec::new(),
             padded_sizes: Vec::new(),
+            pieces: Vec::new(),
+            piece_starts: vec![0],
         };
-        for (members, unit) in orderable.chunk_by(together).zip(0..) {
+        for (members, unit) in groups.zip(0..) {
+            let start = binary.function(members[0]).address;
+            let mut size = 0;
+            for piece in members.chunk_by(|&a, &b| guessed_together(binary, a, b)) {
+                let last = piece[piece.len() - 1];
+                // In assembly, a function may lie inside an earlier one.
+                size = size.max(binary.function(last).address - start + binary.unpadded_size(last));
+                units.pieces.push(piece[0]);
+            }
             for member in members {
                 units.by_function[member.index()] = Some(unit);
             }
-            let (first, last) = (members[0], members[members.len() - 1]);
-            let before_last = binary.function(last).address - binary.function(first).address;
-            units.leaders.push(first);
-            units.sizes.push(before_last + binary.unpadded_size(last));
+            units.leaders.push(members[0]);
+            units.sizes.push(size);
+            units.piece_starts.push(units.pieces.len());
         }
         let starts = units.leaders.iter().map(|&id| binary.function(id).address);
         let strides = starts
@@ -61,14 +89,32 @@ impl Units {
         units
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.leaders.len()
+    }
+
+    /// The functions whose code stands for a unit: all, but of a start file only the first.
+    pub(crate) fn pieces(&self, unit: usize) -> &[FuncId] {
+        &self.pieces[self.piece_starts[unit]..self.piece_starts[unit + 1]]
+    }
+
+    /// How far into its unit a function's [piece](Self::pieces) starts.
+    pub(crate) fn offset_of(&self, binary: &Binary, id: FuncId) -> u64 {
+        self.of(id).map_or(0, |unit| {
+            let pieces = self.pieces(unit);
+            let piece = pieces[pieces.partition_point(|&piece| piece <= id) - 1];
+            binary.function(piece).address - binary.function(pieces[0]).address
+        })
+    }
+
     /// The bytes that a function's unit takes in a layout.
     pub(crate) fn room(&self, id: FuncId) -> u64 {
         self.of(id).map_or(0, |unit| self.padded_sizes[unit])
     }
 
-    /// The units that a function's code mentions, each once.
-    pub(crate) fn mentioned_by(&self, binary: &Binary, id: FuncId) -> Vec<usize> {
-        let mentioned = binary.references(id).into_iter();
+    /// The units that the code of some functions mentions, each once.
+    pub(crate) fn mentioned_by(&self, binary: &Binary, ids: &[FuncId]) -> Vec<usize> {
+        let mentioned = ids.iter().flat_map(|&id| binary.references(id));
         let mut units: Vec<_> = mentioned.filter_map(|id| self.of(id)).collect();
         units.sort_unstable();
         units.dedup();
@@ -111,4 +157,12 @@ impl Units {
         }
         representatives
     }
+}
+
+fn orderable(binary: &Binary) -> impl Iterator<Item = FuncId> {
+    binary.ids().filter(|&id| binary.in_text(id))
+}
+
+fn guessed_together(binary: &Binary, first: FuncId, second: FuncId) -> bool {
+    guess::share_a_section(binary.function(first), binary.function(second))
 }

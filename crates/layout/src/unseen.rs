@@ -62,12 +62,15 @@ pub(crate) fn likeliest_first(binary: &Binary, units: &Units, executed: &[FuncId
 
 impl Forecast {
     fn new(binary: &Binary, units: &Units, ran: Vec<bool>) -> Self {
-        let unseen_callees = |&leader: &FuncId| {
-            let mut callees = units.mentioned_by(binary, leader);
+        let unseen_callees = |unit| {
+            let mut callees = units.mentioned_by(binary, units.pieces(unit));
             callees.retain(|&unit| !ran[unit]);
             callees
         };
-        let callees: Vec<_> = units.leaders.par_iter().map(unseen_callees).collect();
+        let callees: Vec<_> = (0..units.len())
+            .into_par_iter()
+            .map(unseen_callees)
+            .collect();
         let by_place = chances_by_place(&ran);
         let mut chances = by_place.clone();
         for _ in 0..CALL_DEPTH {

@@ -1,9 +1,8 @@
 //! Functions that will lie side by side, and the price of joining two such chains.
 
 use super::bits::Bits;
+use crate::x86_64::FUNCTION_ALIGNMENT;
 
-/// Compilers start a function on such a boundary.
-const ALIGNMENT: u64 = 16;
 /// How far from a joint functions are compared, to decide which ends meet.
 const REACHES: [u64; 3] = [512, 1024, 2048];
 
@@ -18,7 +17,7 @@ pub(super) struct Usage {
 impl Usage {
     pub(super) fn of_size(size: u64) -> Self {
         Self {
-            bytes: size.max(1).next_multiple_of(ALIGNMENT),
+            bytes: size.max(1).next_multiple_of(FUNCTION_ALIGNMENT),
             ..Self::default()
         }
     }

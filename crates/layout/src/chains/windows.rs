@@ -10,12 +10,13 @@ use rayon::prelude::*;
 
 use super::walk::{Graph, Walk};
 use crate::executed::{Executed, ItemRun};
+use crate::x86_64::ITLB_REACH_BYTES;
 
 pub(super) const WINDOWS: usize = 8192;
 pub(super) const PREFIXES: usize = 512;
 
-/// A quarter of what 64 entries map: the rest goes on code that does not run, and on libraries.
-const WINDOW_BYTES: u64 = 64 << 10;
+/// A quarter of what the i-TLB maps: the rest goes on code that does not run, and on libraries.
+const WINDOW_BYTES: u64 = ITLB_REACH_BYTES / 4;
 /// One entry into a function seldom runs more of it than this.
 const BYTES_RUN_PER_ENTRY: u64 = 1 << 10;
 /// A walk ends here, so that it cannot spend all its steps in one loop.

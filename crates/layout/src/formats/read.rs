@@ -4,8 +4,8 @@ use std::path::Path;
 
 use textfile::Limit;
 
-use super::{GOLD_ALIAS, GOLD_REST, sections};
-use crate::Error;
+use super::sections::{self, GOLD_ALIAS, GOLD_REST};
+use crate::error::Error;
 
 /// Ten times the largest file that a 135,000-function clang needs.
 const LIMIT: Limit = Limit::new(1 << 10, "check that it is an order file");

@@ -3,6 +3,11 @@
 //! The linked binary does not say which of these names a function had, so a file lists them all.
 //! Patterns would be shorter, but gold tries every pattern on every section.
 
+/// In a file for gold, says that the next sections are those of an alias of the last function.
+pub(super) const GOLD_ALIAS: &str = "# alias";
+/// gold puts unlisted sections first, unless a pattern places them.
+pub(super) const GOLD_REST: &str = ".text*";
+
 const PLAIN: &str = ".text.";
 const UNLIKELY: &str = ".text.unlikely.";
 const SPLIT: &str = ".text.split.";

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use binary::{Binary, FuncId};
 
-use super::{Format, GOLD_ALIAS, GOLD_REST, sections};
-use crate::units::lacks_own_section;
+use super::format::Format;
+use super::sections::{self, GOLD_ALIAS, GOLD_REST};
+use crate::guess::lacks_own_section;
 
 /// An order as one tool reads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use binary::{Binary, FuncId, Function, stable_name};
 
-use super::Reason;
+use super::reason::Reason;
 
 /// For each name, its functions by rising address, or why it has none. A function goes to the
 /// first name that it has.

@@ -11,9 +11,9 @@ use std::ops::Range;
 
 use binary::{Binary, FuncId, Function};
 
-use super::Reason;
+use super::reason::Reason;
 use super::sequence::Link;
-use crate::units::lacks_own_section;
+use crate::guess::lacks_own_section;
 
 /// A chain is the linker's work if one step in this many goes back in the input.
 const STEPS_PER_REVERSAL: usize = 10;

@@ -7,8 +7,10 @@ mod damage;
 mod folder;
 mod formats;
 mod joint;
+mod maps;
 #[path = "../../../../scripts/testing/mutation.rs"]
 mod mutation;
+mod plans;
 mod project;
 mod reading;
 mod strategies;

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use binary::{Binary, FuncId};
-use layout::{Format, Verification};
+use layout::{Format, LinkMap, Verification};
 
 pub(crate) use crate::folder::Folder as Project;
 
@@ -36,6 +36,15 @@ impl Project {
         };
         self.run(&format!("clang++-22 {linker} {arguments} -o out"));
         Binary::open(&self.path("out")).unwrap()
+    }
+
+    /// Links with lld, which writes the file `map` too.
+    pub(crate) fn link_with_map(&self, arguments: &str) -> (Binary, LinkMap) {
+        let binary = self.link(
+            Format::Lld,
+            &format!("{arguments} -Wl,--Map=map,--no-demangle"),
+        );
+        (binary, LinkMap::read(&self.path("map")).unwrap())
     }
 
     /// Has the tool apply the order in `text`, and checks that the program still runs.
