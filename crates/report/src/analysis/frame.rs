@@ -1,4 +1,4 @@
-//! The aggregation in polars: medians, and each round joined to the baseline's same round.
+//! The aggregation in polars: medians, and each value paired with the baseline's in the same round.
 
 use std::collections::BTreeMap;
 
@@ -39,99 +39,50 @@ pub(super) fn aggregate(entries: &[Entry], baseline: &str) -> Result<Samples, Er
 }
 
 fn query(entries: &[Entry], baseline: &str) -> PolarsResult<Samples> {
-    let rows = df!(
+    let frame = df!(
         "folder" => entries.iter().map(|entry| entry.folder).collect::<Vec<_>>(),
         "series" => entries.iter().map(|entry| entry.series).collect::<Vec<_>>(),
         "workload" => entries.iter().map(|entry| entry.row.workload.as_str()).collect::<Vec<_>>(),
         "strategy" => entries.iter().map(|entry| entry.row.strategy.as_str()).collect::<Vec<_>>(),
         "run" => entries.iter().map(|entry| entry.row.run).collect::<Vec<_>>(),
         "value" => entries.iter().map(|entry| entry.row.value).collect::<Vec<_>>(),
-    )?
-    .lazy();
-    let medians = rows
-        .clone()
-        .group_by(["series", "workload", "strategy"].map(col))
-        .agg([
-            col("value").median().alias("median"),
-            col("value").count().cast(DataType::UInt32).alias("runs"),
-        ])
-        .collect()?;
-
-    let present = rows.filter(col("value").is_not_null());
-    let round = ["folder", "series", "workload", "run"].map(col);
-    let baselines = present
-        .clone()
-        .filter(col("strategy").eq(lit(baseline)))
-        .select([&round[..], &[col("value").alias("baseline")]].concat());
-    let pairs = present
-        .join(
-            baselines,
-            round.clone(),
-            round,
-            JoinArgs::new(JoinType::Inner),
-        )
-        .collect()?;
-
+    )?;
     let mut samples = Samples::new();
-    let (median, runs) = (
-        medians.column("median")?.f64()?,
-        medians.column("runs")?.u32()?,
-    );
-    for_each_sample(&medians, &mut samples, |at, sample| {
-        sample.median = median.get(at);
-        sample.runs = runs.get(at).unwrap_or(0) as usize;
-    })?;
-    let (folder, run) = (pairs.column("folder")?.u32()?, pairs.column("run")?.u32()?);
-    let (value, baseline) = (
-        pairs.column("value")?.f64()?,
-        pairs.column("baseline")?.f64()?,
-    );
-    for_each_sample(&pairs, &mut samples, |at, sample| {
-        let pair = value
-            .get(at)
-            .zip(baseline.get(at))
-            .map(|(value, baseline)| Pair { value, baseline });
-        sample
-            .pairs
-            .extend(folder.get(at).zip(run.get(at)).zip(pair));
-    })?;
+
+    let by_sample = frame.group_by(["series", "workload", "strategy"])?;
+    for (group, median) in members(&by_sample, entries).zip(median_values(&by_sample)?) {
+        let sample = sample_of(group[0], &mut samples);
+        sample.median = median;
+        sample.runs = group.iter().filter_map(|entry| entry.row.value).count();
+    }
+
+    let by_round = frame.group_by(["folder", "series", "workload", "run"])?;
+    for round in members(&by_round, entries) {
+        let of_baseline = round.iter().filter(|entry| entry.row.strategy == baseline);
+        let Some(baseline) = of_baseline.rev().find_map(|entry| entry.row.value) else {
+            continue;
+        };
+        for entry in round {
+            if let Some(value) = entry.row.value {
+                let pairs = &mut sample_of(entry, &mut samples).pairs;
+                pairs.insert((entry.folder, entry.row.run), Pair { value, baseline });
+            }
+        }
+    }
     Ok(samples)
 }
 
-/// Visits each row of `frame` together with the sample that it belongs to.
-fn for_each_sample(
-    frame: &DataFrame,
-    samples: &mut Samples,
-    mut visit: impl FnMut(usize, &mut Sample),
-) -> PolarsResult<()> {
-    let series = frame.column("series")?.u32()?;
-    let (workload, strategy) = (
-        frame.column("workload")?.str()?,
-        frame.column("strategy")?.str()?,
-    );
-    for at in 0..frame.height() {
-        if let (Some(series), Some(workload), Some(strategy)) =
-            (series.get(at), workload.get(at), strategy.get(at))
-        {
-            visit(
-                at,
-                samples
-                    .entry(series)
-                    .or_default()
-                    .entry((workload.into(), strategy.into()))
-                    .or_default(),
-            );
-        }
-    }
-    Ok(())
+fn sample_of<'a>(entry: &Entry, samples: &'a mut Samples) -> &'a mut Sample {
+    let key = (entry.row.workload.clone(), entry.row.strategy.clone());
+    let of_series = samples.entry(entry.series).or_default();
+    of_series.entry(key).or_default()
 }
 
 /// One row for each measurement, in the order of their first runs, with the median of all its runs.
 pub(crate) fn medians(rows: &[Row]) -> Result<Vec<Row>, Error> {
     let text = |of: fn(&Row) -> &str| rows.iter().map(of).collect::<Vec<_>>();
     let query = || -> PolarsResult<Vec<Row>> {
-        let medians = df!(
-            "at" => (0..rows.len() as u32).collect::<Vec<_>>(),
+        let frame = df!(
             "program" => text(|row| &row.program),
             "workload" => text(|row| &row.workload),
             "role" => text(|row| row.role.name()),
@@ -139,28 +90,34 @@ pub(crate) fn medians(rows: &[Row]) -> Result<Vec<Row>, Error> {
             "metric" => text(|row| &row.metric),
             "source" => text(|row| row.source.name()),
             "value" => rows.iter().map(|row| row.value).collect::<Vec<_>>(),
-        )?
-        .lazy()
-        .group_by_stable(
-            [
-                "program", "workload", "role", "strategy", "metric", "source",
-            ]
-            .map(col),
-        )
-        .agg([col("at").min(), col("value").median()])
-        .collect()?;
-        let (first, median) = (
-            medians.column("at")?.u32()?,
-            medians.column("value")?.f64()?,
-        );
-        let row = |at| {
-            Some(Row {
-                run: 0,
-                value: median.get(at),
-                ..rows[first.get(at)? as usize].clone()
-            })
+        )?;
+        let by_measurement = frame.group_by_stable([
+            "program", "workload", "role", "strategy", "metric", "source",
+        ])?;
+        let groups = members(&by_measurement, rows).zip(median_values(&by_measurement)?);
+        let summary = |(runs, value): (Vec<&Row>, _)| Row {
+            run: 0,
+            value,
+            ..runs[0].clone()
         };
-        Ok((0..medians.height()).filter_map(row).collect())
+        Ok(groups.map(summary).collect())
     };
     query().map_err(|cause| Error::Library(cause.to_string()))
+}
+
+/// The members of each group, out of the `items` that the frame was made from. No group is empty.
+fn members<'a, T>(groups: &'a GroupBy, items: &'a [T]) -> impl Iterator<Item = Vec<&'a T>> {
+    groups.get_groups().iter().map(|group| match group {
+        GroupsIndicator::Idx((_, all)) => all.iter().map(|&at| &items[at as usize]).collect(),
+        GroupsIndicator::Slice([first, count]) => {
+            items[first as usize..][..count as usize].iter().collect()
+        }
+    })
+}
+
+/// The median of the column `value` in each group, leaving out empty values.
+fn median_values(groups: &GroupBy) -> PolarsResult<Vec<Option<f64>>> {
+    #[expect(deprecated, reason = "its successor needs the feature `lazy`")]
+    let medians = groups.clone().select(["value"]).median()?;
+    Ok(medians.column("value_median")?.f64()?.iter().collect())
 }
