@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use catalog::Reads;
+
 use crate::error::{Error, choose};
 
 /// A way to order functions.
@@ -61,26 +63,32 @@ impl Strategy {
 
     /// Its name on the command line and in results.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Input => "input",
-            Self::Random => "random",
-            Self::FirstTouch => "first-touch",
-            Self::Ph => "ph",
-            Self::C3 => "c3",
-            Self::Cdsort => "cdsort",
-            Self::BpStartup => "bp-startup",
-            Self::BpCompress => "bp-compress",
-            Self::Hot => "hot",
-            Self::Joint => "joint",
-        }
+        self.description().name
     }
 
     /// What must have been recorded.
     pub fn needs(self) -> Needs {
+        match self.description().reads {
+            Reads::Nothing => Needs::Nothing,
+            Reads::Traces | Reads::TracesAndAnyCalls => Needs::Traces,
+            Reads::Calls => Needs::Calls,
+        }
+    }
+
+    /// For the `layoutlab` binary. It may change in any release.
+    #[doc(hidden)]
+    pub fn description(self) -> catalog::Strategy {
         match self {
-            Self::Input | Self::Random | Self::BpCompress => Needs::Nothing,
-            Self::FirstTouch | Self::BpStartup | Self::Joint => Needs::Traces,
-            Self::Ph | Self::C3 | Self::Cdsort | Self::Hot => Needs::Calls,
+            Self::Input => catalog::Strategy::INPUT,
+            Self::Random => catalog::Strategy::RANDOM,
+            Self::FirstTouch => catalog::Strategy::FIRST_TOUCH,
+            Self::Ph => catalog::Strategy::PH,
+            Self::C3 => catalog::Strategy::C3,
+            Self::Cdsort => catalog::Strategy::CDSORT,
+            Self::BpStartup => catalog::Strategy::BP_STARTUP,
+            Self::BpCompress => catalog::Strategy::BP_COMPRESS,
+            Self::Hot => catalog::Strategy::HOT,
+            Self::Joint => catalog::Strategy::JOINT,
         }
     }
 }
@@ -96,5 +104,21 @@ impl FromStr for Strategy {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         choose("strategy", Self::ALL, Self::name, name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use catalog::Maker;
+
+    use super::*;
+
+    #[test]
+    fn the_catalog_calls_exactly_these_strategies_ours() {
+        let ours = catalog::Strategy::ALL
+            .iter()
+            .filter(|described| matches!(described.maker, Maker::Input | Maker::Ours));
+        let described = Strategy::ALL.iter().map(|strategy| strategy.description());
+        assert_eq!(Vec::from_iter(described), Vec::from_iter(ours.copied()));
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::study::BASELINE;
 use crate::files::read::read_sheet;
 use crate::files::row::first_duplicate;
 use crate::files::{INFO, ROWS};
+use crate::strategy::BASELINE;
 use crate::{Error, Machine, Row, RunInfo};
 
 /// Enough for shards that a CI service has unpacked into folders of its own.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::analysis::study::{self, BASELINE};
 use crate::document::{circumstances, name_of};
 use crate::folders::{self, Folder};
+use crate::strategy::{self, BASELINE};
 use crate::{By, Error, Page, Results, Role, Row, RunInfo, Source, metric};
 
 const COMMIT_DIGITS: usize = 7;
@@ -99,7 +99,7 @@ impl History {
             }
         }
         let names = series.values().flatten().map(|(_, row)| &*row.strategy);
-        let strategies = study::in_table_order(names.collect(), BASELINE);
+        let strategies = strategy::in_table_order(names.collect(), BASELINE);
         let strategies: Vec<&str> = strategies.iter().map(String::as_str).collect();
         let mut page = Page::blank("Over time", strategies.iter().copied());
         page.text(

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `files` | reads and writes the two files |
 //! | `folders` | loads several folders and sorts them by program and machine |
-//! | `metric` | what each metric is called, and how much of it matters |
+//! | `metric`, `strategy` | what the crate `catalog` says of a name in the rows, and what holds for any other |
 //! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
 //! | `document` | what a report says: its sentences and tables, in no particular format |
 //! | `page` | the page of one experiment: grids and charts that its author declares |
@@ -47,11 +47,13 @@ mod metric;
 mod page;
 mod render;
 mod report;
+mod strategy;
 
+pub use catalog::Source;
 pub use compare::{Comparison, Thresholds};
 pub use error::Error;
 pub use files::read::read_rows;
-pub use files::row::{Role, Row, Source};
+pub use files::row::{Role, Row};
 pub use files::run_info::{Check, Footprint, Machine, RunInfo};
 pub use files::write::RowWriter;
 pub use folders::find_results;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use catalog::Aim;
 use serde::Serialize;
 
-use crate::analysis::advice::{Aim, Basis};
+use crate::analysis::advice::Basis;
 use crate::analysis::study::Study;
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};

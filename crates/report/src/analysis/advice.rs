@@ -10,42 +10,16 @@
 //!
 //! If `joint` ties with that winner it is recommended instead, so that one order serves every aim.
 
+use catalog::{Aim, Maker, Metric, Strategy};
 use serde::Serialize;
 
 use super::change::{Change, RISK, Verdict};
 use super::series::Series;
-use super::study::{CONTROLS, COPY, JOINT, Study};
-use crate::{Source, metric};
+use super::study::Study;
+use crate::{Source, strategy};
 
 pub(crate) const LEAST_GAIN: f64 = 0.02;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Aim {
-    ColdStart,
-    Memory,
-    SteadyStateSpeed,
-    DownloadSize,
-}
-
-impl Aim {
-    const ALL: [Self; 4] = [
-        Self::ColdStart,
-        Self::Memory,
-        Self::SteadyStateSpeed,
-        Self::DownloadSize,
-    ];
-
-    /// The most direct first. A later one decides only if those before it show no winner.
-    fn metrics(self) -> &'static [&'static str] {
-        match self {
-            Self::ColdStart => &["wall_cold", "faults_major", "startup_area"],
-            Self::Memory => &["resident_code", "faults_minor"],
-            Self::SteadyStateSpeed => &["wall_warm", "cycles", "itlb_misses"],
-            Self::DownloadSize => &["text_gzip", "text_zstd"],
-        }
-    }
-}
+const JOINT: &str = Strategy::JOINT.name;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Advice {
@@ -82,7 +56,7 @@ pub(crate) enum Basis {
 }
 
 pub(super) fn for_each_aim(study: &Study) -> Vec<Advice> {
-    let is_candidate = |name: &&str| *name != study.baseline && !CONTROLS.contains(name);
+    let is_candidate = |name: &&str| *name != study.baseline && !strategy::is_control(name);
     let candidates: Vec<&str> = study
         .strategies
         .iter()
@@ -104,8 +78,8 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
     };
     let ladder: Vec<&Series> = aim
         .metrics()
-        .iter()
-        .flat_map(|&metric| {
+        .into_iter()
+        .flat_map(|metric| {
             study
                 .headline()
                 .filter(move |series| series.metric == metric)
@@ -198,11 +172,12 @@ fn share_of_baseline(study: &Study, series: &Series, change: &Change, point: f64
 
 fn clears_the_bar(study: &Study, series: &Series, change: &Change, risk: f64) -> bool {
     let share = |change: &Change, point| share_of_baseline(study, series, change, point);
-    let luck = CONTROLS.into_iter().filter_map(|control| {
-        let change = series.change(control)?;
+    let controls = Strategy::ALL.iter().filter(|strategy| strategy.is_control);
+    let luck = controls.filter_map(|control| {
+        let change = series.change(control.name)?;
         let ratio = share(&change, change.value);
         // Where the copy lands on the disk may as well have helped as hurt.
-        Some(if control == COPY {
+        Some(if control.maker == Maker::Copy {
             ratio.min(1.0 / ratio)
         } else {
             ratio
@@ -213,7 +188,7 @@ fn clears_the_bar(study: &Study, series: &Series, change: &Change, risk: f64) ->
     change
         .bounds(risk, series.source)
         .is_some_and(|(_, high)| share(change, high) < bar)
-        && metric::known(&series.metric).is_some_and(|metric| gain >= metric.least_gain)
+        && Metric::named(&series.metric).is_some_and(|metric| gain >= metric.least_gain)
 }
 
 fn beats(series: &Series, strategy: &str, rival: &str) -> bool {

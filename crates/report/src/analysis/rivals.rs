@@ -1,26 +1,11 @@
 //! Our orders against the rivals that they set out to beat, rather than against the baseline.
 
+use catalog::Strategy;
 use serde::Serialize;
 
 use super::change::Change;
-use super::study::{JOINT, Study};
+use super::study::Study;
 use crate::{Source, metric};
-
-const STARTUP: &[&str] = &["faults_major", "resident_code", "wall_cold"];
-
-/// Strategy, rival and metrics.
-const CONTESTS: [(&str, &str, &[&str]); 6] = [
-    (JOINT, "first-touch", STARTUP),
-    (JOINT, "lld-bp-startup", STARTUP),
-    (JOINT, "lld-cdsort", &["itlb_misses"]),
-    ("hot", "lld-cdsort", &["itlb_misses"]),
-    ("bp-startup", "lld-bp-startup", &["startup_area"]),
-    (
-        "bp-compress",
-        "lld-bp-compress",
-        &["text_gzip", "text_zstd", metric::ORDER_TIME],
-    ),
-];
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Contest {
@@ -35,24 +20,37 @@ pub(crate) struct Contest {
 /// Those for which both sides have values.
 pub(super) fn contests(study: &Study) -> Vec<Contest> {
     let mut contests = Vec::new();
-    for (strategy, rival, metrics) in CONTESTS {
-        for &metric in metrics {
-            for series in study.headline().filter(|series| series.metric == metric) {
-                let change = if metric == metric::ORDER_TIME {
-                    series.by_medians(strategy, rival)
-                } else {
-                    series.head_to_head(strategy, rival)
-                };
-                contests.extend(change.map(|change| Contest {
-                    strategy,
-                    rival,
-                    metric,
-                    source: series.source,
-                    unit: series.unit.clone(),
-                    change,
-                }));
+    for strategy in contestants() {
+        for catalog::Contest { rival, metrics } in strategy.contests {
+            for metric in *metrics {
+                for series in study.headline().filter(|it| it.metric == metric.name) {
+                    // Rounds are paired through the baseline's.
+                    let change = if metric.has_baseline {
+                        series.head_to_head(strategy.name, rival.name)
+                    } else {
+                        series.by_medians(strategy.name, rival.name)
+                    };
+                    contests.extend(change.map(|change| Contest {
+                        strategy: strategy.name,
+                        rival: rival.name,
+                        metric: metric.name,
+                        source: series.source,
+                        unit: series.unit.clone(),
+                        change,
+                    }));
+                }
             }
         }
     }
     contests
+}
+
+/// In the order of the metrics that they contest first, so that start-up leads as it does elsewhere.
+fn contestants() -> Vec<Strategy> {
+    let mut strategies = Strategy::ALL.to_vec();
+    strategies.sort_by_key(|strategy| {
+        let first_metric = strategy.contests.first()?.metrics.first()?;
+        Some(metric::rank(first_metric.name))
+    });
+    strategies
 }

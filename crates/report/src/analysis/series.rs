@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use catalog::Metric;
 use serde::Serialize;
 
 use super::change::{Change, typical};
@@ -63,7 +64,7 @@ impl Series {
             measured(&|_| true),
             measured(&|strategy| strategy == baseline),
         );
-        let has_baseline = example.metric != metric::ORDER_TIME && !by_baseline.is_empty();
+        let has_baseline = metric::has_baseline(&example.metric) && !by_baseline.is_empty();
         let workloads = if has_baseline { &by_baseline } else { &by_any };
         let mut series = Self {
             role: example.role,
@@ -167,6 +168,6 @@ impl Series {
     }
 
     pub(crate) fn is_core(&self) -> bool {
-        metric::known(&self.metric).is_some_and(|metric| metric.core)
+        Metric::named(&self.metric).is_some_and(|metric| metric.in_headline)
     }
 }

@@ -9,34 +9,8 @@ use super::frame::{self, Entry};
 use super::rivals::{self, Contest};
 use super::series::Series;
 use crate::folders::Shards;
+use crate::strategy::{BASELINE, in_table_order};
 use crate::{Error, Footprint, Role, Row, RunInfo, metric};
-
-pub(crate) const BASELINE: &str = "input";
-/// The baseline's bytes in another file: whatever it gains or loses is luck.
-pub(crate) const COPY: &str = "input-copy";
-pub(crate) const CONTROLS: [&str; 2] = [COPY, "random"];
-/// The one order for every aim.
-pub(crate) const JOINT: &str = "joint";
-
-/// The order of the tables' rows, since the order of the file's rows is random.
-const STRATEGIES: [&str; 16] = [
-    COPY,
-    "random",
-    "as-built",
-    "first-touch",
-    "ph",
-    "c3",
-    "cdsort",
-    "bp-startup",
-    "bp-compress",
-    "hot",
-    JOINT,
-    "lld-hfsort",
-    "lld-cdsort",
-    "lld-bp-startup",
-    "lld-bp-compress",
-    "bolt",
-];
 
 /// A table has a cell for each series, workload and strategy; a full evaluation has about 2,000.
 const MOST_FIGURES: usize = 1_000_000;
@@ -128,26 +102,6 @@ impl Study {
     pub(crate) fn compares_orders(&self) -> bool {
         self.baseline == BASELINE
     }
-}
-
-/// `joint@0` is `joint` with another setting.
-pub(crate) fn without_variant(strategy: &str) -> &str {
-    strategy.split_once('@').map_or(strategy, |(name, _)| name)
-}
-
-pub(crate) fn in_table_order(names: BTreeSet<&str>, baseline: &str) -> Vec<String> {
-    let rank = |name: &str| {
-        (
-            name != baseline,
-            STRATEGIES
-                .iter()
-                .take_while(|&&known| known != without_variant(name))
-                .count(),
-        )
-    };
-    let mut names: Vec<String> = names.into_iter().map(String::from).collect();
-    names.sort_by_key(|name| rank(name));
-    names
 }
 
 fn all_series(

@@ -1,5 +1,6 @@
 //! A start-up cost against i-TLB misses, with a named point for each strategy.
 
+use catalog::{Strategy, TradeOffPoint};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -8,7 +9,7 @@ use super::labels::{self, Area, Pixel};
 use super::palette::{colour, is_dashed};
 use crate::Error;
 use crate::analysis::series::Series;
-use crate::analysis::study::{CONTROLS, JOINT, Study};
+use crate::analysis::study::Study;
 use crate::document::name_of;
 
 const PLOT: Area = Area {
@@ -22,9 +23,6 @@ const MARGIN_SHARE: f64 = 0.2;
 const MARGIN_FILL: RGBColor = RGBColor(243, 243, 243);
 /// More names than this do not fit.
 const MOST_POINTS: usize = 40;
-/// The compression orders aim at neither axis, and BOLT keeps two copies of the code.
-const OFTEN_FAR_OFF: [&str; 3] = ["bp-compress", "lld-bp-compress", "bolt"];
-const FRONT: [&str; 3] = ["joint@0", JOINT, "joint@1"];
 
 pub(crate) struct Front<'a> {
     pub(super) startup: &'a Series,
@@ -36,8 +34,21 @@ struct Point<'a> {
     strategy: &'a str,
     /// Ratios to the baseline: misses, then start-up cost.
     ratios: [f64; 2],
+    part: TradeOffPoint,
+}
+
+impl Point<'_> {
     /// Whether it has a say in the range of the axes.
-    competes: bool,
+    fn competes(&self) -> bool {
+        self.part != TradeOffPoint::FarOff
+    }
+
+    fn turn_on_line(&self) -> Option<u8> {
+        match self.part {
+            TradeOffPoint::OnLine(turn) => Some(turn),
+            TradeOffPoint::Near | TradeOffPoint::FarOff => None,
+        }
+    }
 }
 
 impl<'a> Front<'a> {
@@ -55,15 +66,14 @@ impl<'a> Front<'a> {
             Some(Point {
                 strategy,
                 ratios: [ratio(misses)?, ratio(startup)?],
-                competes: !is_baseline
-                    && !CONTROLS.contains(&strategy.as_str())
-                    && !OFTEN_FAR_OFF.contains(&strategy.as_str()),
+                part: Strategy::of_stored(strategy)
+                    .map_or(TradeOffPoint::Near, |strategy| strategy.trade_off_point),
             })
         };
         let mut points: Vec<_> = study.strategies.iter().filter_map(point).collect();
         // The front's names get the first choice of room.
-        points.sort_by_key(|point| !FRONT.contains(&point.strategy));
-        (points.len() <= MOST_POINTS && points.iter().any(|point| point.competes)).then_some(Self {
+        points.sort_by_key(|point| point.turn_on_line().is_none());
+        (points.len() <= MOST_POINTS && points.iter().any(Point::competes)).then_some(Self {
             startup,
             misses,
             points,
@@ -74,11 +84,10 @@ impl<'a> Front<'a> {
         let x = Axis::new(&self.points, 0, PLOT.left, PLOT.right);
         let y = Axis::new(&self.points, 1, PLOT.bottom, PLOT.top);
         let pixel = |point: &Point| (x.pixel(point.ratios[0]), y.pixel(point.ratios[1]));
-        let front: Vec<Pixel> = FRONT
-            .iter()
-            .filter_map(|&name| self.points.iter().find(|point| point.strategy == name))
-            .map(pixel)
-            .collect();
+        let on_line = |point: &&Point| point.turn_on_line().is_some();
+        let mut front: Vec<&Point> = self.points.iter().filter(on_line).collect();
+        front.sort_by_key(|point| point.turn_on_line());
+        let front: Vec<Pixel> = front.into_iter().map(pixel).collect();
         let names: Vec<_> = self
             .points
             .iter()
@@ -96,7 +105,8 @@ impl<'a> Front<'a> {
         canvas::svg(PLOT.right + 14, PLOT.bottom + 44, |canvas| {
             self.draw_axes(canvas, &x, &y)?;
             if front.len() > 1 {
-                canvas.draw(&PathElement::new(front, colour(JOINT).stroke_width(3)))?;
+                let stroke = colour(Strategy::JOINT.name).stroke_width(3);
+                canvas.draw(&PathElement::new(front, stroke))?;
             }
             for ((point, (at, name)), area) in self.points.iter().zip(&names).zip(areas) {
                 let Some(area) = area else { continue };
@@ -175,7 +185,7 @@ impl Axis {
         let most = points.iter().map(place).fold(f64::MIN, f64::max);
         let most_competing = points
             .iter()
-            .filter(|point| point.competes)
+            .filter(|point| point.competes())
             .map(place)
             .fold(least, f64::max);
         // Never so close a view that a difference of no account looks large.

@@ -14,6 +14,8 @@ mod scale;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use catalog::{Metric, TradeOffAxis};
+
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 use crate::document::{amount, name_of};
@@ -86,17 +88,15 @@ pub(crate) fn sections(study: &Study) -> [Section<'_>; 4] {
 }
 
 fn fronts(study: &Study) -> impl Iterator<Item = Front<'_>> {
-    let all = move |metric| {
-        study
-            .headline()
-            .filter(move |series| study.compares_orders() && series.metric == metric)
-    };
-    ["faults_major", "resident_code"]
-        .into_iter()
-        .flat_map(all)
-        .filter_map(move |startup| {
-            all("itlb_misses").find_map(|misses| Front::new(study, startup, misses))
+    let along = move |axis| {
+        study.headline().filter(move |series| {
+            let its_axis = Metric::named(&series.metric).and_then(|metric| metric.trade_off_axis);
+            study.compares_orders() && its_axis == Some(axis)
         })
+    };
+    along(TradeOffAxis::Startup).filter_map(move |startup| {
+        along(TradeOffAxis::SteadyState).find_map(|misses| Front::new(study, startup, misses))
+    })
 }
 
 /// The footprints of each test workload, or of each training workload if there is none.

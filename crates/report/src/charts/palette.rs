@@ -1,27 +1,26 @@
-//! One fixed colour for each strategy, from Okabe and Ito's and Paul Tol's colour-blind-safe sets.
+//! How each strategy is drawn: in the catalog's colour for it, or else in a spare one.
 //!
-//! No palette keeps sixteen colours apart. So a peer takes the colour of our implementation of the
-//! same algorithm, dashed, and every chart names each strategy beside its mark.
+//! A peer shares its colour with our implementation of the same algorithm, so it is dashed, and
+//! every chart names each strategy beside its mark.
 
 use std::collections::HashMap;
 
+use catalog::{Colour, Maker, Method, Strategy, split_variant};
 use plotters::style::RGBColor;
-
-use crate::analysis::study::{COPY, without_variant};
 
 const UNKNOWN: RGBColor = RGBColor(85, 85, 85);
 /// For the strategies of one page that have no fixed colour.
-const SPARE: [RGBColor; 10] = [
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(86, 180, 233),
-    RGBColor(204, 121, 167),
-    RGBColor(153, 153, 51),
-    RGBColor(136, 34, 85),
-    RGBColor(150, 150, 150),
-    RGBColor(51, 34, 136),
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
+const SPARE: [Colour; 10] = [
+    Colour::ORANGE,
+    Colour::GREEN,
+    Colour::SKY_BLUE,
+    Colour::PINK,
+    Colour::OLIVE,
+    Colour::WINE,
+    Colour::GREY,
+    Colour::INDIGO,
+    Colour::BLUE,
+    Colour::VERMILION,
 ];
 
 /// How one strategy is drawn.
@@ -41,7 +40,7 @@ impl Palette {
     pub(crate) fn new<'a>(strategies: impl Iterator<Item = &'a str>) -> Self {
         let strategies: Vec<&str> = strategies.collect();
         let is_free = |spare: &RGBColor| strategies.iter().all(|name| colour(name) != *spare);
-        let free: Vec<RGBColor> = SPARE.into_iter().filter(is_free).collect();
+        let free: Vec<RGBColor> = SPARE.into_iter().map(rgb).filter(is_free).collect();
         let (mut spare, mut pens) = (free.into_iter().cycle(), HashMap::new());
         for name in strategies.into_iter().map(without_variant) {
             let mark = pens.len();
@@ -72,25 +71,24 @@ impl Pen {
     }
 }
 
-pub(super) fn colour(strategy: &str) -> RGBColor {
-    let strategy = without_variant(strategy);
-    match strategy.strip_prefix("lld-").unwrap_or(strategy) {
-        "input" | "input-copy" => RGBColor(0, 0, 0),
-        "random" => RGBColor(150, 150, 150),
-        "first-touch" | "llvm" => RGBColor(213, 94, 0),
-        "ph" => RGBColor(230, 159, 0),
-        "c3" | "hfsort" => RGBColor(86, 180, 233),
-        "cdsort" | "ours" => RGBColor(0, 114, 178),
-        "bp-startup" => RGBColor(0, 158, 115),
-        "bp-compress" => RGBColor(204, 121, 167),
-        "hot" => RGBColor(136, 34, 85),
-        "joint" => RGBColor(51, 34, 136),
-        "bolt" | "greedy" => RGBColor(153, 153, 51),
-        stale if stale.starts_with("from-") => RGBColor(153, 153, 51),
-        _ => UNKNOWN,
-    }
+pub(super) fn colour(name: &str) -> RGBColor {
+    let of_method = || {
+        let mut methods = Method::ALL.iter();
+        Some(methods.find(|it| it.name == without_variant(name))?.colour)
+    };
+    let fixed = Strategy::of_stored(name).map_or_else(of_method, |strategy| strategy.colour);
+    fixed.map_or(UNKNOWN, rgb)
 }
 
-pub(super) fn is_dashed(strategy: &str) -> bool {
-    strategy.starts_with("lld-") || strategy == COPY
+pub(super) fn is_dashed(name: &str) -> bool {
+    Strategy::of_stored(name)
+        .is_some_and(|strategy| matches!(strategy.maker, Maker::Lld { .. } | Maker::Copy))
+}
+
+fn without_variant(name: &str) -> &str {
+    split_variant(name).0
+}
+
+fn rgb(Colour(red, green, blue): Colour) -> RGBColor {
+    RGBColor(red, green, blue)
 }

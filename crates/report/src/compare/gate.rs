@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 
+use catalog::{Jitter, Metric, Retrained, Strategy};
 use serde::Serialize;
 
 use super::Thresholds;
@@ -16,13 +17,11 @@ use super::setting::Setting;
 use super::shift::Shift;
 use super::sides::{Key, Runs, Subject};
 use crate::analysis::change::RISK;
-use crate::analysis::study::{BASELINE, CONTROLS, COPY};
+use crate::strategy::{self, BASELINE};
 use crate::{Role, Source};
 
 /// Below this, two computed values differ by rounding alone.
 const ROUNDING: f64 = 1e-9;
-/// Where the loader puts a program decides which 64 KiB windows its faults map.
-const RESIDENT_JITTER: f64 = 131_072.0;
 /// Where runs differ, a simulated count must move by so many misses, and by so many times the gap
 /// between `input` and its copy. One gap alone may be small by luck.
 const MISS_JITTER: f64 = 100.0;
@@ -173,7 +172,7 @@ impl Case<'_> {
         let paired = paired.flatten();
         let (shift, threshold) = match (&paired, kind) {
             (Some(paired), _) => (paired, thresholds.noisy),
-            (None, Kind::Deterministic) if self.is_retrained() && self.is_held_out_area() => {
+            (None, Kind::Deterministic) if self.retrained() == Some(Retrained::GatedLoosely) => {
                 (&own, thresholds.drifting)
             }
             (None, Kind::Deterministic) => (&own, thresholds.deterministic),
@@ -221,23 +220,25 @@ impl Case<'_> {
             // A ratio of two times is meant to travel between machines.
             Kind::Timing => !self.setting.differences.is_empty() && self.key.unit != "ratio",
         };
-        if CONTROLS.contains(&self.key.strategy) {
+        if strategy::is_control(self.key.strategy) {
             return Some(Outcome::Control);
         }
-        // A few calls more or less can move an order's major faults by half, and its misses by more.
-        let is_steady = self.key.metric == "faults_minor" || self.key.metric.starts_with("text_");
-        if self.is_retrained() && !is_steady && !self.is_held_out_area() {
+        if self.retrained() == Some(Retrained::Exempt) {
             return Some(Outcome::Retrained);
         }
         is_incomparable.then_some(Outcome::OtherSetting)
     }
 
-    fn is_retrained(&self) -> bool {
-        self.setting.retrained.contains(self.key.strategy)
-    }
-
-    fn is_held_out_area(&self) -> bool {
-        self.key.metric == "startup_area" && self.key.role == Role::Test
+    /// How this value is gated, if the two sides made its order from different profiles.
+    fn retrained(&self) -> Option<Retrained> {
+        if !self.setting.retrained.contains(self.key.strategy) {
+            return None;
+        }
+        let rule = Metric::named(self.key.metric).map(|metric| metric.when_retrained);
+        Some(match (rule, self.key.role) {
+            (None, _) | (Some(Retrained::GatedLoosely), Role::Train) => Retrained::Exempt,
+            (Some(rule), _) => rule,
+        })
     }
 
     /// A simulation is exact, but hash seeds and threads make a program run differently each time.
@@ -249,7 +250,7 @@ impl Case<'_> {
             })?;
             workloads.get(self.workload?)
         };
-        let sides = runs_of(BASELINE).zip(runs_of(COPY));
+        let sides = runs_of(BASELINE).zip(runs_of(Strategy::INPUT_COPY.name));
         let gap = (sides.into_iter().flat_map(|(input, copy)| zip(input, copy)))
             .flat_map(|(input, copy)| zip(&input.values, &copy.values))
             .fold(0.0, |gap: f64, (input, copy)| gap.max((input - copy).abs()));
@@ -261,12 +262,11 @@ impl Case<'_> {
 
     /// The value itself must have moved too: an order is no worse because `input` got better.
     fn outcome(&self, own: &Shift, (low, high): (f64, f64), threshold: f64) -> Outcome {
-        let least = match self.key.metric {
-            "resident_code" if self.kind() == Kind::Count => RESIDENT_JITTER,
-            "itlb_misses" | "l1i_misses" if self.key.source == Source::Simulated => {
-                self.miss_jitter()
-            }
-            _ => ROUNDING,
+        let metric = Metric::find(self.key.metric, self.key.source);
+        let least = match metric.map_or(Jitter::Rounding, |metric| metric.jitter) {
+            Jitter::Rounding => ROUNDING,
+            Jitter::UpTo(amount) => amount,
+            Jitter::BetweenExecutions => self.miss_jitter(),
         };
         let slack = threshold + ROUNDING;
         let rose = low > 1.0 + slack && own.new - own.old > least;

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use crate::analysis::study::BASELINE;
 use crate::folders::{self, Folder};
+use crate::strategy::BASELINE;
 use crate::{Error, Role, Row, Source};
 
 /// Each folder, with its path below the one that was named.

@@ -181,7 +181,7 @@ fn missing(study: &Study) -> Items {
     for series in study
         .series
         .iter()
-        .filter(|series| series.metric != metric::ORDER_TIME)
+        .filter(|series| metric::has_baseline(&series.metric))
     {
         if series.has_values() {
             for gap in gaps_of(series, &explained) {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use catalog::Aim;
+
 use super::figures::{self, amount, change_and_interval, name_of};
 use crate::Role;
-use crate::analysis::advice::{Advice, Aim, Basis, Evidence, LEAST_GAIN, Winner};
+use crate::analysis::advice::{Advice, Basis, Evidence, LEAST_GAIN, Winner};
 use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;

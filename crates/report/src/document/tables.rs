@@ -111,10 +111,10 @@ fn overall(study: &Study, series: &Series, score: &Score, style: Style) -> Cell 
 
 fn cell(study: &Study, series: &Series, score: &Score, figure: &Figure, style: Style) -> Cell {
     let Some(median) = figure.median else {
-        return Cell::plain(if series.metric == metric::ORDER_TIME {
-            "-"
-        } else {
+        return Cell::plain(if metric::has_baseline(&series.metric) {
             "missing"
+        } else {
+            "-"
         });
     };
     if style == Style::Median || !series.has_baseline || score.strategy == study.baseline {

@@ -1,5 +1,6 @@
 //! One measured value.
 
+use catalog::Source;
 use serde::{Deserialize, Serialize};
 
 /// The header of `results.csv`.
@@ -29,49 +30,6 @@ impl Role {
             Self::Train => "train",
             Self::Test => "test",
         }
-    }
-}
-
-/// Where a value came from. Values of different sources are never mixed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Source {
-    /// A hardware performance counter.
-    Hardware,
-    /// The kernel's own accounting.
-    Kernel,
-    /// A stopwatch.
-    Clock,
-    /// A simulation of the program's execution.
-    Simulated,
-    /// Worked out from files, without running anything.
-    Computed,
-}
-
-impl Source {
-    pub(crate) const ALL: [Self; 5] = [
-        Self::Hardware,
-        Self::Kernel,
-        Self::Clock,
-        Self::Simulated,
-        Self::Computed,
-    ];
-
-    /// The spelling in `results.csv`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hardware => "hardware",
-            Self::Kernel => "kernel",
-            Self::Clock => "clock",
-            Self::Simulated => "simulated",
-            Self::Computed => "computed",
-        }
-    }
-
-    /// Such a value is no random sample, so it gets no interval.
-    pub(crate) fn is_deterministic(self) -> bool {
-        matches!(self, Self::Simulated | Self::Computed)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use catalog::split_variant;
 use serde::Serialize;
 
 use super::grid::Names;
 use super::{Grid, Selection};
-use crate::analysis::study::without_variant;
 use crate::{Row, Source, metric};
 
 /// What a line chart or a scatter plot shows.
@@ -92,10 +92,11 @@ impl Grid {
             let Some(point) = self.get(row, x).zip(self.get(row, y)) else {
                 continue;
             };
-            let at = names.position(without_variant(row).into());
+            let (name, variant) = split_variant(row);
+            let at = names.position(name.into());
             series.resize(names.list.len(), Vec::new());
             series[at].push(point);
-            named.extend((row.split_once('@')).map(|(_, variant)| (point, variant.into())));
+            named.extend(variant.map(|variant| (point, variant.into())));
         }
         let axis = |column: &str| {
             let heading = self.columns.iter().position(|name| name == column);
