@@ -189,3 +189,18 @@ impl Folder {
             && memory_a.abs_diff(memory_b) <= memory_a / 50
     }
 }
+
+/// The strategies that a shard of `program` left out on purpose, and that no other shard tried.
+pub(crate) fn not_tried(shards: &[&Folder], program: &str) -> BTreeSet<String> {
+    let runs = || shards.iter().filter_map(|folder| folder.info.as_ref());
+    let has_rows = |name: &String| {
+        let mut rows = shards.iter().flat_map(|folder| &folder.rows);
+        rows.any(|row| row.program == program && row.strategy == *name)
+    };
+    let failed = |name: &String| {
+        runs().any(|run| run.missing.contains_key(name) && !run.not_tried.contains(name))
+    };
+    let left_out = runs().flat_map(|run| &run.not_tried);
+    let untried = left_out.filter(|name| !has_rows(name) && !failed(name));
+    untried.cloned().collect()
+}

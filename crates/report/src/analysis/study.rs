@@ -8,7 +8,7 @@ use super::advice::{self, Advice};
 use super::frame::{self, Entry};
 use super::rivals::{self, Contest};
 use super::series::Series;
-use crate::folders::Shards;
+use crate::folders::{self, Shards};
 use crate::strategy::{BASELINE, in_table_order};
 use crate::{Error, Footprint, Role, Row, RunInfo, metric};
 
@@ -31,6 +31,9 @@ pub(crate) struct Study {
     /// Each shard's `run.json`, without its footprints.
     pub(crate) runs: Vec<RunInfo>,
     pub(crate) notes: Vec<String>,
+    /// The strategies that `--quick` left out, in the tables' order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) not_tried: Vec<String>,
     #[serde(skip)]
     pub(crate) footprints: Vec<Footprint>,
 }
@@ -60,6 +63,7 @@ impl Study {
             .iter()
             .filter_map(|folder| folder.info.clone())
             .collect();
+        let not_tried = folders::not_tried(&shards.folders, shards.program);
         let mut study = Self {
             program: shards.program.into(),
             baseline: baseline.into(),
@@ -77,6 +81,7 @@ impl Study {
                 .flat_map(|run| std::mem::take(&mut run.footprints))
                 .collect(),
             notes: notes(shards, &runs, baseline),
+            not_tried: in_table_order(not_tried.iter().map(String::as_str).collect(), baseline),
             runs,
         };
         study.advice = advice::for_each_aim(&study);

@@ -35,6 +35,8 @@ pub(super) enum Outcome {
     Improved,
     Unchanged,
     Added,
+    /// The new side left its strategy out on purpose.
+    NotTried,
     /// A control order's values are luck.
     Control,
     /// So are most of an order that was made from another profile.
@@ -281,7 +283,11 @@ impl Case<'_> {
     fn one_sided(&self) -> Finding {
         let [old, new] = (self.runs[0].each_ref())
             .map(|side| Some(Shift::new(&[[&side.values, &side.values]])?.old));
-        let outcome = old.map_or(Outcome::Added, |_| Outcome::Vanished);
+        let outcome = match old {
+            None => Outcome::Added,
+            Some(_) if self.setting.not_tried.contains(self.key.strategy) => Outcome::NotTried,
+            Some(_) => Outcome::Vanished,
+        };
         Finding {
             old,
             new,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::sides::Subject;
 use crate::RunInfo;
 use crate::document::circumstances::machine;
-use crate::folders::Folder;
+use crate::folders::{self, Folder};
 
 #[derive(Debug, Serialize)]
 pub(super) struct Difference {
@@ -24,6 +24,8 @@ pub(super) struct Setting {
     pub(super) paging_differs: bool,
     /// The orders that the two sides made from different profiles.
     pub(super) retrained: BTreeSet<String>,
+    /// The strategies that the new side left out on purpose.
+    pub(super) not_tried: BTreeSet<String>,
     pub(super) mixes_commits: bool,
     pub(super) higher_is_better: BTreeSet<String>,
 }
@@ -37,6 +39,7 @@ impl Setting {
             differences: Vec::new(),
             paging_differs: BTreeSet::from_iter(pagings).len() > 1,
             retrained: retrained(subject),
+            not_tried: folders::not_tried(&subject.folders[1], subject.program),
             mixes_commits: subject.folders.iter().any(|side| {
                 let runs = side.iter().filter_map(|folder| folder.info.as_ref());
                 BTreeSet::from_iter(runs.map(|run| &run.commit)).len() > 1

@@ -12,12 +12,13 @@ use crate::{Role, show};
 const MOST_LINES: usize = 30;
 const MOST_NAMES: usize = 6;
 
-const COUNTED: [(Outcome, &str); 10] = [
+const COUNTED: [(Outcome, &str); 11] = [
     (Outcome::Regressed, "regressed"),
     (Outcome::Vanished, "vanished"),
     (Outcome::Improved, "improved"),
     (Outcome::Unchanged, "not detectably past a threshold"),
     (Outcome::Added, "new"),
+    (Outcome::NotTried, "not tried"),
     (
         Outcome::OtherSetting,
         "not gated as the circumstances differ",
@@ -57,6 +58,10 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
         (
             "Vanished, or left with under 3 runs",
             list(by_metric(&with(Outcome::Vanished))),
+        ),
+        (
+            "Not tried, as --quick leaves them out",
+            list(by_subject(&with(Outcome::NotTried))),
         ),
         ("The circumstances differ", list(differences(comparison))),
         (
@@ -160,6 +165,15 @@ fn by_metric(findings: &[&Finding]) -> Items {
         (lead, format!("{}{on}{}", some(strategies), some(workloads)))
     };
     groups.into_iter().map(item).collect()
+}
+
+fn by_subject(findings: &[&Finding]) -> Items {
+    let mut subjects: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for finding in findings {
+        (subjects.entry(&finding.subject).or_default()).insert(&finding.strategy);
+    }
+    let item = |(subject, strategies)| (format!("{subject}:"), some(strategies));
+    subjects.into_iter().map(item).collect()
 }
 
 fn differences(comparison: &Comparison) -> Items {

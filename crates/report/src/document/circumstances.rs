@@ -66,7 +66,13 @@ pub(crate) fn of_run(run: &RunInfo) -> Vec<Block<'_>> {
     let missing = (run.missing.iter()).map(|(what, why)| (format!("{what}:"), why.clone()));
     let notes = run.notes.iter().map(|note| (String::new(), note.clone()));
     lists(vec![
-        ("Missing", missing.collect()),
+        (
+            "Missing",
+            not_tried(&run.not_tried)
+                .into_iter()
+                .chain(missing)
+                .collect(),
+        ),
         ("Notes", notes.collect()),
         ("How it was measured", setting(run)),
     ])
@@ -170,7 +176,12 @@ fn check(check: &Check) -> (String, String) {
     )
 }
 
-/// The reasons that `run.json` gives, then the gaps that the rows show.
+fn not_tried(strategies: &[String]) -> Option<(String, String)> {
+    let text = format!("{}, which --quick leaves out", strategies.join(", "));
+    (!strategies.is_empty()).then(|| ("Not tried:".into(), text))
+}
+
+/// What was not tried, the reasons that `run.json` gives, then the gaps that the rows show.
 fn missing(study: &Study) -> Items {
     let mut by_reason: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for (what, why) in study.runs.iter().flat_map(|run| &run.missing) {
@@ -199,7 +210,9 @@ fn missing(study: &Study) -> Items {
     let reasons = by_reason
         .into_iter()
         .map(|(why, names)| (format!("{}:", list(names)), why.to_owned()));
-    reasons
+    not_tried(&study.not_tried)
+        .into_iter()
+        .chain(reasons)
         .chain(gaps.into_iter().map(|((who, what), metrics)| {
             (format!("{who}:"), format!("{what} ({})", list(metrics)))
         }))

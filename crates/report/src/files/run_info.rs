@@ -60,6 +60,9 @@ pub struct RunInfo {
     pub seeds: BTreeMap<String, u64>,
     /// For a metric or strategy, why it is absent.
     pub missing: BTreeMap<String, String>,
+    /// The strategies that `eval --quick` left out on purpose. `compare` does not miss them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_tried: Vec<String>,
     /// Anything else that a reader should know.
     pub notes: Vec<String>,
     /// What each relinked binary was checked for.

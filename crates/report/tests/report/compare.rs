@@ -225,6 +225,56 @@ fn a_vanished_metric_fails_but_a_new_one_or_another_source_does_not() {
     assert!(comparison.passed() && comparison.markdown().contains("another source"));
 }
 
+/// An evaluation that lacks the strategies `absent`, and says that it did not try `not_tried`.
+fn quick(absent: &[&str], not_tried: &[&str]) -> Folder {
+    let (mut rows, mut info) = evaluation(1);
+    rows.retain(|row| !absent.contains(&row.strategy.as_str()));
+    info.not_tried = not_tried.iter().map(|&name| name.into()).collect();
+    (rows, info)
+}
+
+const ALL_OF_C3: [&str; 3] = ["c3 faults_major", "c3 text_gzip", "c3 wall_cold"];
+
+#[test]
+fn only_a_strategy_that_the_new_side_did_not_try_may_be_absent() {
+    let comparison = compare(evaluation(1), quick(&["c3"], &["c3"]));
+    assert!(comparison.passed());
+    assert_eq!(named(&comparison, "not_tried"), ALL_OF_C3);
+    let markdown = comparison.markdown();
+    assert!(markdown.contains("; 5 not tried") && markdown.contains("**Not tried"));
+
+    let comparison = compare(evaluation(1), quick(&["c3", "ph"], &["ph"]));
+    assert!(!comparison.passed());
+    assert_eq!(named(&comparison, "vanished"), ALL_OF_C3);
+
+    let only_the_old_side_says_so = compare(quick(&[], &["c3"]), quick(&["c3"], &[]));
+    assert_eq!(named(&only_the_old_side_says_so, "vanished"), ALL_OF_C3);
+}
+
+#[test]
+fn a_strategy_that_another_shard_tried_is_judged_as_usual() {
+    let beside_a_quick_shard = |other| {
+        let new = [("job-1", quick(&["c3"], &["c3"])), ("job-2", other)];
+        compare_trees(&[("", evaluation(1))], &new, Thresholds::default())
+    };
+    let is_c3 = |row: &Row| row.strategy == "c3";
+    let mut measured = scaled(evaluation(1), 1.1, |row| {
+        is_c3(row) && row.metric == "text_gzip"
+    });
+    (measured.0).retain(|row| !is_c3(row) || row.metric != "faults_major");
+    let comparison = beside_a_quick_shard(measured);
+    assert_eq!(named(&comparison, "regressed"), ["c3 text_gzip"]);
+    assert_eq!(named(&comparison, "vanished"), ["c3 faults_major"]);
+    assert!(named(&comparison, "not_tried").is_empty());
+
+    let mut failed = quick(&["c3"], &[]);
+    failed
+        .1
+        .missing
+        .insert("c3".into(), "no call counts".into());
+    assert_eq!(named(&beside_a_quick_shard(failed), "vanished"), ALL_OF_C3);
+}
+
 #[test]
 fn shards_are_merged_and_studies_of_one_name_are_kept_apart() {
     let shard = |workload: &str| {

@@ -209,3 +209,23 @@ fn degenerate_results_still_draw() {
         );
     }
 }
+
+#[test]
+fn one_line_names_what_no_shard_tried() {
+    let shard = |measured: &str, not_tried: &[&str]| {
+        let strategies: [(_, &[f64]); 2] = [("input", &[9.0; 3]), (measured, &[5.0; 3])];
+        let mut info = made_up::info("a");
+        info.not_tried = not_tried.iter().map(|&name| name.into()).collect();
+        (rounds("w", "faults_major", &strategies), info)
+    };
+    let report = load(&[shard("joint", &["c3", "hot", "ph"]), shard("hot", &[])]);
+    let html = report.html().unwrap();
+    for text in [report.terminal(false), report.markdown(), html] {
+        assert_eq!(text.matches("Not tried:").count(), 1, "{text}");
+        assert!(text.contains(" ph, c3, which --quick leaves out"), "{text}");
+    }
+
+    let full = shard("joint", &[]);
+    assert!(!String::from_utf8_lossy(&full.1.to_bytes()).contains("not_tried"));
+    assert!(!load(&[full]).markdown().contains("Not tried"));
+}
