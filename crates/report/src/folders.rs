@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::study::BASELINE;
 use crate::files::read::read_sheet;
 use crate::files::row::first_duplicate;
 use crate::files::{INFO, ROWS};
+use crate::strategy::BASELINE;
 use crate::{Error, Machine, Row, RunInfo};
 
 /// Enough for shards that a CI service has unpacked into folders of its own.
@@ -188,4 +188,19 @@ impl Folder {
             // Equal virtual machines report slightly different totals.
             && memory_a.abs_diff(memory_b) <= memory_a / 50
     }
+}
+
+/// The strategies that a shard of `program` left out on purpose, and that no other shard tried.
+pub(crate) fn not_tried(shards: &[&Folder], program: &str) -> BTreeSet<String> {
+    let runs = || shards.iter().filter_map(|folder| folder.info.as_ref());
+    let has_rows = |name: &String| {
+        let mut rows = shards.iter().flat_map(|folder| &folder.rows);
+        rows.any(|row| row.program == program && row.strategy == *name)
+    };
+    let failed = |name: &String| {
+        runs().any(|run| run.missing.contains_key(name) && !run.not_tried.contains(name))
+    };
+    let left_out = runs().flat_map(|run| &run.not_tried);
+    let untried = left_out.filter(|name| !has_rows(name) && !failed(name));
+    untried.cloned().collect()
 }

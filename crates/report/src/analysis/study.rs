@@ -8,35 +8,9 @@ use super::advice::{self, Advice};
 use super::frame::{self, Entry};
 use super::rivals::{self, Contest};
 use super::series::Series;
-use crate::folders::Shards;
+use crate::folders::{self, Shards};
+use crate::strategy::{BASELINE, in_table_order};
 use crate::{Error, Footprint, Role, Row, RunInfo, metric};
-
-pub(crate) const BASELINE: &str = "input";
-/// The baseline's bytes in another file: whatever it gains or loses is luck.
-pub(crate) const COPY: &str = "input-copy";
-pub(crate) const CONTROLS: [&str; 2] = [COPY, "random"];
-/// The one order for every aim.
-pub(crate) const JOINT: &str = "joint";
-
-/// The order of the tables' rows, since the order of the file's rows is random.
-const STRATEGIES: [&str; 16] = [
-    COPY,
-    "random",
-    "as-built",
-    "first-touch",
-    "ph",
-    "c3",
-    "cdsort",
-    "bp-startup",
-    "bp-compress",
-    "hot",
-    JOINT,
-    "lld-hfsort",
-    "lld-cdsort",
-    "lld-bp-startup",
-    "lld-bp-compress",
-    "bolt",
-];
 
 /// A table has a cell for each series, workload and strategy; a full evaluation has about 2,000.
 const MOST_FIGURES: usize = 1_000_000;
@@ -57,6 +31,9 @@ pub(crate) struct Study {
     /// Each shard's `run.json`, without its footprints.
     pub(crate) runs: Vec<RunInfo>,
     pub(crate) notes: Vec<String>,
+    /// The strategies that `--quick` left out, in the tables' order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) not_tried: Vec<String>,
     #[serde(skip)]
     pub(crate) footprints: Vec<Footprint>,
 }
@@ -86,6 +63,7 @@ impl Study {
             .iter()
             .filter_map(|folder| folder.info.clone())
             .collect();
+        let not_tried = folders::not_tried(&shards.folders, shards.program);
         let mut study = Self {
             program: shards.program.into(),
             baseline: baseline.into(),
@@ -103,6 +81,7 @@ impl Study {
                 .flat_map(|run| std::mem::take(&mut run.footprints))
                 .collect(),
             notes: notes(shards, &runs, baseline),
+            not_tried: in_table_order(not_tried.iter().map(String::as_str).collect(), baseline),
             runs,
         };
         study.advice = advice::for_each_aim(&study);
@@ -128,26 +107,6 @@ impl Study {
     pub(crate) fn compares_orders(&self) -> bool {
         self.baseline == BASELINE
     }
-}
-
-/// `joint@0` is `joint` with another setting.
-pub(crate) fn without_variant(strategy: &str) -> &str {
-    strategy.split_once('@').map_or(strategy, |(name, _)| name)
-}
-
-pub(crate) fn in_table_order(names: BTreeSet<&str>, baseline: &str) -> Vec<String> {
-    let rank = |name: &str| {
-        (
-            name != baseline,
-            STRATEGIES
-                .iter()
-                .take_while(|&&known| known != without_variant(name))
-                .count(),
-        )
-    };
-    let mut names: Vec<String> = names.into_iter().map(String::from).collect();
-    names.sort_by_key(|name| rank(name));
-    names
 }
 
 fn all_series(
