@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::document::{circumstances, name_of};
+use crate::document::circumstances;
+use crate::figures::name_of;
 use crate::folders::{self, Folder};
 use crate::strategy::{self, BASELINE};
 use crate::{By, Error, Page, Results, Role, Row, RunInfo, Source, metric};

@@ -3,18 +3,24 @@
 //! A results folder holds `results.csv`, one [`Row`] a line ([`RowWriter`], [`read_rows`]), and
 //! `run.json` ([`RunInfo`]). A [`Report`] is made from those two files alone.
 //!
+//! Each module imports only from those above it in this table.
+//!
 //! | module | its job |
 //! |---|---|
+//! | `error` | what can go wrong |
+//! | `metric`, `strategy` | what the crate `catalog` says of a name in the rows, and what holds for any other |
 //! | `files` | reads and writes the two files |
 //! | `folders` | loads several folders and sorts them by program and machine |
-//! | `metric`, `strategy` | what the crate `catalog` says of a name in the rows, and what holds for any other |
 //! | `analysis` | pairs rounds (polars), estimates ratios, and picks an order for each aim |
+//! | `figures` | numbers and names as a reader sees them |
+//! | `pivot` | one experiment's rows, selected and arranged as grids and points |
+//! | `charts` | the charts (plotters) |
 //! | `document` | what a report says: its sentences and tables, in no particular format |
+//! | `render` | that document for a terminal, as Markdown and as HTML |
+//! | `report` | the [`Report`] of an evaluation |
 //! | `page` | the page of one experiment: grids and charts that its author declares |
 //! | `compare`, `history` | a [`Comparison`] of old results with new; their history over commits |
 //! | `index` | the index of a folder of results |
-//! | `render` | that document for a terminal, as Markdown and as HTML |
-//! | `charts` | the page's charts (plotters) |
 //!
 //! ```
 //! use report::{Report, Role, Row, Source};
@@ -39,12 +45,14 @@ mod charts;
 mod compare;
 mod document;
 mod error;
+mod figures;
 mod files;
 mod folders;
 mod history;
 mod index;
 mod metric;
 mod page;
+mod pivot;
 mod render;
 mod report;
 mod strategy;
@@ -65,6 +73,7 @@ pub use {
     files::formula::guard as guard_formula,
     history::History,
     index::Index,
-    page::quantity::show,
-    page::{By, Grid, Page, Points, Published, Results, Selection, Summary},
+    page::{Page, Published},
+    pivot::quantity::show,
+    pivot::{By, Grid, Points, Results, Selection, Summary},
 };

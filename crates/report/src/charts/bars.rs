@@ -6,7 +6,7 @@ use plotters::style::text_anchor::HPos;
 use super::Palette;
 use super::canvas::{self, GRID, INK, label, line, shortened, text_width};
 use super::plot::WIDTH;
-use crate::page::quantity::{CHANGE, Quantity};
+use crate::pivot::quantity::{CHANGE, Quantity};
 use crate::{Error, Grid, Source};
 
 const ROW: i32 = 18;

@@ -10,7 +10,7 @@ use super::palette::{colour, is_dashed};
 use crate::Error;
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
-use crate::document::name_of;
+use crate::figures::name_of;
 
 const PLOT: Area = Area {
     left: 62,

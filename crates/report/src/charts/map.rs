@@ -7,7 +7,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, Canvas, Drawn, NAME_WIDTH, label, short};
 use super::palette::colour;
-use crate::document::amount;
+use crate::figures::amount;
 use crate::{Error, Footprint};
 
 const WIDTH: i32 = 1180;

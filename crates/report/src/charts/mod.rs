@@ -18,7 +18,7 @@ use catalog::{Metric, TradeOffAxis};
 
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
-use crate::document::{amount, name_of};
+use crate::figures::{amount, name_of};
 use crate::{Error, Footprint, Role};
 use front::Front;
 pub(crate) use palette::Palette;

@@ -11,7 +11,7 @@ use super::labels::{self, Area, Pixel};
 use super::palette::{Palette, Pen};
 use super::plot::WIDTH;
 use super::scale::Scale;
-use crate::page::points::Axis;
+use crate::pivot::points::Axis;
 use crate::{Error, Points};
 
 const TOP: i32 = 26;

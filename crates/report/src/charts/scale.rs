@@ -4,7 +4,7 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
 use super::canvas::shortened;
-use crate::page::points::Axis;
+use crate::pivot::points::Axis;
 use crate::show;
 
 const MOST_TICKS: usize = 6;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Comparison;
 use super::gate::{Finding, Outcome};
-use crate::document::{Block, Cell, Table, name_of};
-use crate::page::quantity::CHANGE;
+use crate::document::{Block, Cell, Table};
+use crate::figures::name_of;
+use crate::pivot::quantity::CHANGE;
 use crate::{Role, show};
 
 /// Git hosts refuse a comment of over 65,536 characters.

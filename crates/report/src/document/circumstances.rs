@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::figures::{self, amount, name_of};
 use super::{Block, Detail};
 use crate::analysis::series::{Figure, Series};
 use crate::analysis::study::Study;
+use crate::figures::{self, amount, name_of};
 use crate::{Check, RunInfo, metric};
 
 type Items = Vec<(String, String)>;

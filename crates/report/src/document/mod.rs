@@ -2,11 +2,9 @@
 //! place for each format.
 
 pub(crate) mod circumstances;
-mod figures;
 mod sentences;
 mod tables;
 
-pub(crate) use figures::{amount, change_and_interval, mark, name_of};
 pub(crate) use sentences::gain;
 
 use crate::Role;
@@ -14,6 +12,7 @@ use crate::analysis::change::Verdict;
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 use crate::charts::{self, Chart};
+use crate::figures::{self, name_of};
 use tables::Style;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

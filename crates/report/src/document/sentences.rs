@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use catalog::Aim;
 
-use super::figures::{self, amount, change_and_interval, name_of};
 use crate::Role;
 use crate::analysis::advice::{Advice, Basis, Evidence, LEAST_GAIN, Winner};
 use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
+use crate::figures::{self, amount, change_and_interval, name_of};
 
 pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
 

@@ -1,12 +1,12 @@
 //! The tables: a row for each strategy, or for each of its contests with a rival.
 
-use super::figures::{
-    amount, change_and_interval, compact_change, mark, name_of, ratio_and_interval,
-};
 use super::{Cell, Table};
 use crate::analysis::rivals::Contest;
 use crate::analysis::series::{Figure, Score, Series};
 use crate::analysis::study::Study;
+use crate::figures::{
+    amount, change_and_interval, compact_change, mark, name_of, ratio_and_interval,
+};
 use crate::metric;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,24 +1,16 @@
 //! The page of one experiment, declared by its author over the experiment's rows.
 //!
-//! `results` selects rows, `grid` and `points` arrange them, `paired` compares their rounds,
-//! `quantity` writes one value, and `published` quotes the literature.
+//! `published` quotes the literature.
 
-mod grid;
-mod paired;
-pub(crate) mod points;
 mod published;
-pub(crate) mod quantity;
-mod results;
 
 use serde::Serialize;
 
-pub use grid::{By, Grid, Summary};
-pub use points::Points;
 pub use published::Published;
-pub use results::{Results, Selection};
 
 use crate::charts::{Chart, Palette, Plot, Shape};
 use crate::document::{Block, Cell, Table, circumstances};
+use crate::pivot::{Grid, Points, Results};
 use crate::{Error, RunInfo, Source, render};
 
 const JSON_VERSION: u32 = 1;

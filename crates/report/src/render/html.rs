@@ -1,9 +1,9 @@
 //! One page with its style and charts inline, and no script.
 
-use super::visible;
 use crate::Error;
 use crate::analysis::change::Verdict;
 use crate::document::{Block, Cell, Table};
+use crate::figures::visible;
 
 const STYLE: &str = include_str!("page.css");
 /// A longer cell holds words, which a narrow screen may wrap.

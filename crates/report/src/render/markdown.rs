@@ -1,9 +1,10 @@
 //! Markdown as git hosts render it: gains in bold, losses in italics.
 
-use super::{html, visible};
+use super::html;
 use crate::analysis::change::Verdict;
 use crate::charts::Chart;
 use crate::document::{Block, Cell, Table};
+use crate::figures::visible;
 
 pub(crate) fn markdown(blocks: &[Block]) -> String {
     let parts: Vec<String> = blocks.iter().filter_map(block).collect();

@@ -2,9 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::visible;
 use crate::analysis::change::Verdict;
 use crate::document::{Block, Table};
+use crate::figures::visible;
 
 const WIDTH: usize = 112;
 

@@ -13,7 +13,7 @@ pub(crate) fn name_of(metric: &str, source: Source) -> String {
     }
 }
 
-pub(super) fn role(role: Role) -> &'static str {
+pub(crate) fn role(role: Role) -> &'static str {
     match role {
         Role::Train => "training",
         Role::Test => "test",
@@ -90,7 +90,7 @@ pub(crate) fn change_and_interval(
 }
 
 /// `0.579 [0.550, 0.608]`, or the same for a difference.
-pub(super) fn ratio_and_interval(change: &Change, unit: &str) -> String {
+pub(crate) fn ratio_and_interval(change: &Change, unit: &str) -> String {
     let point = |value| match change.scale {
         Scale::Ratio => format!("{value:.3}"),
         Scale::Difference => signed_amount(value, unit),
@@ -111,7 +111,7 @@ pub(super) fn ratio_and_interval(change: &Change, unit: &str) -> String {
 }
 
 /// `-42±3%`, with no more digits than the interval supports.
-pub(super) fn compact_change(change: &Change, unit: &str) -> String {
+pub(crate) fn compact_change(change: &Change, unit: &str) -> String {
     let Some((low, high)) = change.interval else {
         return change_and_interval(change, unit).0;
     };
@@ -142,4 +142,17 @@ pub(crate) fn mark(verdict: Verdict) -> &'static str {
         Verdict::NoDetectableDifference => "~",
         Verdict::TooFewRuns => "?",
     }
+}
+
+/// Spells out the characters that would move the cursor, break a row or reverse the text.
+pub(crate) fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::change::{Change, Verdict};
-use crate::document::{amount, change_and_interval, mark};
+use crate::figures::{amount, change_and_interval, mark};
 use crate::{Row, Source};
 
 /// The unit of a ratio that is shown as a signed percentage.
