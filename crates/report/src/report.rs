@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use catalog::Aim;
 use serde::Serialize;
 
-use crate::analysis::advice::Basis;
+use crate::analysis::analyse;
+use crate::analysis::conclusions::Basis;
 use crate::analysis::study::Study;
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};
@@ -52,7 +53,7 @@ impl Report {
         }
         let studies = groups
             .iter()
-            .map(|group| Study::new(group, baseline.unwrap_or_else(|| group.baseline())))
+            .map(|group| analyse(group, baseline.unwrap_or_else(|| group.baseline())))
             .collect::<Result<_, _>>()?;
         Ok(Self {
             version: JSON_VERSION,

@@ -11,49 +11,15 @@
 //! If `joint` ties with that winner it is recommended instead, so that one order serves every aim.
 
 use catalog::{Aim, Maker, Metric, Strategy};
-use serde::Serialize;
 
 use super::change::{Change, RISK, Verdict};
+use super::conclusions::{Advice, Basis, Evidence, Winner};
 use super::series::Series;
 use super::study::Study;
-use crate::{Source, strategy};
+use crate::strategy;
 
 pub(crate) const LEAST_GAIN: f64 = 0.02;
 const JOINT: &str = Strategy::JOINT.name;
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Advice {
-    pub(crate) aim: Aim,
-    pub(crate) winner: Option<Winner>,
-    /// The metrics that were tried first and showed no winner.
-    pub(crate) no_gain_in: Vec<Evidence>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Evidence {
-    pub(crate) metric: String,
-    pub(crate) source: Source,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Winner {
-    pub(crate) strategy: String,
-    pub(crate) evidence: Evidence,
-    pub(crate) basis: Basis,
-    pub(crate) change: Change,
-    /// The order that scored best, if `joint` takes its place because the two tie.
-    pub(crate) instead_of: Option<String>,
-    /// Other orders that also beat the baseline and cannot be told from the winner.
-    pub(crate) ties: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Basis {
-    Measured,
-    /// A simulation or the page model stands in for a measurement.
-    Modelled,
-}
 
 pub(super) fn for_each_aim(study: &Study) -> Vec<Advice> {
     let is_candidate = |name: &&str| *name != study.baseline && !strategy::is_control(name);

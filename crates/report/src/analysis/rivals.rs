@@ -1,21 +1,10 @@
 //! Our orders against the rivals that they set out to beat, rather than against the baseline.
 
 use catalog::Strategy;
-use serde::Serialize;
 
-use super::change::Change;
+use super::conclusions::Contest;
 use super::study::Study;
-use crate::{Source, metric};
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Contest {
-    pub(crate) strategy: &'static str,
-    pub(crate) rival: &'static str,
-    pub(crate) metric: &'static str,
-    pub(crate) source: Source,
-    pub(crate) unit: String,
-    pub(crate) change: Change,
-}
+use crate::metric;
 
 /// Those for which both sides have values.
 pub(super) fn contests(study: &Study) -> Vec<Contest> {

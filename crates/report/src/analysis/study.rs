@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::advice::{self, Advice};
+use super::conclusions::{Advice, Contest};
 use super::frame::{self, Entry};
-use super::rivals::{self, Contest};
 use super::series::Series;
 use crate::folders::{self, Shards};
 use crate::strategy::{BASELINE, in_table_order};
@@ -39,7 +38,8 @@ pub(crate) struct Study {
 }
 
 impl Study {
-    pub(crate) fn new(shards: &Shards, baseline: &str) -> Result<Self, Error> {
+    /// The figures, with no conclusions yet.
+    pub(super) fn new(shards: &Shards, baseline: &str) -> Result<Self, Error> {
         let rows: Vec<(u32, &Row)> = (0..)
             .zip(&shards.folders)
             .flat_map(|(at, folder)| {
@@ -64,7 +64,7 @@ impl Study {
             .filter_map(|folder| folder.info.clone())
             .collect();
         let not_tried = folders::not_tried(&shards.folders, shards.program);
-        let mut study = Self {
+        Ok(Self {
             program: shards.program.into(),
             baseline: baseline.into(),
             strategies,
@@ -83,10 +83,7 @@ impl Study {
             notes: notes(shards, &runs, baseline),
             not_tried: in_table_order(not_tried.iter().map(String::as_str).collect(), baseline),
             runs,
-        };
-        study.advice = advice::for_each_aim(&study);
-        study.against_peers = rivals::contests(&study);
-        Ok(study)
+        })
     }
 
     /// The series that the headline and the advice draw on.

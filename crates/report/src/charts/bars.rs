@@ -4,8 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::Palette;
-use super::canvas::{self, GRID, INK, label, line, shortened, text_width};
-use super::plot::WIDTH;
+use super::canvas::{self, GRID, INK, WIDTH, label, line, shortened, text_width};
 use crate::pivot::quantity::{CHANGE, Quantity};
 use crate::{Error, Grid, Source};
 

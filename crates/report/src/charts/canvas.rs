@@ -10,6 +10,8 @@ use crate::figures::visible;
 pub(super) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
+/// Legible unscaled on a desktop, and still so when a phone shrinks it by a fifth.
+pub(super) const WIDTH: i32 = 440;
 pub(super) const INK: RGBColor = RGBColor(40, 40, 40);
 pub(super) const GRID: RGBColor = RGBColor(228, 228, 228);
 /// Room for a strategy's name.

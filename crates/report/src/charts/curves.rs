@@ -3,9 +3,8 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{self, GRID, INK, NAME_WIDTH, font, label, line, short};
+use super::canvas::{self, GRID, INK, NAME_WIDTH, WIDTH, font, label, line, short};
 use super::palette::{Pen, colour};
-use super::plot::WIDTH;
 use crate::{Error, Footprint};
 
 const LABEL_HEIGHT: i32 = 15;

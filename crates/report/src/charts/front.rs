@@ -15,7 +15,7 @@ use crate::figures::name_of;
 const PLOT: Area = Area {
     left: 62,
     top: 8,
-    right: super::plot::WIDTH - 14,
+    right: canvas::WIDTH - 14,
     bottom: 388,
 };
 /// The share of an axis for the points that lie far off.

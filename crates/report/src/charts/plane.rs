@@ -6,10 +6,9 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{self, Canvas, Drawn, GRID, INK, label, line, shortened, text_width};
+use super::canvas::{self, Canvas, Drawn, GRID, INK, WIDTH, label, line, shortened, text_width};
 use super::labels::{self, Area, Pixel};
 use super::palette::{Palette, Pen};
-use super::plot::WIDTH;
 use super::scale::Scale;
 use crate::pivot::points::Axis;
 use crate::{Error, Points};

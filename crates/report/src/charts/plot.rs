@@ -5,9 +5,6 @@ use serde::Serialize;
 use super::{Palette, bars, plane};
 use crate::{Error, Grid, Points};
 
-/// Legible unscaled on a desktop, and still so when a phone shrinks it by a fifth.
-pub(super) const WIDTH: i32 = 440;
-
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Shape {

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use catalog::Aim;
 
 use crate::Role;
-use crate::analysis::advice::{Advice, Basis, Evidence, LEAST_GAIN, Winner};
+use crate::analysis::advice::LEAST_GAIN;
 use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
+use crate::analysis::conclusions::{Advice, Basis, Evidence, Winner};
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 use crate::figures::{self, amount, change_and_interval, name_of};

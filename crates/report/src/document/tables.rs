@@ -1,7 +1,7 @@
 //! The tables: a row for each strategy, or for each of its contests with a rival.
 
 use super::{Cell, Table};
-use crate::analysis::rivals::Contest;
+use crate::analysis::conclusions::Contest;
 use crate::analysis::series::{Figure, Score, Series};
 use crate::analysis::study::Study;
 use crate::figures::{
