@@ -10,12 +10,12 @@ use super::palette::{colour, is_dashed};
 use crate::Error;
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
-use crate::document::name_of;
+use crate::figures::name_of;
 
 const PLOT: Area = Area {
     left: 62,
     top: 8,
-    right: super::plot::WIDTH - 14,
+    right: canvas::WIDTH - 14,
     bottom: 388,
 };
 /// The share of an axis for the points that lie far off.
