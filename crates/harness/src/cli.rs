@@ -3,14 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
+use terminal::output;
 
 use crate::commands::{
     compare, doctor, eval, export, freq, import, infer, inline, measure, order, record, report,
     score, table, verify,
 };
-use crate::output;
 
 /// Reorders a program's functions so that it starts faster, and proves the gain.
 #[derive(Parser)]
@@ -83,19 +82,6 @@ impl Cli {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// Parses one of a library's named values, and lists them all in help and completions.
-pub(crate) fn one_of<T: Copy + Send + Sync>(
-    all: &'static [T],
-    name: fn(T) -> &'static str,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(all.iter().map(|&value| name(value))).try_map(move |word| {
-        let named = all
-            .iter()
-            .find(|&&value| name(value).eq_ignore_ascii_case(&word));
-        named.copied().ok_or("no such value")
-    })
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The graph in Graphviz's language, shaded by how often each part runs.
 
 use super::CfgFile;
-use crate::output;
 
 /// The lighter steps of ColorBrewer's `oranges9`, on which black text is legible.
 const SHADES: f64 = 6.0;
@@ -50,7 +49,7 @@ impl CfgFile {
 
 /// Graphviz expands HTML entities even in quoted labels.
 fn escape(text: &str) -> String {
-    output::printable(text)
+    host::text::printable(text)
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")

@@ -11,7 +11,6 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Number;
 
 use super::CfgFile;
-use crate::output;
 
 const FORMAT: u64 = 1;
 
@@ -153,7 +152,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(CfgFile, Option<String>)> {
         unknown,
         ..
     } = document.map_err(|error| {
-        let error = output::printable(&error.to_string());
+        let error = host::text::printable(&error.to_string());
         anyhow!("{error}; --help shows the JSON that is expected")
     })?;
 

@@ -12,9 +12,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use flowgraph::Graph;
+use terminal::output;
 use textfile::Limit;
-
-use crate::output;
 
 const LIMIT: Limit = Limit::new(256, "give one function at a time");
 
@@ -43,7 +42,7 @@ impl CfgFile {
         let (file, unknown_field) =
             read().with_context(|| format!("cannot read the graph {}", path.display()))?;
         if let Some(field) = unknown_field {
-            output::note(output::printable(&format!(
+            output::note(host::text::printable(&format!(
                 "ignoring unknown fields, such as {field}"
             )));
         }

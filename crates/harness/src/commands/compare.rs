@@ -5,8 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use report::{Comparison, Thresholds};
-
-use crate::output;
+use terminal::output;
 
 /// Check new results against old ones, and print a Markdown summary for a pull request
 #[derive(clap::Args)]

@@ -4,15 +4,21 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use host::{files, tools};
+use pipeline::relink::Bolt;
+use pipeline::valgrind;
 use probe::{Counter, Reading};
 use serde::Serialize;
-
-use crate::eval::Bolt;
-use crate::{files, output, tools, valgrind};
+use terminal::output;
 
 /// Each optional tool, what needs it, and its Debian package.
 const OPTIONAL_TOOLS: &[(&str, &str, &str)] = &[
     ("cc", "building C programs", "build-essential"),
+    (
+        "pkg-config",
+        "simulating by replay, which is faster",
+        "pkg-config",
+    ),
     ("cargo", "fetching the data sets' sources", "rustup"),
     ("clang-22", "clang-bootstrap and lld", "clang-22"),
     ("llvm-config-22", "clang-bootstrap and lld", "llvm-22-dev"),
@@ -49,7 +55,7 @@ fn finding(kind: &'static str, name: &str, found: Result<String>) -> Finding {
         kind,
         name: name.into(),
         available,
-        detail: found.unwrap_or_else(|error| output::describe(&error)),
+        detail: found.unwrap_or_else(|error| host::text::describe(&error)),
     }
 }
 

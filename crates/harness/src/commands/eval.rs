@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::value_parser;
+use host::files;
+use pipeline::relink::Bolt;
+use pipeline::valgrind::Valgrind;
+use programs::{Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets};
 
-use crate::eval::{self, Bolt, Settings};
-use crate::files;
-use crate::program::{self, Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload, datasets};
-use crate::recording::{Calls, Rate};
+use crate::eval::{self, Settings};
+use crate::options::{Calls, Rate};
 
 const FULL_RUNS: u32 = 15;
 const QUICK_RUNS: u32 = 7;
@@ -36,7 +38,7 @@ pub(crate) struct Args {
         conflicts_with = "own"
     )]
     program: Option<PathBuf>,
-    /// Take fewer workloads and runs, and leave out the compression orders and joint's variants
+    /// Take fewer workloads and runs, and try only first-touch, joint, lld-cdsort and lld-bp-startup
     #[arg(long)]
     quick: bool,
     /// Try only these layouts, beside `input` and its copy
@@ -62,6 +64,9 @@ pub(crate) struct Args {
     /// Do without exact counts and simulation, which slow a program about 50 times
     #[arg(long)]
     no_valgrind: bool,
+    /// Simulate by running every layout under cachegrind, not by replaying one execution; much slower
+    #[arg(long, conflicts_with = "no_valgrind")]
+    no_replay: bool,
     /// Also try the profiles in an older build's output folder; may be repeated
     #[arg(long, value_name = "DIR")]
     stale: Vec<PathBuf>,
@@ -106,7 +111,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
     let bolt = args.bolt.then(Bolt::find).transpose()?;
     let mut program = match &args.program {
-        Some(name) => program::find(name)?,
+        Some(name) => programs::find(name)?,
         None => args.own.into_program()?,
     };
     if args.quick {
@@ -131,17 +136,21 @@ pub(crate) fn run(args: Args) -> Result<()> {
         fresh: args.fresh,
         json: args.json,
         stale: args.stale,
-        calls: args.calls,
-        rate: args.rate,
-        valgrind: !args.no_valgrind,
+        calls: args.calls.map(Into::into),
+        rate: args.rate.into(),
+        valgrind: match args.no_valgrind {
+            true => Valgrind::unwanted("--no-valgrind was given"),
+            false => Valgrind::if_installed(),
+        },
+        may_replay: !args.no_replay,
         bolt,
     };
-    eval::evaluate(program, settings).map_err(|error| blame_full_disk(error, out))
+    eval::evaluate(&program, &settings).map_err(|error| blame_full_disk(error, out))
 }
 
 fn default_folder(program: &str, quick: bool) -> Result<PathBuf> {
     let root = files::default_output()?;
-    Ok(root.join(program::file_stem_for(program) + if quick { "-quick" } else { "" }))
+    Ok(root.join(files::stem_for(program) + if quick { "-quick" } else { "" }))
 }
 
 /// A linker or compiler on a full disk often cannot even say so.
@@ -175,7 +184,7 @@ impl OwnProgram {
         let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
         let workloads = |lines: &[String], option: &str| -> Result<Vec<Workload>> {
             let workload = |(index, line): (usize, &String)| {
-                let words = program::split_arguments(line)
+                let words = programs::split_arguments(line)
                     .with_context(|| format!("cannot split --{option} `{line}`"))?;
                 let args = words.into_iter().map(OsString::from).collect();
                 let name = format!("{option}{} {line}", index + 1)
@@ -193,7 +202,7 @@ impl OwnProgram {
             .iter()
             .find(|test| train.iter().any(|train| train.args == test.args))
         {
-            crate::output::note(format!(
+            terminal::output::note(format!(
                 "`{}` is also a training run, so its scores will flatter the orders",
                 seen.name
             ));

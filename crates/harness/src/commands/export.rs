@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use profile::{ExportFormat, Profile};
+use terminal::output;
 
-use crate::cli::one_of;
-use crate::output;
+use crate::options::one_of;
 
 /// Print profiles in another tool's format
 #[derive(clap::Args)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use flowgraph::Graph;
 use serde::Serialize;
+use terminal::output;
 
 use crate::cfg_file::{self, CfgFile};
-use crate::output;
 
 /// Compute how often each block of a graph runs per call, from its branch weights
 #[derive(clap::Args)]

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use binary::Binary;
+use host::files;
 use profile::{ImportFormat, Profile};
 
-use crate::cli::one_of;
-use crate::{files, recording};
+use crate::options::one_of;
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
         Source::Perf => {
             let samples = probe::read_perf_data(&args.file, &args.binary, binary.build_id())?;
-            let run = recording::run_of_samples(&binary, samples);
+            let run = pipeline::record::run_of_samples(&binary, samples, &terminal::Terminal);
             ensure!(
                 !run.trace.is_empty(),
                 "no sample of {} is in a function of {}; name the binary that ran, with its symbols",

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use flowinfer::Config;
 use serde::Serialize;
+use terminal::output;
 
 use crate::cfg_file::{self, CfgFile};
-use crate::output;
 
 /// Infer block and edge counts that add up, from the noisy samples of a graph's blocks
 #[derive(clap::Args)]

@@ -8,13 +8,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use binary::Binary;
 use clap::value_parser;
-use report::{Report, Role, Row, RowWriter};
-
-use crate::behaviour::{Behaviour, Subject};
-use crate::measuring::{self, Cold, Metric, Place, Sample};
-use crate::program::{DEFAULT_TIMEOUT_SECONDS, Workload};
-use crate::progress::Progress;
-use crate::{files, output, valgrind};
+use host::text::describe;
+use host::{Watcher, files};
+use measure::Sheet;
+use measure::simulation::{Cache, cachegrind};
+use measure::timing::{self, Cold, Contender, Rounds};
+use pipeline::check::{Behaviour, Subject};
+use programs::{DEFAULT_TIMEOUT_SECONDS, Workload};
+use report::Report;
+use terminal::output;
 
 /// Run binaries in turn, and compare their faults, memory and time with the first one's
 #[derive(clap::Args)]
@@ -54,11 +56,6 @@ pub(crate) struct Args {
     args: Vec<OsString>,
 }
 
-struct Contender {
-    label: String,
-    path: PathBuf,
-}
-
 pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
     let contenders = contenders(&args.binaries)?;
@@ -74,11 +71,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(csv) = &args.csv {
         files::check_output(csv, &args.binaries)?;
     }
-    let mut sheet = Sheet::open(
-        args.csv.as_deref(),
-        files::file_name(&args.binaries[0]),
-        &workload.name,
-    )?;
+    let sheet = Sheet::default();
+    let first_run = args.csv.as_deref().map_or(Ok(0), first_free_run)?;
+    (args.csv.iter()).try_for_each(|csv| sheet.append_to(csv))?;
     compare_outputs(&workload, &contenders)?;
 
     let cold = if args.cold {
@@ -86,30 +81,25 @@ pub(crate) fn run(args: Args) -> Result<()> {
     } else {
         Cold::Unwanted
     };
-    let mut turns = measuring::schedule(args.runs, contenders.len(), args.seed);
+    let program = files::file_name(&args.binaries[0]);
+    let mut rounds = Rounds::new(&program, &contenders, args.runs, args.seed, cold);
+    rounds.first_run = first_run;
     // Among binaries of one file name, `report` takes the first in the file for the baseline.
-    turns[..contenders.len()].sort_by_key(|&(_, index)| index != 0);
-    let progress = Progress::start("Measuring", turns.len());
-    for (round, index) in turns {
-        let Contender { label, path } = &contenders[index];
-        for sample in progress.step(label, || measuring::trial(&workload, path, round, &cold))? {
-            sheet.add(label, round, sample)?;
-        }
-    }
-    drop(progress);
-    if !args.no_valgrind && !measuring::has_itlb_counter() {
-        simulate(&workload, &contenders, &mut sheet)?;
+    rounds.turns[..contenders.len()].sort_by_key(|&(_, index)| index != 0);
+    rounds.measure(std::slice::from_ref(&workload), &sheet)?;
+    if !args.no_valgrind && !timing::has_itlb_counter() {
+        simulate(&workload, &rounds, &sheet)?;
     }
 
     let mut metrics_by_reason = BTreeMap::<_, Vec<_>>::new();
-    for (metric, why) in sheet.missing {
+    for (metric, why) in std::mem::take(&mut sheet.info().missing) {
         metrics_by_reason.entry(why).or_default().push(metric);
     }
     for (why, metrics) in metrics_by_reason {
         output::note(format!("not measured: {}: {why}", metrics.join(", ")));
     }
     output::report(
-        &Report::from_rows(sheet.rows, &contenders[0].label)?,
+        &Report::from_rows(sheet.into_rows(), &contenders[0].name)?,
         args.json,
     )
 }
@@ -143,8 +133,8 @@ fn contenders(binaries: &[PathBuf]) -> Result<Vec<Contender>> {
             String::new()
         };
         Ok(Contender {
-            label: format!("{}{number}", given.display()),
-            path,
+            name: format!("{}{number}", given.display()),
+            files: vec![path],
         })
     };
     binaries.iter().enumerate().map(contender).collect()
@@ -154,8 +144,8 @@ fn contenders(binaries: &[PathBuf]) -> Result<Vec<Contender>> {
 fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> {
     fn subject(contender: &Contender) -> Subject<'_> {
         Subject {
-            binary: &contender.path,
-            own_path: &contender.path,
+            binary: &contender.files[0],
+            own_path: &contender.files[0],
         }
     }
     let baseline = subject(&contenders[0]);
@@ -164,7 +154,7 @@ fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> 
         let seen = Behaviour::observe(workload, subject(contender))?;
         for comparison in expected.compare(&seen, workload, baseline, subject(contender))? {
             if comparison.fails() {
-                let (label, first) = (&contender.label, &contenders[0].label);
+                let (label, first) = (&contender.name, &contenders[0].name);
                 output::message(format!(
                     "warning: the {} of {label} differs from that of {first}",
                     comparison.output
@@ -175,80 +165,36 @@ fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> 
     Ok(())
 }
 
-fn simulate(workload: &Workload, contenders: &[Contender], sheet: &mut Sheet) -> Result<()> {
-    let progress = Progress::start(
-        "Simulating the i-TLB (--no-valgrind skips this)",
-        contenders.len(),
-    );
-    for Contender { label, path } in contenders {
-        match progress.step(label, || {
-            valgrind::simulate(valgrind::Cache::Itlb, workload, path)
+/// The binaries need not hold the same code, so cachegrind runs each.
+fn simulate(workload: &Workload, rounds: &Rounds, sheet: &Sheet) -> Result<()> {
+    let title = "Simulating the i-TLB (--no-valgrind skips this)";
+    let phase = sheet.begin(title, rounds.contenders.len());
+    for Contender { name, files } in rounds.contenders {
+        match phase.step(name, || {
+            cachegrind::misses(Cache::Itlb, workload, &files[0])
         }) {
             Ok(misses) => {
-                sheet.add(label, 0, Sample::new(Metric::ITLB_SIMULATED, misses as f64))?
+                let at = sheet.at(rounds.program, &workload.name, name);
+                (at.run(rounds.first_run)).add(Cache::Itlb.metric(), misses as f64);
             }
             Err(error) if probe::interrupted() => return Err(error),
             Err(error) => {
-                output::note(format!(
-                    "no simulated i-TLB misses: {}",
-                    output::describe(&error)
-                ));
+                output::note(format!("no simulated i-TLB misses: {}", describe(&error)));
                 break;
             }
         }
     }
-    Ok(())
+    sheet.check()
 }
 
-/// The rows of this invocation, and the file that takes each as it arrives.
-struct Sheet {
-    program: String,
-    workload: String,
-    /// Rounds are numbered on from those already in the file, so that they pair correctly.
-    first_round: u32,
-    writer: Option<RowWriter>,
-    rows: Vec<Row>,
-    missing: BTreeMap<String, String>,
-}
-
-impl Sheet {
-    fn open(csv: Option<&Path>, program: String, workload: &str) -> Result<Self> {
-        let filled = csv.filter(|csv| {
-            csv.metadata()
-                .is_ok_and(|file| file.is_file() && file.len() > 0)
-        });
-        let earlier = filled
-            .map(report::read_rows)
-            .transpose()?
-            .unwrap_or_default();
-        Ok(Self {
-            program,
-            workload: workload.to_owned(),
-            first_round: earlier
-                .iter()
-                .map(|row| row.run.saturating_add(1))
-                .max()
-                .unwrap_or(0),
-            writer: csv.map(RowWriter::append_to).transpose()?,
-            rows: Vec::new(),
-            missing: BTreeMap::new(),
-        })
+/// Rounds are numbered on from those already in the file, so that they pair correctly.
+fn first_free_run(csv: &Path) -> Result<u32> {
+    if !csv
+        .metadata()
+        .is_ok_and(|file| file.is_file() && file.len() > 0)
+    {
+        return Ok(0);
     }
-
-    fn add(&mut self, strategy: &str, round: u32, sample: Sample) -> Result<()> {
-        let run = self.first_round.saturating_add(round);
-        let at = Place {
-            program: &self.program,
-            workload: &self.workload,
-            role: Role::Test,
-            strategy,
-            run,
-        };
-        let row = sample.into_row(at, &mut self.missing);
-        if let Some(writer) = &mut self.writer {
-            writer.write(&row)?;
-        }
-        self.rows.push(row);
-        Ok(())
-    }
+    let runs = report::read_rows(csv)?.into_iter().map(|row| row.run);
+    Ok(runs.max().map_or(0, |last| last.saturating_add(1)))
 }

@@ -22,8 +22,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use binary::Binary;
 use profile::{Profile, Run};
-
-use crate::output;
+use terminal::output;
 
 /// The most rounds that a command accepts.
 const MOST_RUNS: i64 = 100_000;
@@ -52,7 +51,7 @@ fn note_names(names: &[impl AsRef<str>], what: &str) {
         output::note(format!(
             "names {what}: {}, such as `{}`",
             names.len(),
-            output::printable(first.as_ref())
+            host::text::printable(first.as_ref())
         ));
     }
 }

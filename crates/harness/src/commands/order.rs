@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use binary::Binary;
+use host::files;
 use layout::{Format, Strategy};
+use pipeline::advice::shell_quoted;
+use terminal::output;
 
-use crate::cli::one_of;
-use crate::link::advice::shell_quoted;
-use crate::{files, output};
+use crate::options::one_of;
 
 /// Write an order file for a linker, from profiles of this build or an older one
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub(crate) struct Args {
     /// The tool that will read the order
     #[arg(long, value_parser = one_of(Format::ALL, Format::name), ignore_case = true, default_value = "lld")]
     format: Format,
-    /// Seeds `random`, `hot`, `joint` and the `bp` strategies
+    /// Seeds `random`, `hot`, `joint` and `bp-compress`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The order file to write

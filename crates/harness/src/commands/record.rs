@@ -7,13 +7,14 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
 use binary::Binary;
+use host::files;
 use nix::sys::resource::{Resource, setrlimit};
+use pipeline::record::{Breakpoints, Skip, callgrind};
 use probe::Mode;
 use profile::{Profile, Run};
+use terminal::Terminal;
 
-use crate::files;
-use crate::recording::{Breakpoints, Calls, Rate, Skip};
-use crate::valgrind::Session;
+use crate::options::{Calls, Rate};
 
 /// Run a program once, and save the order of its functions and the calls between them
 ///
@@ -64,9 +65,13 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Calls::Sampled | Calls::None => {
             let mut command = Command::new(program);
             command.args(program_args);
-            let rate = (args.calls == Calls::Sampled).then_some(args.rate);
-            let (status, recording) =
-                Breakpoints::new(&binary, &skip).record(command, rate, Mode::Foreground)?;
+            let rate = (args.calls == Calls::Sampled).then_some(args.rate.into());
+            let (status, recording) = Breakpoints::new(&binary, &skip).record(
+                command,
+                rate,
+                Mode::Foreground,
+                &Terminal,
+            )?;
             ensure!(
                 recording.is_loaded,
                 "the program ended ({status}) without loading {}; --binary must name the very file that runs, not a copy",
@@ -90,7 +95,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStatus, Run)> {
-    let session = Session::callgrind()?;
+    let session = callgrind::session()?;
     let run_under_callgrind = |program: &Path| {
         let mut command = Command::new(&session.launcher[0]);
         command.args(&session.launcher[1..]).arg(program).args(args);
@@ -102,9 +107,12 @@ fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStat
     match session.copy_if_refused(binary)?.filter(|_| is_the_program) {
         Some(copy) => Ok((
             run_under_callgrind(&copy)?,
-            session.counted_run(binary, &copy)?,
+            callgrind::counted_run(&session, binary, &copy)?,
         )),
-        None => Ok((status, session.counted_run(binary, binary.path())?)),
+        None => Ok((
+            status,
+            callgrind::counted_run(&session, binary, binary.path())?,
+        )),
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use report::{History, Report};
+use terminal::output;
 
-use crate::{files, output, tables};
+use crate::pages::write_pages;
 
 /// Print results, and write them as report.md and report.html
 #[derive(clap::Args)]
@@ -59,17 +60,4 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let report = Report::load(&found)?;
     out.map_or(Ok(()), |out| write_pages(&report, out))?;
     output::report(&report, args.json)
-}
-
-pub(crate) fn write_pages(report: &Report, folder: &Path) -> Result<()> {
-    files::create_folder(folder)?;
-    let (markdown, html) = (folder.join("report.md"), folder.join("report.html"));
-    files::write_whole(&markdown, report.markdown())?;
-    files::write_whole(&html, report.html()?)?;
-    output::message(format!(
-        "Wrote {} and {}",
-        markdown.display(),
-        html.display()
-    ));
-    Ok(())
 }

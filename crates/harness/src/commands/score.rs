@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use binary::Binary;
+use layout::{FAULT_AROUND_BYTES, PAGE_BYTES};
 use profile::Run;
 use serde::Serialize;
-
-use crate::measuring::{FAULT_AROUND_BYTES, PAGE_BYTES};
-use crate::output;
+use terminal::output;
 
 /// Compute how well a binary's layout suits some profiles, without running it
 #[derive(clap::Args)]

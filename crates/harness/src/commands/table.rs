@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-
-use crate::tables::{self, Settings, TABLES, TAKE_PROGRAMS};
-use crate::{files, output};
+use host::files;
+use tables::{Settings, TABLES, TAKE_PROGRAMS};
+use terminal::output;
 
 /// Repeat a published experiment on public programs, and write its rows, tables and charts
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ fn make_all(root: &Path, settings: &Settings, as_json: bool) -> Result<()> {
             Ok(page) => output::page(&page, false).and_then(|()| output::data("\n"))?,
             Err(error) if probe::interrupted() => return Err(error),
             Err(error) => {
-                let cause = output::describe(&error);
+                let cause = host::text::describe(&error);
                 output::message(format!("The table {} failed: {cause}", table.name));
                 failed.push(table.name);
             }

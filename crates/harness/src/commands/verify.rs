@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use binary::Binary;
 use layout::Verification;
-
-use crate::output;
+use terminal::output;
 
 const MISSES_SHOWN: usize = 50;
 

@@ -2,18 +2,24 @@
 
 use anyhow::Result;
 use layout::Strategy;
+use pipeline::Layout;
+use pipeline::advice::BuildSystem;
+use programs::Program;
+use terminal::output;
 
-use super::Experiment;
-use super::layouts::{AS_BUILT, Layout};
-use crate::commands::report::write_pages;
-use crate::link::advice::BuildSystem;
-use crate::output;
+use super::layouts::order_file;
+use super::output_folder::OutputFolder;
+use crate::pages::write_pages;
 
-pub(super) fn present(experiment: &Experiment, layouts: &[Layout]) -> Result<()> {
-    let (program, out) = (&experiment.program, &experiment.out.root);
-    let report = report::Report::load(std::slice::from_ref(out))?;
-    write_pages(&report, out)?;
-    output::report(&report, experiment.settings.json)?;
+pub(super) fn present(
+    program: &Program,
+    layouts: &[Layout],
+    out: &OutputFolder,
+    as_json: bool,
+) -> Result<()> {
+    let report = report::Report::load(std::slice::from_ref(&out.root))?;
+    write_pages(&report, &out.root)?;
+    output::report(&report, as_json)?;
 
     let (strategy, mut text) = match report.best_for_startup(&program.name) {
         Some(pick) => (pick.strategy, format!("Gain: {}\n", pick.summary)),
@@ -27,18 +33,19 @@ pub(super) fn present(experiment: &Experiment, layouts: &[Layout]) -> Result<()>
     if program.test.is_empty() {
         text += "These are training scores; add a test workload (--test) to see how the order does on unseen runs.\n";
     }
-    if strategy == AS_BUILT {
+    if strategy == catalog::Strategy::AS_BUILT.name {
         text += "Keep the order file that your build already uses.\n";
     }
     let chosen = layouts.iter().find(|layout| layout.name == strategy);
-    if let Some(order_file) = chosen.and_then(|layout| layout.order_file.as_ref()) {
-        let instruction = BuildSystem::of(program).use_order(order_file, &program.build.binary);
+    if let Some(layout) = chosen.filter(|layout| layout.applied.is_some()) {
+        let order_file = order_file(layout, out);
+        let instruction = BuildSystem::of(program).use_order(&order_file, program.main_image());
         text += &format!(
             "Order file: {}\nTo use it, {instruction}",
             order_file.display()
         );
     }
-    if experiment.settings.json {
+    if as_json {
         output::message(text);
         return Ok(());
     }

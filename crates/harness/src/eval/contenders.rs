@@ -1,127 +1,61 @@
-//! The ways of ordering that an evaluation tries.
+//! The layouts that an evaluation tries.
 
-use anyhow::{Result, bail};
-use layout::{Needs, Strategy};
+use std::path::PathBuf;
 
-use super::bolt::{self, Bolt};
-use super::layouts::COPY;
-use super::peers::Peer;
-use super::profiles::{Profiles, Training, stale_name};
-use super::{Experiment, Settings};
-use crate::tools;
+use anyhow::{Result, bail, ensure};
+use catalog::{Maker, Strategy};
+use host::files;
 
-/// The ends of `joint`'s trade-off: a layout's name and its start-up weight.
-const JOINT_VARIANTS: [(&str, f64); 2] = [("joint@0", 0.0), ("joint@1", 1.0)];
+use super::settings::Settings;
 
-#[derive(Clone, Copy)]
-pub(super) enum Contender<'a> {
-    Ours(Strategy),
-    /// `joint`, under this name, with this start-up weight.
-    Variant(&'a str, f64),
-    Peer(Peer),
-    Bolt(&'a Bolt),
-    /// The default strategy, under this name, from the profiles of an older build.
-    Stale(&'a str, &'a Training),
+pub(super) struct Contenders {
+    pub strategies: Vec<Strategy>,
+    /// Those that `--quick` leaves out.
+    pub not_tried: Vec<Strategy>,
+    /// Older output folders, each with the name of the layout that its profiles will make.
+    pub stale: Vec<(String, PathBuf)>,
 }
 
-impl<'a> Contender<'a> {
-    pub(super) fn name(self) -> &'a str {
-        match self {
-            Self::Ours(strategy) => strategy.name(),
-            Self::Stale(name, _) | Self::Variant(name, _) => name,
-            Self::Bolt(_) => bolt::NAME,
-            Self::Peer(peer) => peer.name(),
+impl Contenders {
+    /// Refuses a mistyped `--only` before anything is built.
+    pub(super) fn choose(settings: &Settings) -> Result<Self> {
+        let is_offered = |it: &Strategy| it.maker != Maker::Bolt || settings.bolt.is_some();
+        let offered = Vec::from_iter(Strategy::ALL.iter().copied().filter(is_offered));
+        let mut stale: Vec<(String, PathBuf)> = Vec::new();
+        for folder in &settings.stale {
+            let folder_name = files::file_name(folder);
+            let name = Strategy::stale_name(&folder_name);
+            let is_new = stale.iter().all(|(other, _)| *other != name);
+            ensure!(
+                is_new,
+                "two --stale folders are named {folder_name}; rename one"
+            );
+            stale.push((name, folder.clone()));
         }
-    }
-
-    pub(super) fn needs(self) -> Needs {
-        match self {
-            Self::Ours(strategy) => strategy.needs(),
-            Self::Peer(peer) => peer.needs(),
-            // Without calls, every weight gives the same order.
-            Self::Variant(..) | Self::Bolt(_) => Needs::Calls,
-            Self::Stale(..) => Strategy::default().needs(),
+        let names = offered.iter().map(|strategy| strategy.name);
+        let names = Vec::from_iter(names.chain(stale.iter().map(|(name, _)| name.as_str())));
+        let only = &settings.only;
+        let is_known = |asked: &str| names.iter().any(|name| name.eq_ignore_ascii_case(asked));
+        match only.iter().find(|asked| !is_known(asked)) {
+            Some(asked) if Strategy::find(asked) == Some(Strategy::BOLT) => {
+                bail!("--only {asked} needs --bolt")
+            }
+            Some(asked) => bail!("--only: `{asked}` is none of {}", names.join(", ")),
+            None => {}
         }
-    }
 
-    fn is_slow(self) -> bool {
-        matches!(
-            self,
-            Self::Ours(Strategy::BpCompress) | Self::Peer(Peer::BpCompress)
-        )
+        let is_asked =
+            |name: &str| only.is_empty() || only.iter().any(|it| it.eq_ignore_ascii_case(name));
+        stale.retain(|(name, _)| is_asked(name));
+        let is_always_tried =
+            |it: &Strategy| matches!(it.maker, Maker::Input | Maker::Copy | Maker::AsBuilt);
+        let (strategies, not_tried) = (offered.into_iter())
+            .filter(|it| is_always_tried(it) || is_asked(it.name))
+            .partition(|it| it.in_quick || !settings.quick || !only.is_empty());
+        Ok(Self {
+            strategies,
+            not_tried,
+            stale,
+        })
     }
-}
-
-/// All but those of `--stale`.
-fn fresh(settings: &Settings) -> impl Iterator<Item = Contender<'_>> {
-    let ours = Strategy::ALL.iter().copied();
-    ours.filter(|&strategy| strategy != Strategy::Input)
-        .map(Contender::Ours)
-        .chain(JOINT_VARIANTS.map(|(name, weight)| Contender::Variant(name, weight)))
-        .chain(Peer::ALL.map(Contender::Peer))
-        .chain(settings.bolt.iter().map(Contender::Bolt))
-}
-
-/// Refuses a mistyped `--only` before anything is built.
-pub(super) fn check_names(settings: &Settings) -> Result<()> {
-    let always = [Strategy::Input.name(), COPY].into_iter();
-    let names = always.chain(fresh(settings).map(Contender::name));
-    let stale = settings.stale.iter().map(|folder| stale_name(folder));
-    let names: Vec<_> = names.map(str::to_owned).chain(stale).collect();
-    let is_known = |asked: &str| names.iter().any(|name| name.eq_ignore_ascii_case(asked));
-    match settings.only.iter().find(|asked| !is_known(asked)) {
-        Some(asked) if asked == bolt::NAME => bail!("--only {asked} needs --bolt"),
-        Some(asked) => bail!("--only: `{asked}` is none of {}", names.join(", ")),
-        None => Ok(()),
-    }
-}
-
-/// Says why each of the others is left out.
-pub(super) fn possible<'a>(
-    experiment: &'a Experiment,
-    profiles: &'a Profiles,
-) -> Vec<Contender<'a>> {
-    let Settings { only, quick, .. } = &experiment.settings;
-    let is_quick = *quick && only.is_empty();
-    let mut contenders: Vec<_> = fresh(&experiment.settings).collect();
-    contenders.extend(
-        profiles
-            .stale
-            .iter()
-            .map(|(name, training)| Contender::Stale(name, training)),
-    );
-    contenders.retain(|c| match &only[..] {
-        [] => !(is_quick && matches!(c, Contender::Variant(..))),
-        only => only.iter().any(|name| name.eq_ignore_ascii_case(c.name())),
-    });
-    let mut leave_out = |why: &str, is_impossible: &dyn Fn(Contender) -> bool| {
-        let names: Vec<_> = contenders
-            .extract_if(.., |c| is_impossible(*c))
-            .map(Contender::name)
-            .collect();
-        if !names.is_empty() {
-            experiment.lacks(&names, why);
-        }
-    };
-    leave_out("--quick leaves out the compression orders", &|c| {
-        is_quick && c.is_slow()
-    });
-    if let Some(why) = &profiles.no_calls {
-        leave_out(&format!("there are no call counts: {why}"), &|c| {
-            c.needs() == Needs::Calls
-        });
-    }
-    let has_calls = !profile::merged_calls(&profiles.training.runs).is_empty();
-    leave_out("no function called another in training", &|c| {
-        !has_calls && c.needs() == Needs::Calls
-    });
-    let help = tools::printed_by(&experiment.lld, &["--help"]).unwrap_or_default();
-    leave_out(
-        &format!(
-            "this lld is too old to have that ordering; {}",
-            tools::LLD_REMEDY
-        ),
-        &|c| matches!(c, Contender::Peer(peer) if !peer.is_offered_in(&help)),
-    );
-    contenders
 }

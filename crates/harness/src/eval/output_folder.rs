@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-
-use crate::{files, output};
+use host::files;
+use terminal::output;
 
 pub(super) struct OutputFolder {
     pub root: PathBuf,
@@ -16,7 +16,7 @@ pub(super) struct OutputFolder {
 impl OutputFolder {
     pub(super) fn open(root: &Path) -> Result<Self> {
         files::create_folder(root)?;
-        files::check_output(&root.join(super::results::ROWS), [])?;
+        files::check_output(&root.join(measure::ROWS), [])?;
         Ok(Self {
             root: root.canonicalize()?,
             earlier: OnceLock::new(),

@@ -1,4 +1,4 @@
-//! Follows `docs/guide.md` for each build system, and adds the lines that layoutlab prints.
+//! Follows `docs/guide/getting-started.md` for each build system, and adds the lines that layoutlab prints.
 
 use crate::support::{Sandbox, app_source, assert_contains, mean, values};
 

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use inliner::Decisions;
+use terminal::output;
 
 use super::{ClangOption, ModelOption};
 use crate::commands::record::end_like;
-use crate::output;
 
 /// Run clang with a policy that inlines for size; a drop-in CC or CXX
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         output::note(format!(
             "{} or its flags changed since it was tuned, or it is another file of that name, so \
              the policy decided the rest; run `layoutlab inline tune` on it",
-            output::printable(source)
+            host::text::printable(source)
         ));
     }
     Ok(end_like(compiled.status))

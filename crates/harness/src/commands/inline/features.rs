@@ -7,9 +7,8 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, bail, ensure};
 use inlinefeat::{Analysis, CallSite, Config, Feature, Input, Module, SCHEMA_VERSION, Step};
 use serde_json::{Map, Value, json};
+use terminal::output;
 use textfile::Limit;
-
-use crate::output;
 
 const LIMIT: Limit = Limit::new(2 << 10, "give its modules one by one, or as bitcode");
 /// Set for the child that does the work. It names a file where the child notes what it reads.
@@ -59,7 +58,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         Some(code @ (0 | 2)) => Ok(ExitCode::from(code as u8)),
         _ => bail!(
             "cannot analyse {}: LLVM crashed on it ({status}); it may be damaged, nested too deeply, or from a newer LLVM",
-            output::printable(&fs::read_to_string(note.path())?)
+            host::text::printable(&fs::read_to_string(note.path())?)
         ),
     }
 }

@@ -10,10 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use host::files;
 use inliner::Model;
-
-use crate::files;
-use crate::inlining::CLANG;
+use tables::CLANG;
 
 /// Inline for size: print LLVM's cost features, and train, apply or tune a policy
 #[derive(clap::Args)]

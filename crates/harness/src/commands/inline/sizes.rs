@@ -3,8 +3,7 @@
 use anyhow::Result;
 use inliner::{Module, Rule, Workshop};
 use serde::Serialize;
-
-use crate::output;
+use terminal::output;
 
 #[derive(Serialize)]
 pub(super) struct Size {

@@ -5,14 +5,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use host::files;
 use inliner::{Inputs, Job, Model, Rule, Training};
+use tables::{Phases, corpus};
+use terminal::output;
 use walkdir::WalkDir;
 
 use super::sizes::{self, Size};
 use super::{ClangOption, check_output};
-use crate::cli::one_of;
-use crate::inlining::{Phases, projects};
-use crate::{files, output};
+use crate::options::one_of;
 
 const EXTENSIONS: [&str; 7] = ["c", "cc", "cpp", "cxx", "c++", "bc", "ll"];
 /// One in so many of a user's modules is held out.
@@ -115,14 +116,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
 }
 
 fn built_in_corpus(clang: &Path) -> Result<Vec<Part>> {
-    let part = |project: projects::Project| {
+    let part = |project: corpus::Project| {
         Ok(Part {
             jobs: project.jobs(clang)?,
             is_held_out: project.validation,
             name: project.name,
         })
     };
-    projects::corpus()?.into_iter().map(part).collect()
+    corpus::corpus()?.into_iter().map(part).collect()
 }
 
 /// In a fixed order, each once.

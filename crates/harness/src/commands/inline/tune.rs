@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use host::files;
 use inliner::{Decisions, Job, Rule, Tuning};
+use tables::Phases;
+use terminal::output;
 
 use super::sizes::{self, Size};
 use super::{ClangOption, ModelOption, check_output};
-use crate::inlining::Phases;
-use crate::{files, output};
 
 /// Search the inlining decisions of a module, and save them for `inline cc`
 #[derive(clap::Args)]

@@ -1,0 +1,167 @@
+//! The figures that need no clock: page-fault areas, compressed sizes and simulated i-TLB misses.
+
+use anyhow::Result;
+use binary::{Binary, FuncId};
+use catalog::Metric;
+use host::text::describe;
+use host::{Steps, Watcher};
+use layout::{FAULT_AROUND_BYTES, PAGE_BYTES};
+use measure::Sheet;
+use measure::simulation::Simulator;
+use pipeline::{Image, Layout};
+use profile::Run;
+use programs::{Program, Workload};
+use report::{Footprint, Role};
+
+const CURVE_POINTS: usize = 64;
+const MAP_BINS: u64 = 256;
+
+/// Why a rewritten binary has no figure that is computed from the file.
+const NO_SCORES: &str = "BOLT copies the profiled functions to a second code section and keeps the \
+     old one, through which some calls still pass; so sizes, areas and page maps would mislead";
+
+/// What one workload did in the main image.
+pub(super) struct Traced<'a> {
+    pub workload: &'a str,
+    pub role: Role,
+    pub run: &'a Run,
+}
+
+impl<'a> Traced<'a> {
+    pub(super) fn list(program: &'a Program, training: &'a [Run], tests: &'a [Run]) -> Vec<Self> {
+        let of = |role, workloads: &'a [Workload], runs| {
+            (workloads.iter().zip(runs)).map(move |(Workload { name, .. }, run)| Self {
+                workload: name,
+                role,
+                run,
+            })
+        };
+        let training = of(Role::Train, &program.train, training);
+        training
+            .chain(of(Role::Test, &program.test, tests))
+            .collect()
+    }
+}
+
+/// The workloads to run for figures: the test ones, or else the training ones.
+pub(super) fn measured(program: &Program) -> (Role, &[Workload]) {
+    match &program.test[..] {
+        [] => (Role::Train, &program.train),
+        test => (Role::Test, test),
+    }
+}
+
+pub(super) fn compute(
+    program: &Program,
+    image: &Image,
+    traced: &[Traced],
+    layouts: &[Layout],
+    steps: &Steps,
+    sheet: &Sheet,
+) -> Result<()> {
+    let (measured_role, _) = measured(program);
+    let traces = Vec::from_iter(traced.iter().map(|it| &it.run.trace[..]));
+    let score = |layout: &Layout| {
+        if layout.is_rewritten {
+            let metrics = [Metric::STARTUP_AREA, Metric::TEXT_GZIP, Metric::TEXT_ZSTD];
+            let names = metrics.map(|metric| format!("{} of {}", metric.name, layout.name));
+            sheet.lacks(&names.each_ref().map(String::as_str), NO_SCORES);
+            return Ok(Vec::new());
+        }
+        let (gzip, zstd) = measure::compressed_sizes(layout, steps)?;
+        let whole = sheet
+            .at(&program.name, "", &layout.name)
+            .role(measured_role);
+        (whole.add(Metric::TEXT_GZIP, gzip as f64)).add(Metric::TEXT_ZSTD, zstd as f64);
+        if let Some(time) = layout.order_ms {
+            whole.add(Metric::ORDER_TIME, time);
+        }
+        let (binary, mut footprints) = (Binary::open(layout.path())?, Vec::new());
+        for (traced, trace) in traced.iter().zip(image.functions_in(&binary, &traces)) {
+            let footprint = layout::footprint(&binary, &trace, FAULT_AROUND_BYTES);
+            let at = sheet.at(&program.name, traced.workload, &layout.name);
+            (at.role(traced.role)).add(Metric::STARTUP_AREA, footprint.area_ratio());
+            if traced.role == measured_role {
+                footprints.push(for_charts(
+                    traced,
+                    layout,
+                    &binary,
+                    &trace,
+                    &footprint.curve,
+                ));
+            }
+        }
+        Ok(footprints)
+    };
+    let title = "Scoring pages and compression";
+    let footprints = <dyn Watcher>::each(sheet, title, true, layouts, score)?;
+    sheet.info().footprints = footprints.concat();
+    sheet.checkpoint()
+}
+
+fn for_charts(
+    traced: &Traced,
+    layout: &Layout,
+    binary: &Binary,
+    trace: &[FuncId],
+    curve: &[u32],
+) -> Footprint {
+    let points = CURVE_POINTS.min(curve.len());
+    let thinned = (1..=points)
+        .map(|point| point * curve.len() / points)
+        .map(|entered| (entered as u32, curve[entered - 1]));
+    let mut footprint = Footprint::default();
+    (footprint.workload, footprint.role) = (traced.workload.to_owned(), traced.role);
+    footprint.strategy = layout.name.clone();
+    (footprint.page_bytes, footprint.curve) = (FAULT_AROUND_BYTES, thinned.collect());
+    footprint.text_bytes = binary.text().len() as u64;
+    footprint.map = page_map(binary, &layout::footprint(binary, trace, PAGE_BYTES).pages);
+    footprint
+}
+
+/// For each of up to [`MAP_BINS`] equal parts of the code, the percentage of its pages in `touched`.
+fn page_map(binary: &Binary, touched: &[u64]) -> Vec<u8> {
+    let first = binary.text_offset() / PAGE_BYTES;
+    let pages = (binary.text_offset() + binary.text().len() as u64).div_ceil(PAGE_BYTES) - first;
+    let bins = MAP_BINS.min(pages);
+    let percentage = |bin| {
+        let (start, end) = (first + bin * pages / bins, first + (bin + 1) * pages / bins);
+        let count = touched.partition_point(|&page| page < end)
+            - touched.partition_point(|&page| page < start);
+        (count as u64 * 100).div_ceil(end - start) as u8
+    };
+    (0..bins).map(percentage).collect()
+}
+
+/// Stands in for the hardware's i-TLB counter, where there is none.
+pub(super) fn simulate(
+    program: &Program,
+    layouts: &[Layout],
+    simulator: &Simulator,
+    sheet: &Sheet,
+) -> Result<()> {
+    let (role, workloads) = measured(program);
+    let simulated = match simulator.simulate(workloads, layouts) {
+        Ok(simulated) => simulated,
+        Err(error) if probe::interrupted() => return Err(error),
+        Err(error) => {
+            let names = Vec::from_iter(simulator.caches.iter().map(|cache| cache.metric().name));
+            let why = describe(&error);
+            sheet.lacks(
+                &names,
+                &format!("there is no hardware counter, and no simulation: {why}"),
+            );
+            return Ok(());
+        }
+    };
+    for (index, cache) in simulator.caches.iter().enumerate() {
+        sheet.remark(format!("{} {}", simulated.method(), cache.description()));
+        for (workload, misses) in workloads.iter().zip(&simulated.misses) {
+            for (layout, misses) in layouts.iter().zip(misses) {
+                let at = sheet.at(&program.name, &workload.name, &layout.name);
+                at.role(role).add(cache.metric(), misses[index] as f64);
+            }
+        }
+    }
+    Ok(())
+}

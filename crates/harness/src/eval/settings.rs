@@ -1,0 +1,28 @@
+//! What the user asked of an evaluation.
+
+use std::path::PathBuf;
+
+use pipeline::record::{Calls, Rate};
+use pipeline::relink::Bolt;
+use pipeline::valgrind::Valgrind;
+
+pub(crate) struct Settings {
+    pub out: PathBuf,
+    pub quick: bool,
+    /// The layouts to try. If empty, all.
+    pub only: Vec<String>,
+    pub runs: u32,
+    pub seed: u64,
+    pub fresh: bool,
+    pub json: bool,
+    /// Output folders of older builds, whose profiles are tried on this one.
+    pub stale: Vec<PathBuf>,
+    /// `None` for the best that can be had.
+    pub calls: Option<Calls>,
+    pub rate: Rate,
+    pub valgrind: Valgrind,
+    /// If not, cachegrind runs each layout.
+    pub may_replay: bool,
+    /// Present if BOLT is to be a peer.
+    pub bolt: Option<Bolt>,
+}

@@ -1,0 +1,22 @@
+//! Files, the cache and outside tools.
+//!
+//! This crate serves only the `layoutlab` binary, and promises nothing.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`files`] | whole-or-nothing writes, digests, the cache folder |
+//! | [`Steps`] | finished work, kept for a rerun |
+//! | [`tools`] | finding and running other people's programs |
+//! | [`text`] | errors and names as text that is safe to print |
+//! | [`Watcher`] | whoever follows long work, so that the work needs no terminal |
+
+#![allow(missing_docs, reason = "only layoutlab's own crates call it")]
+
+pub mod files;
+mod steps;
+pub mod text;
+pub mod tools;
+mod watch;
+
+pub use steps::Steps;
+pub use watch::{Phase, Unwatched, Watcher};

@@ -1,0 +1,108 @@
+//! A program's images as they were captured, and as they are linked again.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use binary::{Binary, FuncId};
+use layout::LinkMap;
+use profile::{Profile, Run};
+
+use crate::link::Link;
+use crate::placed::Placed;
+
+/// What every layout of a program is made from.
+pub struct Baseline {
+    /// In the order of the program's.
+    pub images: Vec<Image>,
+    /// The layout without any order. Runs and orders name the functions of its files.
+    pub input: Layout,
+    /// Changes when a replay of one of the links would.
+    pub(crate) link_digest: String,
+}
+
+/// An executable or shared library that the build links.
+pub struct Image {
+    /// As the layout `input` has it.
+    pub binary: Binary,
+    pub(crate) map: LinkMap,
+    pub(crate) link: Link,
+    /// The functions whose input section holds others too.
+    pub(crate) sharing: BTreeSet<String>,
+}
+
+/// All the images of a program, linked in one way.
+#[derive(Clone)]
+pub struct Layout {
+    pub name: String,
+    /// Of its files.
+    pub digest: String,
+    /// The least share of an image's order that was found applied, if it has an order.
+    pub applied: Option<f64>,
+    /// The milliseconds that ordering took.
+    pub order_ms: Option<f64>,
+    /// A digest of what its order was made from, if of anything but the code.
+    pub trained_on: Option<String>,
+    /// Whether a tool has changed its code, and not only moved it.
+    pub is_rewritten: bool,
+    pub(crate) placed: Placed,
+}
+
+impl Baseline {
+    /// The image that workloads run.
+    pub fn main(&self) -> &Image {
+        &self.images[0]
+    }
+
+    /// Whether the build itself links with an order file.
+    pub fn has_own_order(&self) -> anyhow::Result<bool> {
+        let mut orderings = self.images.iter().map(|image| image.link.own_ordering());
+        orderings.try_fold(false, |found, options| Ok(found || !options?.is_empty()))
+    }
+}
+
+impl Image {
+    /// Each list of this image's functions, as the functions of another of its layouts.
+    pub fn functions_in(&self, linked: &Binary, lists: &[&[FuncId]]) -> Vec<Vec<FuncId>> {
+        if let Some(moves) = self.binary.moves_to(linked) {
+            let moved = |list: &&[FuncId]| list.iter().map(|&id| moves.function(id)).collect();
+            return lists.iter().map(moved).collect();
+        }
+        let runs = Vec::from_iter(lists.iter().map(|list| Run::traced(list.to_vec())));
+        let matched = Profile::new(&self.binary, &runs).resolve(linked).runs;
+        matched.into_iter().map(|run| run.trace).collect()
+    }
+}
+
+impl Layout {
+    pub(crate) fn unordered(name: &str, placed: Placed, digest: String) -> Self {
+        Self {
+            name: name.to_owned(),
+            digest,
+            applied: None,
+            order_ms: None,
+            trained_on: None,
+            is_rewritten: false,
+            placed,
+        }
+    }
+
+    /// The file that workloads run.
+    pub fn path(&self) -> &Path {
+        &self.placed.files[0]
+    }
+
+    /// A file for each image.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.placed.files
+    }
+
+    /// Its own folder in the cache, which sets it apart from others of its name.
+    pub fn folder(&self) -> &Path {
+        &self.placed.step
+    }
+
+    /// For lld: the order of the image at that index, if it has one.
+    pub fn order_file(&self, image: usize) -> Option<PathBuf> {
+        self.applied.map(|_| self.placed.order_file(image))
+    }
+}

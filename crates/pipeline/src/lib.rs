@@ -1,0 +1,40 @@
+//! The steps between a build and a checked layout. Each can be called alone, and works on all
+//! the images of a program.
+//!
+//! This crate serves only the `layoutlab` binary, and promises nothing. It knows no statistics,
+//! report or terminal: it tells a [`host::Watcher`] what it does, and keeps finished work in
+//! [`host::Steps`].
+//!
+//! | step | takes | gives |
+//! |---|---|---|
+//! | [`capture()`] | a program | a [`Baseline`]: each image's link, replayed in its input order |
+//! | [`record::Recorder`] | the baseline and workloads | a [`Training`]: what each run did in each image |
+//! | [`relink::relink`] | the baseline and a recipe | a [`Layout`], read back to prove that its order took |
+//! | [`check::Checker`] | layouts and workloads | the checks that they passed, or an error |
+//!
+//! | file | what the steps share |
+//! |---|---|
+//! | `baseline`, `placed`, `training` | the three types above |
+//! | `link` | replays a captured link |
+//! | [`valgrind`] | runs a workload under one of its tools |
+//! | [`advice`] | what to change in a build, in the words of its build system |
+
+#![allow(missing_docs, reason = "only layoutlab's own crates call it")]
+
+pub mod advice;
+mod baseline;
+mod capture;
+pub mod check;
+mod link;
+#[cfg(test)]
+#[path = "../../../scripts/testing/mutation.rs"]
+mod mutation;
+mod placed;
+pub mod record;
+pub mod relink;
+mod training;
+pub mod valgrind;
+
+pub use baseline::{Baseline, Image, Layout};
+pub use capture::capture;
+pub use training::Training;

@@ -1,0 +1,69 @@
+//! Exact counts, from callgrind.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use binary::Binary;
+use profile::{Executions, Run};
+use programs::Workload;
+
+use crate::valgrind::Session;
+
+const OUTPUT: Option<&str> = Some("--callgrind-out-file");
+
+const CALLGRIND: &[&str] = &[
+    "--tool=callgrind",
+    "--dump-instr=yes",
+    "--dump-line=no",
+    "--show-below-main=yes",
+    "--separate-recs=1",
+    // Keeps equally named statics apart, each at its own place in the trace.
+    "--separate-callers=1",
+    // Without these, a forked child repeats its parent's counts.
+    "--dump-before=fork",
+    "--dump-before=fork@*",
+];
+
+/// Without the last, a stub's instructions are charged to the call that led to it.
+const CALLGRIND_JUMPS: &[&str] = &["--collect-jumps=yes", "--skip-plt=no"];
+
+pub fn session() -> Result<Session> {
+    Session::new(CALLGRIND, OUTPUT)
+}
+
+/// The calls, instruction counts and first entries of `binary`, which ran from `loaded`.
+pub fn counted_run(session: &Session, binary: &Binary, loaded: &Path) -> Result<Run> {
+    Ok(profile::import_callgrind(
+        &session.outputs()?,
+        binary,
+        loaded,
+    )?)
+}
+
+/// What the workload does in the image `binary`, when it runs `executable`.
+pub(super) fn count_calls(workload: &Workload, executable: &Path, binary: &Binary) -> Result<Run> {
+    let session = session()?;
+    session.run_workload(workload, executable)?;
+    counted_run(&session, binary, binary.path())
+}
+
+/// How often each instruction and jump of `binary` ran, summed over the workloads.
+pub fn count_executions(workloads: &[Workload], binary: &Binary) -> Result<Executions> {
+    let options = [CALLGRIND, CALLGRIND_JUMPS].concat();
+    let session = Session::new(&options, OUTPUT)?;
+    let mut loaded = binary.path().to_owned();
+    let mut sum = Executions::default();
+    for workload in workloads {
+        if let Err(error) = session.run_workload(workload, &loaded) {
+            let is_original = loaded == binary.path();
+            let copy = session.copy_if_refused(binary)?.filter(|_| is_original);
+            loaded = copy.ok_or(error)?;
+            session.run_workload(workload, &loaded)?;
+        }
+        let outputs = session.outputs()?;
+        sum.add(&profile::import_executions(&outputs, binary, &loaded)?);
+        outputs.iter().try_for_each(fs::remove_file)?;
+    }
+    Ok(sum)
+}

@@ -1,0 +1,220 @@
+//! Runs workloads on the baseline, and gets the best call counts that this machine allows.
+//!
+//! | file | job |
+//! |---|---|
+//! | `breakpoints` | the trace of one run, and the counts that its samples give |
+//! | [`callgrind`] | exact counts |
+
+mod breakpoints;
+pub mod callgrind;
+
+use std::hash::Hash;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use binary::Binary;
+use host::text::describe;
+use host::{Steps, Watcher, files};
+use probe::Mode;
+use profile::{Profile, Run};
+use programs::{Inputs, Program, Workload};
+
+use crate::baseline::Baseline;
+use crate::training::Training;
+use crate::valgrind::Valgrind;
+pub use breakpoints::{Breakpoints, Rate, Recording, Skip, run_of_samples};
+
+/// Added to a workload's time limit, for the stops at its breakpoints.
+const TRACING_ALLOWANCE: Duration = Duration::from_secs(2);
+
+/// Where call counts come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Calls {
+    Sampled,
+    Exact,
+    None,
+}
+
+/// Which counts are wanted.
+#[derive(Clone, Copy)]
+pub struct Counting<'a> {
+    /// `None` for the best that can be had.
+    pub calls: Option<Calls>,
+    pub rate: Rate,
+    pub valgrind: &'a Valgrind,
+}
+
+/// The training workloads' runs, and how they were counted.
+pub struct Recorded {
+    pub training: Training,
+    pub calls: Calls,
+    /// Why there are no call counts, if there are none.
+    pub no_calls: Option<String>,
+}
+
+/// Each method gives, for each image, a run for each workload. A workload runs once for each image.
+pub struct Recorder<'a> {
+    program: &'a Program,
+    baseline: &'a Baseline,
+    inputs: &'a Inputs,
+    steps: &'a Steps,
+    watcher: &'a dyn Watcher,
+}
+
+impl Calls {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sampled => "sampled",
+            Self::Exact => "exact",
+            Self::None => "none",
+        }
+    }
+}
+
+impl Counting<'_> {
+    /// Fails before the build, if recording would after it.
+    pub fn check(self) -> Result<()> {
+        if let (Some(Calls::Exact), Err(why)) = (self.calls, self.valgrind.version()) {
+            bail!("--calls exact needs valgrind, but {why}");
+        }
+        Ok(probe::check_ptrace()?)
+    }
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(
+        program: &'a Program,
+        baseline: &'a Baseline,
+        inputs: &'a Inputs,
+        steps: &'a Steps,
+        watcher: &'a dyn Watcher,
+    ) -> Self {
+        Self {
+            program,
+            baseline,
+            inputs,
+            steps,
+            watcher,
+        }
+    }
+
+    pub fn training(&self, counting: Counting) -> Result<Recorded> {
+        let train = &self.program.train;
+        let recorded = |runs, calls, no_calls| Recorded {
+            training: Training::new(self.baseline, runs),
+            calls,
+            no_calls,
+        };
+        let traces = || self.trace("Recording traces", train, None);
+        let without_counts = |why| Ok(recorded(traces()?, Calls::None, Some(why)));
+        let why_not_exact = match (counting.calls, counting.valgrind.version()) {
+            (Some(Calls::None), _) => return without_counts("--calls none was given".into()),
+            (Some(Calls::Sampled), _) => "--calls sampled was given".into(),
+            (_, Err(why)) => why.to_string(),
+            (_, Ok(_)) => {
+                let traces = traces()?;
+                match self.count(train, counting.valgrind) {
+                    Ok(counts) => return Ok(recorded(joined(traces, counts), Calls::Exact, None)),
+                    Err(error) if probe::interrupted() || counting.calls.is_some() => {
+                        return Err(error);
+                    }
+                    // A program that valgrind cannot run is still evaluated.
+                    Err(error) => describe(&error),
+                }
+            }
+        };
+        let event = match probe::check_sampling() {
+            Ok(event) => event,
+            Err(error) => {
+                return without_counts(format!("{why_not_exact}, and {}", describe(&error.into())));
+            }
+        };
+        self.watcher.note(&format!(
+            "Call counts are estimated from samples of {event}, since {why_not_exact}."
+        ));
+        let runs = self.trace("Recording traces and samples", train, Some(counting.rate))?;
+        Ok(recorded(runs, Calls::Sampled, None))
+    }
+
+    /// The traces of the test workloads, which serve only to score layouts.
+    pub fn tests(&self) -> Result<Vec<Vec<Run>>> {
+        self.trace("Tracing test workloads", &self.program.test, None)
+    }
+
+    /// Exact calls and instruction counts.
+    pub fn count(&self, workloads: &[Workload], valgrind: &Valgrind) -> Result<Vec<Vec<Run>>> {
+        let (title, version) = ("Counting calls with callgrind", valgrind.version()?);
+        self.each_run(title, "calls", workloads, version, |workload, binary| {
+            callgrind::count_calls(workload, self.baseline.input.path(), binary)
+        })
+    }
+
+    fn trace(
+        &self,
+        title: &str,
+        workloads: &[Workload],
+        rate: Option<Rate>,
+    ) -> Result<Vec<Vec<Run>>> {
+        let (kind, slowdown) = match rate {
+            // A high rate of sampling may double the time.
+            Some(_) => ("sampled", 2),
+            None => ("trace", 1),
+        };
+        let skip = Skip::new(&self.program.skip)?;
+        let settings = (&self.program.skip, rate);
+        self.each_run(title, kind, workloads, settings, |workload, binary| {
+            let timeout = workload.timeout * slowdown + TRACING_ALLOWANCE;
+            let breakpoints = Breakpoints::new(binary, &skip);
+            let (recording, _) = workload.run(self.baseline.input.path(), &[], |command| {
+                breakpoints.record(command, rate, Mode::Supervised { timeout }, self.watcher)
+            })?;
+            // A workload may well leave one of several images alone.
+            ensure!(
+                !recording.run.trace.is_empty() || self.baseline.images.len() > 1,
+                "workload `{}` entered no function of the binary under test; a driver must run $LAYOUTLAB_BINARY, and `skip` must leave some",
+                workload.name
+            );
+            Ok(recording.run)
+        })
+    }
+
+    fn each_run(
+        &self,
+        title: &str,
+        kind: &str,
+        workloads: &[Workload],
+        settings: impl Hash + Sync,
+        record: impl Fn(&Workload, &Binary) -> Result<Run> + Sync,
+    ) -> Result<Vec<Vec<Run>>> {
+        let (steps, images) = (self.steps, &self.baseline.images);
+        let kept = |&(image, workload): &(usize, &Workload)| {
+            let binary = &images[image].binary;
+            let folder = steps.folder(kind, (image, &workload.name));
+            let path = folder.join("profile");
+            let files = &self.baseline.input.digest;
+            let inputs = (files, self.inputs.of(workload), &steps.own_code, &settings);
+            steps.once(&folder, inputs, || {
+                let run = record(workload, binary)?;
+                files::write_whole(&path, Profile::new(binary, &[run]).to_bytes())
+            })?;
+            let run = Profile::read(&path)?.resolve(binary).runs.pop();
+            Ok(run.unwrap_or_default().with_weight(workload.weight))
+        };
+        let on_each = |image| workloads.iter().map(move |workload| (image, workload));
+        let jobs = Vec::from_iter((0..images.len()).flat_map(on_each));
+        let runs = self
+            .watcher
+            .each(title, self.program.parallel, &jobs, kept)?;
+        let mut runs = runs.into_iter();
+        let of_image = |_| runs.by_ref().take(workloads.len()).collect();
+        Ok(images.iter().map(of_image).collect())
+    }
+}
+
+/// The native runs' traces, with the counts of other runs.
+fn joined(mut traces: Vec<Vec<Run>>, counts: Vec<Vec<Run>>) -> Vec<Vec<Run>> {
+    for (run, counted) in (traces.iter_mut().flatten()).zip(counts.into_iter().flatten()) {
+        run.counts = counted.counts;
+    }
+    traces
+}

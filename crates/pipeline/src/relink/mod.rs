@@ -1,0 +1,134 @@
+//! Links every image by one recipe, and reads it back.
+//!
+//! | file | job |
+//! |---|---|
+//! | `recipe` | what a layout is made of; the recipes of the catalog's strategies |
+//! | `ordered` | links an image in an order, and proves that the order took |
+//! | `lld`, `bolt` | the peers' own orderings |
+
+mod bolt;
+mod lld;
+mod ordered;
+mod recipe;
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use catalog::Reads;
+use host::{Steps, files};
+use serde::{Deserialize, Serialize};
+
+use crate::baseline::{Baseline, Layout};
+use crate::placed::Placed;
+pub use bolt::Bolt;
+pub use lld::LldOrder;
+use ordered::Ordered;
+pub use recipe::{Ingredients, Method, Recipe};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Linked {
+    digest: String,
+    applied: Option<f64>,
+    order_ms: Option<f64>,
+}
+
+/// The ordering is timed, so make one layout at a time.
+pub fn relink(baseline: &Baseline, recipe: &Recipe, steps: &Steps) -> Result<Layout> {
+    let Recipe {
+        name,
+        method,
+        training,
+    } = recipe;
+    let training = (method.reads() != Reads::Nothing).then_some(training);
+    let step = steps.folder("link", (name, training.map(|it| it.kind())));
+    let placed = Placed::new(&baseline.input.placed.originals, step);
+    let inputs = (
+        &baseline.link_digest,
+        &placed.files,
+        training.map(|it| &it.digest),
+        settings(method, steps),
+    );
+    let linked = steps.once(&placed.step, inputs, || {
+        link_images(baseline, recipe, &placed)
+    });
+    let linked = linked.with_context(|| format!("cannot make the layout {name}"))?;
+    placed.mirror_neighbours()?;
+    Ok(Layout {
+        applied: linked.applied,
+        order_ms: linked.order_ms,
+        trained_on: trained_on(baseline, recipe),
+        is_rewritten: matches!(method, Method::Bolt(_)),
+        ..Layout::unordered(name, placed, linked.digest)
+    })
+}
+
+/// What else a method's result depends on, beside the link and the training.
+fn settings(method: &Method, steps: &Steps) -> String {
+    match method {
+        Method::Unordered | Method::AsBuilt => String::new(),
+        Method::Ours(strategy, options) => format!("{strategy} {options:?} {}", steps.own_code),
+        Method::Lld(order) => order.options().join(" "),
+        Method::Bolt(bolt) => format!("{} {}", bolt.version, steps.own_code),
+        Method::Listed(_) => steps.own_code.clone(),
+    }
+}
+
+/// `compare` takes two orders with different digests for two draws, and not for a regression.
+fn trained_on(baseline: &Baseline, recipe: &Recipe) -> Option<String> {
+    let read = match recipe.method.reads() {
+        Reads::Nothing => return None,
+        Reads::Traces => &recipe.training.trace_digest,
+        Reads::TracesAndAnyCalls | Reads::Calls => &recipe.training.digest,
+    };
+    let mut images = baseline.images.iter();
+    let has_learnt_from_map = matches!(recipe.method, Method::Ours(..))
+        && !images.all(|image| image.map.confirms_guess(&image.binary));
+    Some(match has_learnt_from_map {
+        true => files::digest((read, "and the link's map")),
+        false => read.clone(),
+    })
+}
+
+fn link_images(baseline: &Baseline, recipe: &Recipe, placed: &Placed) -> Result<Linked> {
+    placed.create_folders()?;
+    let mut all = Linked::default();
+    for (index, image) in baseline.images.iter().enumerate() {
+        let Some(ordered) = link_image(baseline, recipe, placed, index)? else {
+            continue;
+        };
+        all.order_ms = (all.order_ms.into_iter().chain(ordered.order_ms)).reduce(|a, b| a + b);
+        let applied = ordered.save_and_prove(image, &placed.order_file(index))?;
+        all.applied = Some(all.applied.map_or(applied, |least| least.min(applied)));
+    }
+    all.digest = placed.digest()?;
+    Ok(all)
+}
+
+/// `None` if the recipe has no order of its own.
+fn link_image(
+    baseline: &Baseline,
+    recipe: &Recipe,
+    placed: &Placed,
+    index: usize,
+) -> Result<Option<Ordered>> {
+    let (image, runs) = (&baseline.images[index], &recipe.training.runs[index]);
+    let output = &placed.files[index];
+    let replay = |options: &[String]| image.link.replay(options, output).map(|()| None);
+    let ordered = match &recipe.method {
+        // Linked rather than copied: a copy may share its disk blocks with the original.
+        Method::Unordered => return replay(&[]),
+        Method::AsBuilt => return replay(&image.link.own_ordering()?),
+        Method::Ours(strategy, options) => {
+            let start = Instant::now();
+            let plan = layout::plan(&image.binary, Some(&image.map), runs, *strategy, options)?;
+            Ordered {
+                order_ms: Some(start.elapsed().as_micros() as f64 / 1000.0),
+                ..Ordered::link(image, &plan.order, output)?
+            }
+        }
+        Method::Listed(order) => Ordered::link(image, &order(&image.binary)?, output)?,
+        Method::Lld(order) => order.link(image, runs, output, &placed.step)?,
+        Method::Bolt(bolt) => bolt.rewrite(image, runs, output, &placed.step)?,
+    };
+    Ok(Some(ordered))
+}

@@ -1,0 +1,68 @@
+//! One image linked in an order, and the proof that the order took.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use binary::{Binary, FuncId};
+use host::files;
+use layout::Format;
+
+use crate::baseline::Image;
+
+/// Of the listed functions that have a section to themselves. The slack is for
+/// aliases that lld's own orderings do not follow.
+const LEAST_APPLIED: f64 = 0.8;
+
+pub(super) struct Ordered {
+    pub linked: Binary,
+    /// Its order, for lld.
+    pub text: String,
+    /// The order that a tool says it meant, which is a stricter test than the one read back.
+    pub stated: Option<Vec<String>>,
+    pub order_ms: Option<f64>,
+}
+
+impl Ordered {
+    pub(super) fn link(image: &Image, order: &[FuncId], output: &Path) -> Result<Self> {
+        let text = layout::write_order(&image.binary, order, Format::Lld).text;
+        let file = image.link.add_file("order", &text)?;
+        (image.link).replay(&[format!("--symbol-ordering-file={file}")], output)?;
+        Ok(Self {
+            linked: Binary::open(output)?,
+            text,
+            stated: None,
+            order_ms: None,
+        })
+    }
+
+    /// Saves the order, and returns the share of it that `verify` finds.
+    pub(super) fn save_and_prove(self, image: &Image, order_file: &Path) -> Result<f64> {
+        files::write_whole(order_file, self.text)?;
+        let order = (self.stated).map_or_else(|| layout::read_order(order_file), Ok)?;
+        require_followed(image, &self.linked, &order)?;
+        Ok(layout::verify(&self.linked, &order).share())
+    }
+}
+
+/// `verify` has to guess which functions share a section, and here the link has told. Among the
+/// others, each listed function must directly follow the one listed before it.
+fn require_followed(image: &Image, linked: &Binary, order: &[String]) -> Result<()> {
+    let can_move = |name: &str| matches!(linked.named(name), [_]) && !image.sharing.contains(name);
+    let movable: Vec<_> = linked
+        .ids()
+        .filter(|&id| can_move(&linked.function(id).name))
+        .collect();
+    let rank = |name: &String| movable.binary_search(linked.named(name).first()?).ok();
+    let ranks: Vec<_> = order.iter().filter_map(rank).collect();
+    let steps = ranks.len().saturating_sub(1);
+    let followed = ranks
+        .array_windows()
+        .filter(|&&[before, after]| after == before + 1)
+        .count();
+    ensure!(
+        followed as f64 >= LEAST_APPLIED * steps as f64,
+        "the linker followed only {followed} of the order's {steps} steps; if the link has a linker \
+         script, let one pattern such as *(.text .text.*) take all the code",
+    );
+    Ok(())
+}

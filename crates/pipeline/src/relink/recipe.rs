@@ -1,0 +1,131 @@
+//! What a layout is to be made of.
+
+use std::path::Path;
+
+use anyhow::Result;
+use binary::{Binary, FuncId};
+use catalog::{Maker, Reads, Strategy};
+use host::{Watcher, tools};
+
+use super::bolt::Bolt;
+use super::lld::LldOrder;
+use crate::baseline::Baseline;
+use crate::training::Training;
+
+/// The name must say all that sets the layout apart from the program's others.
+pub struct Recipe<'a> {
+    pub name: String,
+    pub method: Method<'a>,
+    pub training: &'a Training,
+}
+
+pub enum Method<'a> {
+    /// No order, as `input` has.
+    Unordered,
+    /// The order that the build itself asks for.
+    AsBuilt,
+    Ours(layout::Strategy, layout::Options),
+    Lld(LldOrder<'a>),
+    Bolt(&'a Bolt),
+    /// Any order of an image's functions, computed only if it must be linked.
+    Listed(ListOrder<'a>),
+}
+
+type ListOrder<'a> = Box<dyn Fn(&Binary) -> Result<Vec<FuncId>> + 'a>;
+
+impl Method<'_> {
+    pub(super) fn reads(&self) -> Reads {
+        match self {
+            Self::Unordered | Self::AsBuilt => Reads::Nothing,
+            Self::Ours(strategy, _) => strategy.description().reads,
+            Self::Lld(order) => order.reads,
+            Self::Bolt(_) => Reads::Calls,
+            Self::Listed(_) => Reads::TracesAndAnyCalls,
+        }
+    }
+}
+
+/// What the recipes of the catalog's strategies are made from.
+pub struct Ingredients<'a> {
+    pub baseline: &'a Baseline,
+    pub training: &'a Training,
+    /// Why the training has no call counts, if none could be had.
+    pub no_calls: Option<&'a str>,
+    pub seed: u64,
+    pub lld: &'a Path,
+    /// Without it, BOLT's strategy has no recipe.
+    pub bolt: Option<&'a Bolt>,
+}
+
+impl<'a> Ingredients<'a> {
+    /// One of our strategies, set for the disk that holds the layouts.
+    pub fn ours(&self, strategy: layout::Strategy) -> Method<'a> {
+        Method::Ours(strategy, self.options())
+    }
+
+    fn options(&self) -> layout::Options {
+        let read_ahead = probe::read_ahead_bytes(self.baseline.input.path());
+        let mut options = layout::Options::default();
+        options.seed = self.seed;
+        options.read_ahead_bytes = read_ahead.unwrap_or(options.read_ahead_bytes);
+        options
+    }
+
+    /// A recipe for each strategy that can be had. The watcher learns why any other cannot.
+    /// `input` needs none, and `as-built` has one only if the build has an order.
+    pub fn recipes(
+        &self,
+        strategies: &[Strategy],
+        watcher: &dyn Watcher,
+    ) -> Result<Vec<Recipe<'a>>> {
+        let mut recipes = Vec::new();
+        for &strategy in self.possible(strategies, watcher).iter() {
+            recipes.extend(self.method(strategy)?.map(|method| Recipe {
+                name: strategy.name.to_owned(),
+                method,
+                training: self.training,
+            }));
+        }
+        Ok(recipes)
+    }
+
+    fn method(&self, strategy: Strategy) -> Result<Option<Method<'a>>> {
+        Ok(match strategy.maker {
+            Maker::Input => None,
+            Maker::Copy => Some(Method::Unordered),
+            Maker::AsBuilt => self.baseline.has_own_order()?.then_some(Method::AsBuilt),
+            Maker::Ours => Some(self.ours(strategy.name.parse()?)),
+            Maker::Joint { startup_weight } => {
+                let mut options = self.options();
+                options.startup_weight = startup_weight;
+                Some(Method::Ours(layout::Strategy::Joint, options))
+            }
+            Maker::Lld { .. } => LldOrder::of(strategy, &[]).map(Method::Lld),
+            Maker::Bolt => self.bolt.map(Method::Bolt),
+        })
+    }
+
+    fn possible(&self, strategies: &[Strategy], watcher: &dyn Watcher) -> Vec<Strategy> {
+        let mut possible = strategies.to_vec();
+        let mut leave_out = |why: &str, is_impossible: &dyn Fn(Strategy) -> bool| {
+            let impossible = possible.extract_if(.., |strategy| is_impossible(*strategy));
+            let names = Vec::from_iter(impossible.map(|strategy| strategy.name));
+            if !names.is_empty() {
+                watcher.lacks(&names, why);
+            }
+        };
+        let needs_calls = |strategy: Strategy| strategy.reads == Reads::Calls;
+        if let Some(why) = self.no_calls {
+            leave_out(&format!("there are no call counts: {why}"), &needs_calls);
+        } else if !self.training.has_calls() {
+            leave_out("no function called another in training", &needs_calls);
+        }
+        let help = tools::printed_by(self.lld, &["--help"]).unwrap_or_default();
+        let remedy = tools::LLD_REMEDY;
+        leave_out(
+            &format!("this lld is too old to have that ordering; {remedy}"),
+            &|strategy| LldOrder::of(strategy, &[]).is_some_and(|it| !it.is_offered_in(&help)),
+        );
+        possible
+    }
+}

@@ -1,0 +1,243 @@
+//! A program that is built and recorded, ready for a table's layouts.
+//!
+//! Its steps are kept with those of `eval`, so whichever comes second finds the profiles and
+//! layouts that they share.
+
+use std::hash::Hash;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use binary::{Binary, FuncId};
+use catalog::Strategy;
+use host::{Steps, Watcher, files, tools};
+use measure::Sheet;
+use measure::simulation::{Cache, Simulated, Simulator};
+use pipeline::check::Checker;
+use pipeline::record::{Calls, Counting, Rate, Recorded, Recorder};
+use pipeline::relink::{Ingredients, Method, Recipe, relink};
+use pipeline::valgrind::Valgrind;
+use pipeline::{Baseline, Layout, Training};
+use profile::{Profile, Run};
+use programs::{Inputs, Program};
+use report::Role;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::lab::Lab;
+
+const SEED: u64 = 0;
+
+pub(crate) struct Bench {
+    pub program: Program,
+    pub baseline: Baseline,
+    /// Of layoutlab itself, the workloads and their profiles.
+    pub digest: String,
+    recorded: Recorded,
+    tests: Vec<Run>,
+    inputs: Inputs,
+    steps: Steps,
+    lld: PathBuf,
+    valgrind: Valgrind,
+    /// The notes on this program, until the lab takes them over.
+    notes: Sheet,
+}
+
+/// Whether a table's orders need call counts, which take callgrind's time.
+pub(crate) enum Record {
+    Traces,
+    TracesAndCalls,
+}
+
+/// The functions of one layout, in the order in which a workload first enters them.
+pub(crate) struct Trace {
+    pub role: Role,
+    pub functions: Vec<FuncId>,
+}
+
+impl Bench {
+    pub(crate) fn open(lab: &Lab, program: Program, record: Record) -> Result<Self> {
+        let (lld, valgrind) = (tools::lld()?, Valgrind::if_installed());
+        let counting = Counting {
+            calls: matches!(record, Record::Traces).then_some(Calls::None),
+            rate: Rate::default(),
+            valgrind: &valgrind,
+        };
+        counting.check()?;
+        let notes = Sheet::for_program(&program, &lld, &valgrind, SEED);
+        let steps = program.open_steps(lab.fresh)?;
+        let baseline = pipeline::capture(&program, &lld, &steps, &notes)?;
+        let inputs = Inputs::new(&program, None)?;
+        Checker::new(&program, &baseline, &inputs, &steps, &notes).check_input()?;
+        let recorder = Recorder::new(&program, &baseline, &inputs, &steps, &notes);
+        let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?.remove(0));
+        let digest = files::digest((
+            &steps.own_code,
+            &inputs,
+            &recorded.training.digest,
+            Vec::from_iter(tests.iter().map(|run| &run.trace)),
+            probe::read_ahead_bytes(baseline.input.path()),
+        ));
+        Ok(Self {
+            program,
+            baseline,
+            digest,
+            recorded,
+            tests,
+            inputs,
+            steps,
+            lld,
+            valgrind,
+            notes,
+        })
+    }
+
+    /// The layout `input`, whose functions the runs name.
+    pub(crate) fn binary(&self) -> &Binary {
+        &self.baseline.main().binary
+    }
+
+    /// A run for each training workload.
+    pub(crate) fn runs(&self) -> &[Run] {
+        &self.recorded.training.runs[0]
+    }
+
+    /// Other runs to make orders from.
+    pub(crate) fn training_on(&self, runs: &[Run]) -> Training {
+        Training::new(&self.baseline, vec![runs.to_vec()])
+    }
+
+    pub(crate) fn ingredients(&self) -> Ingredients<'_> {
+        Ingredients {
+            baseline: &self.baseline,
+            training: &self.recorded.training,
+            no_calls: self.recorded.no_calls.as_deref(),
+            seed: SEED,
+            lld: &self.lld,
+            bolt: None,
+        }
+    }
+
+    /// From all the training runs.
+    pub(crate) fn recipe<'a>(&'a self, name: &str, method: Method<'a>) -> Recipe<'a> {
+        Recipe {
+            name: name.to_owned(),
+            method,
+            training: &self.recorded.training,
+        }
+    }
+
+    /// `input`, any order that the build has, the strategies and then the recipes: each read back,
+    /// run on every workload and held against `input`. The lab learns how.
+    pub(crate) fn link(
+        &self,
+        lab: &Lab,
+        strategies: &[Strategy],
+        more: Vec<Recipe>,
+    ) -> Result<Vec<Layout>> {
+        let is_wanted = |it: &Strategy| *it == Strategy::AS_BUILT || strategies.contains(it);
+        let strategies = Vec::from_iter(Strategy::ALL.iter().copied().filter(is_wanted));
+        let mut recipes = self.ingredients().recipes(&strategies, &self.notes)?;
+        recipes.extend(more);
+        let mut layouts = vec![self.baseline.input.clone()];
+        let phase = self.notes.begin("Ordering and linking", recipes.len());
+        for recipe in &recipes {
+            layouts.push(phase.step(&recipe.name, || relink(&self.baseline, recipe, &self.steps))?);
+        }
+        drop(phase);
+        let checker = Checker::new(
+            &self.program,
+            &self.baseline,
+            &self.inputs,
+            &self.steps,
+            &self.notes,
+        );
+        let passed = checker.check(&layouts[1..])?;
+        self.notes.describe_layouts(&layouts, &passed);
+
+        let applied = layouts.iter().filter_map(|layout| layout.applied);
+        // Rounded down, so that 100% means all.
+        let least = (applied.fold(1.0, f64::min) * 1000.0).floor() / 10.0;
+        self.notes.remark(format!(
+            "Each of {} layouts was linked, read back and run: {}. The least share of an order that was applied is {least}%.",
+            layouts.len(),
+            passed.join(", ")
+        ));
+        lab.adopt(self.notes.info().clone());
+        Ok(layouts)
+    }
+
+    /// Every workload's trace in `linked`, the training ones first.
+    pub(crate) fn traces_in(&self, linked: &Binary) -> Vec<Trace> {
+        let runs = self.runs().iter().chain(&self.tests);
+        let traces = Vec::from_iter(runs.map(|run| &run.trace[..]));
+        let trace = |(index, functions)| Trace {
+            role: if index < self.runs().len() {
+                Role::Train
+            } else {
+                Role::Test
+            },
+            functions,
+        };
+        let traces = self.baseline.main().functions_in(linked, &traces);
+        traces.into_iter().enumerate().map(trace).collect()
+    }
+
+    /// The exact calls of each test workload. No order sees them.
+    pub(crate) fn test_calls(&self) -> Result<Profile> {
+        let recorder = Recorder::new(
+            &self.program,
+            &self.baseline,
+            &self.inputs,
+            &self.steps,
+            &self.notes,
+        );
+        let runs = recorder.count(&self.program.test, &self.valgrind)?;
+        Ok(Profile::new(self.binary(), &runs[0]))
+    }
+
+    /// Scores the layouts side by side. A score is kept until the layout or `inputs` change.
+    pub(crate) fn score<T: Send + Serialize + DeserializeOwned>(
+        &self,
+        title: &str,
+        layouts: &[Layout],
+        inputs: impl Hash + Sync,
+        score: impl Fn(&Binary) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.watcher().each(title, true, layouts, |layout| {
+            let folder = self.steps.folder("score", (title, layout.folder()));
+            self.steps.once(&folder, (&layout.digest, &inputs), || {
+                score(&Binary::open(layout.path())?)
+            })
+        })
+    }
+
+    /// The size of each layout's code under gzip and under zstd.
+    pub(crate) fn compressed(&self, layouts: &[Layout]) -> Result<Vec<(u64, u64)>> {
+        (self.watcher()).each("Compressing with gzip and zstd", true, layouts, |layout| {
+            measure::compressed_sizes(layout, &self.steps)
+        })
+    }
+
+    /// On the test workloads.
+    pub(crate) fn simulate(
+        &self,
+        lab: &Lab,
+        caches: &[Cache],
+        layouts: &[Layout],
+    ) -> Result<Simulated> {
+        let simulator = Simulator {
+            caches,
+            may_replay: true,
+            parallel: self.program.parallel,
+            valgrind: &self.valgrind,
+            inputs: &self.inputs,
+            steps: &self.steps,
+            watcher: &lab.sheet,
+        };
+        simulator.simulate(&self.program.test, layouts)
+    }
+
+    fn watcher(&self) -> &dyn Watcher {
+        &self.notes
+    }
+}

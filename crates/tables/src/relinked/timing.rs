@@ -1,0 +1,68 @@
+//! A table's rows from interleaved runs of a program's layouts on its test workloads.
+
+use anyhow::Result;
+use catalog::{Metric, Source};
+use host::Watcher;
+use measure::timing::{Cold, Contender, Rounds};
+use measure::{ROWS, Sheet};
+use pipeline::Layout;
+use programs::Workload;
+
+use super::Bench;
+use crate::lab::Lab;
+
+/// What is left of a [`Bench`]. Every run begins with a fork, which takes longer the more
+/// memory we hold, so a table times its programs after it has put all the benches away.
+pub(crate) struct Timing {
+    program: String,
+    workloads: Vec<Workload>,
+    layouts: Vec<Layout>,
+    digest: String,
+}
+
+impl Timing {
+    pub(crate) fn new(bench: Bench, layouts: Vec<Layout>) -> Self {
+        Self {
+            program: bench.program.name,
+            workloads: bench.program.test,
+            layouts,
+            digest: bench.digest,
+        }
+    }
+
+    /// Adds the rows of `metrics`. Every warm run follows a cold one, wanted or not: how a file
+    /// came into the page cache moves its warm time by up to a tenth, for as long as it stays.
+    pub(crate) fn measure(&self, lab: &Lab, rounds: u32, metrics: &[Metric]) -> Result<()> {
+        let seed = lab.seed("interleaving", 0);
+        let contenders = Vec::from_iter(self.layouts.iter().map(Contender::from));
+        let digests = Vec::from_iter(self.layouts.iter().map(|layout| &layout.digest));
+        for workload in &self.workloads {
+            let step = format!("timing {} on {}", self.program, workload.name);
+            let (file, missing) = lab.step(&step, (&self.digest, &digests, rounds), |folder| {
+                let (sheet, cold) = (Sheet::default(), Cold::if_evicted(&self.layouts));
+                sheet.append_to(&folder.join(ROWS))?;
+                let rounds = Rounds::new(&self.program, &contenders, rounds, seed, cold);
+                rounds.measure(std::slice::from_ref(workload), &sheet)?;
+                Ok((folder.join(ROWS), sheet.info().missing.clone()))
+            })?;
+            let mut rows = report::read_rows(&file)?;
+            // By layout, so that pages list the layouts in their order and not in a round's.
+            rows.sort_by_key(|row| contenders.iter().position(|it| it.name == row.strategy));
+            for row in &rows {
+                let Some(&metric) = metrics.iter().find(|metric| metric.name == row.metric) else {
+                    continue;
+                };
+                if let (None, Some(why)) = (row.value, missing.get(metric.name)) {
+                    let what = format!("{} ({})", metric.name, metric.source.name());
+                    lab.sheet.lacks(&[&what], why);
+                }
+                // An absent counter would fill the file with empty rows.
+                if row.value.is_some() || metric.source != Source::Hardware {
+                    let place = lab.at(&self.program, &workload.name, &row.strategy);
+                    place.run(row.run).add(metric, row.value);
+                }
+            }
+        }
+        Ok(())
+    }
+}
