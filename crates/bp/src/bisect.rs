@@ -3,7 +3,7 @@
 //! No side gets less than a fixed share of the items, so the depth is logarithmic. The halves
 //! share nothing, so the threads that they run on cannot change the result.
 
-use crate::cut::Cut;
+use crate::cut::{Cut, Half};
 use crate::join::join;
 use crate::logs::Logs;
 use crate::part::Part;
@@ -43,11 +43,11 @@ impl<'a> Bisector<'a> {
         if part.weights.is_empty() || depth >= self.config.max_depth {
             return (0..part.len() as u32).collect();
         }
-        let halves = for_both(part, self.halves(part), |items| {
+        let halves = part.for_both(self.halves(part), |Half { items, members }| {
             if items.len() <= 2 {
                 return items;
             }
-            let mut order = self.order_from(depth + 1, &part.select(&items));
+            let mut order = self.order_from(depth + 1, &part.select_counted(&items, members));
             order
                 .iter_mut()
                 .for_each(|item| *item = items[*item as usize]);
@@ -56,26 +56,13 @@ impl<'a> Bisector<'a> {
         join(part, halves)
     }
 
-    /// Cuts a part of two or more items. Each half is rising and not empty.
-    pub(crate) fn halves(&self, part: &Part) -> [Vec<u32>; 2] {
+    /// Cuts a part of two or more items. Neither half is empty.
+    pub(crate) fn halves(&self, part: &Part) -> [Half; 2] {
         let mut cut = Cut::in_the_middle(part, &self.logs);
         match self.balance {
             Balance::Even => exchange::improve(&mut cut, self.config),
             Balance::Loose => drift::improve(&mut cut, self.config),
         }
         cut.into_halves()
-    }
-}
-
-/// Runs `job` on both halves of `part`, on two threads if that is worth it.
-pub(crate) fn for_both(
-    part: &Part,
-    [left, right]: [Vec<u32>; 2],
-    job: impl Fn(Vec<u32>) -> Vec<u32> + Sync,
-) -> [Vec<u32>; 2] {
-    if part.is_large() {
-        rayon::join(|| job(left), || job(right)).into()
-    } else {
-        [job(left), job(right)]
     }
 }

@@ -5,6 +5,7 @@
 //! item's utilities at once, so an item's gain is always exact and costs one pass over its list.
 
 use crate::logs::Logs;
+use crate::members::Members;
 use crate::part::Part;
 
 /// A gain below this share of its terms may be rounding error, and is not worth a move.
@@ -15,9 +16,12 @@ pub(crate) fn is_last_round(gained: f64, total: f64) -> bool {
     gained <= 0.01 * total
 }
 
+/// What a move needs to know of a utility, in a quarter of a cache line.
 #[derive(Clone, Copy)]
 struct Tally {
-    members: [u32; 2],
+    left: Members,
+    /// Of both sides.
+    count: u32,
     weight: f32,
 }
 
@@ -27,42 +31,57 @@ pub(crate) struct Cut<'a> {
     /// Each item's side: false is left.
     pub(crate) on_right: Vec<bool>,
     tallies: Vec<Tally>,
+    /// Each utility's members, on either side.
+    everyone: Vec<Members>,
     /// For each side and utility, the gain when one member leaves that side.
     gains: [Vec<f32>; 2],
 }
 
+/// One side of a finished cut.
+pub(crate) struct Half {
+    /// Rising.
+    pub(crate) items: Vec<u32>,
+    /// Each utility's members on this side. The cut knows them, which saves a pass over the lists.
+    pub(crate) members: Vec<Members>,
+}
+
 impl Tally {
+    /// The gain when a member leaves the left, and when one leaves the right.
     #[inline]
-    fn gain(self, side: usize, step: &[f32]) -> f32 {
-        let (here, there) = (self.members[side] as usize, self.members[1 - side] as usize);
-        self.weight * (step[there + 1] - step[here])
+    fn gains(self, step: &[f32]) -> [f32; 2] {
+        let counts = [self.left.count(), self.count - self.left.count()];
+        let [left, right] = counts.map(|count| &step[count as usize..count as usize + 2]);
+        [right[1] - left[0], left[1] - right[0]].map(|gain| self.weight * gain)
     }
 }
 
 impl<'a> Cut<'a> {
     /// The first half of the items, rounded up, on the left.
     pub(crate) fn in_the_middle(part: &'a Part, logs: &'a Logs) -> Self {
-        let on_right: Vec<bool> = (0..part.len()).map(|item| 2 * item >= part.len()).collect();
-        let mut tallies: Vec<Tally> = part
-            .weights
-            .iter()
-            .map(|&weight| Tally {
-                members: [0; 2],
-                weight,
+        let (middle, end) = (part.len().div_ceil(2) as u32, part.len() as u32);
+        let [left, mut everyone] =
+            part.for_both([0..middle, middle..end], |items| part.members_among(items));
+        let tallies: Vec<_> = (left.into_iter().zip(&mut everyone).zip(&part.weights))
+            .map(|((left, everyone), &weight)| {
+                everyone.add(left);
+                Tally {
+                    left,
+                    count: everyone.count(),
+                    weight,
+                }
             })
             .collect();
-        for (utilities, &right) in part.utilities.iter().zip(&on_right) {
-            for &utility in utilities {
-                tallies[utility as usize].members[usize::from(right)] += 1;
-            }
-        }
-        let gains = [0, 1].map(|side| tallies.iter().map(|t| t.gain(side, &logs.step)).collect());
+        let gains: (Vec<_>, Vec<_>) = tallies
+            .iter()
+            .map(|tally| tally.gains(&logs.step).into())
+            .unzip();
         Self {
             part,
             logs,
-            on_right,
+            on_right: (0..end).map(|item| item >= middle).collect(),
             tallies,
-            gains,
+            everyone,
+            gains: gains.into(),
         }
     }
 
@@ -83,31 +102,34 @@ impl<'a> Cut<'a> {
     }
 
     /// Moves `item` to the other side.
-    #[inline]
     pub(crate) fn flip(&mut self, item: usize) {
         let from = usize::from(self.on_right[item]);
         self.on_right[item] ^= true;
-        let step = &self.logs.step[..];
-        let tallies = &mut self.tallies[..];
-        let [left, right] = self
-            .gains
-            .each_mut()
-            .map(|gains| &mut gains[..tallies.len()]);
-        let change = if from == 0 { -1 } else { 1 };
-        for &utility in self.part.utilities.get(item) {
-            let tally = &mut tallies[utility as usize];
-            tally.members[0] = tally.members[0].wrapping_add_signed(change);
-            tally.members[1] = tally.members[1].wrapping_add_signed(-change);
-            left[utility as usize] = tally.gain(0, step);
-            right[utility as usize] = tally.gain(1, step);
+        let utilities = self.part.utilities.get(item);
+        let only = Members::only(item as u32);
+        let change = if from == 0 { only.negated() } else { only };
+        let (step, tallies) = (&self.logs.step[..], &mut self.tallies[..]);
+        // This waits for memory. In a loop so short, many tallies are fetched at once.
+        for &utility in utilities {
+            tallies[utility as usize].left.add(change);
+        }
+        let [left, right] = self.gains.each_mut().map(|side| &mut side[..tallies.len()]);
+        for utility in utilities.iter().map(|&utility| utility as usize) {
+            [left[utility], right[utility]] = tallies[utility].gains(step);
         }
     }
 
-    /// The items on the left and those on the right, each rising.
-    pub(crate) fn into_halves(self) -> [Vec<u32>; 2] {
-        let mut halves = [(); 2].map(|()| Vec::with_capacity(self.on_right.len().div_ceil(2)));
+    /// The left half and the right one.
+    pub(crate) fn into_halves(self) -> [Half; 2] {
+        let left = Vec::from_iter(self.tallies.iter().map(|tally| tally.left));
+        let mut right = self.everyone;
+        (right.iter_mut().zip(&left)).for_each(|(right, left)| right.add(left.negated()));
+        let mut halves = [left, right].map(|members| Half {
+            items: Vec::with_capacity(self.on_right.len().div_ceil(2)),
+            members,
+        });
         for (item, &right) in self.on_right.iter().enumerate() {
-            halves[usize::from(right)].push(item as u32);
+            halves[usize::from(right)].items.push(item as u32);
         }
         halves
     }

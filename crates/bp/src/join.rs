@@ -7,7 +7,7 @@ use crate::part::Part;
 
 /// Concatenates the halves in the way that has the least log-gap cost.
 pub(crate) fn join(part: &Part, [mut left, mut right]: [Vec<u32>; 2]) -> Vec<u32> {
-    let (left_spans, right_spans) = (spans(part, &left), spans(part, &right));
+    let [left_spans, right_spans] = part.for_both([&left, &right], |half| spans(part, half));
     let [left_size, right_size] = [&left, &right].map(|half| {
         half.iter()
             .map(|&item| part.sizes[item as usize])
@@ -58,16 +58,23 @@ fn spans(part: &Part, order: &[u32]) -> Vec<Span> {
         };
         part.weights.len()
     ];
+    let mut middles = vec![None; part.len()];
     let mut start = 0;
     for &item in order {
         let end = start + part.sizes[item as usize];
-        let middle = start as f32 + end as f32;
+        middles[item as usize] = Some(start as f32 + end as f32);
         start = end;
-        for &utility in part.utilities.get(item as usize) {
+    }
+    // In the lists' own order, which the processor can fetch ahead.
+    let placed = part.utilities.iter().zip(middles);
+    for (utilities, middle) in placed.filter_map(|(list, middle)| Some((list, middle?))) {
+        for &utility in utilities {
             let span = &mut spans[utility as usize];
+            let Span { first, last } = *span;
+            // `min` and `max` would spend most of the loop on minding NaN.
             *span = Span {
-                first: span.first.min(middle),
-                last: middle,
+                first: if first < middle { first } else { middle },
+                last: if last > middle { last } else { middle },
             };
         }
     }

@@ -45,12 +45,14 @@
 //! |---|---|
 //! | `bisect` | the recursion and its threads |
 //! | `part` | a subproblem, without useless and repeated utilities |
+//! | `members` | who has a utility, in one word; finds the useless and the repeated |
 //! | `cut` | two sides, and the gain of each move |
 //! | `exchange`, `drift` | improve a cut: by pairs if it must stay even, else by single items |
 //! | `join` | turns two ordered halves to face each other |
 //! | `startup`, `compression` | make utilities from traces and from bytes |
 //! | `check` | the costs, computed apart from the solver |
 //! | `lists`, `logs`, `mix` | flat lists, logarithms, hashing |
+//! | `x86_64` | the page size that `startup` assumes |
 
 #![forbid(unsafe_code)]
 
@@ -66,9 +68,11 @@ mod graph;
 mod join;
 mod lists;
 mod logs;
+mod members;
 mod mix;
 mod part;
 mod startup;
+mod x86_64;
 
 pub use compression::order_for_compression;
 pub use config::Config;

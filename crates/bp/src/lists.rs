@@ -23,6 +23,18 @@ impl Lists {
         }
     }
 
+    /// The caller keeps the number of values within 32 bits.
+    pub(crate) fn concatenated(all: Vec<Self>) -> Self {
+        let values = all.iter().map(|lists| lists.values.len()).sum();
+        let mut whole = Self::with_capacity(all.iter().map(Self::len).sum(), values);
+        for lists in all {
+            let before = whole.values.len() as u32;
+            (whole.starts).extend(lists.starts[1..].iter().map(|start| before + start));
+            whole.values.extend(lists.values);
+        }
+        whole
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.starts.len() - 1
     }

@@ -4,14 +4,10 @@
 //! part and soon fit in cache. On the way down, a utility with one member or with all of them is
 //! dropped, and utilities with the same members become one that has their total weight.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 
 use crate::lists::Lists;
-use crate::mix::mix;
-
-const DROPPED: u32 = u32::MAX;
+use crate::members::{DROPPED, Kept, Members};
 
 pub(crate) struct Part {
     /// Each item's utilities, as indices into `weights`.
@@ -19,14 +15,6 @@ pub(crate) struct Part {
     pub(crate) weights: Vec<f32>,
     /// The room that each item takes, at least 1. Gaps are measured in this unit.
     pub(crate) sizes: Vec<u64>,
-}
-
-/// Who has one utility. Two different sets get the same `hash` about once in 2³² times, which
-/// would cost a little quality and nothing else.
-#[derive(Clone, Copy, Default)]
-struct Members {
-    count: u32,
-    hash: u32,
 }
 
 impl Part {
@@ -56,14 +44,22 @@ impl Part {
             .iter()
             .map(|weight| (weight / largest) as f32)
             .collect();
-        // The upper bound keeps any sum of sizes within 64 bits.
-        let sizes = sizes.map(|size| size.clamp(1, u32::MAX.into())).collect();
-        let whole = Self {
+        let whole = Self::as_given(utilities, weights, sizes);
+        whole.select(&Vec::from_iter(0..whole.len() as u32))
+    }
+
+    /// For utilities that have been dropped and merged already.
+    pub(crate) fn as_given(
+        utilities: Lists,
+        weights: Vec<f32>,
+        sizes: impl Iterator<Item = u64>,
+    ) -> Self {
+        Self {
             utilities,
             weights,
-            sizes,
-        };
-        whole.select(&Vec::from_iter(0..whole.len() as u32))
+            // The upper bound keeps any sum of sizes within 64 bits.
+            sizes: sizes.map(|size| size.clamp(1, u32::MAX.into())).collect(),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -75,59 +71,68 @@ impl Part {
         self.utilities.values.len() + self.len() > 4096
     }
 
+    /// Runs `job` on both halves of this part, on two threads if that is worth it.
+    pub(crate) fn for_both<H: Send, R: Send>(
+        &self,
+        [left, right]: [H; 2],
+        job: impl Fn(H) -> R + Sync,
+    ) -> [R; 2] {
+        if self.is_large() {
+            rayon::join(|| job(left), || job(right)).into()
+        } else {
+            [job(left), job(right)]
+        }
+    }
+
+    /// Each utility's members among some items.
+    pub(crate) fn members_among(&self, items: impl Iterator<Item = u32>) -> Vec<Members> {
+        let mut members = vec![Members::default(); self.weights.len()];
+        for item in items {
+            let only = Members::only(item);
+            for &utility in self.utilities.get(item as usize) {
+                members[utility as usize].add(only);
+            }
+        }
+        members
+    }
+
     /// The part whose item `i` is this part's `items[i]`.
     pub(crate) fn select(&self, items: &[u32]) -> Self {
-        let mut members = vec![Members::default(); self.weights.len()];
-        for &item in items {
-            let key = mix(item.into()) as u32;
-            for &utility in self.utilities.get(item as usize) {
-                let entry = &mut members[utility as usize];
-                entry.count += 1;
-                entry.hash = entry.hash.wrapping_add(key);
-            }
-        }
+        self.select_counted(items, self.members_among(items.iter().copied()))
+    }
 
-        let useful = |count: u32| count > 1 && (count as usize) < items.len();
-        let most = members.iter().filter(|entry| useful(entry.count)).count();
-        let mut index_of = FxHashMap::with_capacity_and_hasher(most, Default::default());
-        let mut weights = Vec::with_capacity(most);
-        let mut renumbered = vec![DROPPED; members.len()];
-        let mut edges = 0;
-        for ((entry, &weight), new) in members.iter().zip(&self.weights).zip(&mut renumbered) {
-            if !useful(entry.count) || weight == 0.0 {
-                continue;
-            }
-            match index_of.entry(u64::from(entry.count) << 32 | u64::from(entry.hash)) {
-                Entry::Occupied(twin) => weights[*twin.get() as usize] += weight,
-                Entry::Vacant(slot) => {
-                    *new = *slot.insert(weights.len() as u32);
-                    weights.push(weight);
-                    edges += entry.count as usize;
-                }
-            }
-        }
-
+    /// Like [`Self::select`], given each utility's members among `items`.
+    pub(crate) fn select_counted(&self, items: &[u32], members: Vec<Members>) -> Self {
+        let kept = Kept::among(&members, &self.weights, items.len());
+        drop(members);
+        let numbers = &kept.numbers[..];
+        let number = |utility: u32| numbers[utility as usize];
         // Writing first and advancing only for a kept utility avoids an unpredictable branch.
-        let mut values = vec![0; edges + 1];
+        let mut values = vec![0; kept.memberships + 1];
         let mut starts = Vec::with_capacity(items.len() + 1);
         let mut end = 0;
         starts.push(0);
         for &item in items {
-            for &utility in self.utilities.get(item as usize) {
-                let new = renumbered[utility as usize];
+            let mut put = |new: u32| {
                 values[end] = new;
                 end += usize::from(new != DROPPED);
+            };
+            // Eight at a time, so that their look-ups need not wait for the writes.
+            let (groups, rest) = self.utilities.get(item as usize).as_chunks::<8>();
+            for group in groups {
+                group.map(number).into_iter().for_each(&mut put);
             }
+            rest.iter().copied().map(number).for_each(put);
             starts.push(end as u32);
         }
-        values.truncate(edges);
+        values.truncate(kept.memberships);
         let sizes = items
             .iter()
             .map(|&item| self.sizes[item as usize])
             .collect();
         Self {
             utilities: Lists { starts, values },
-            weights,
+            weights: kept.weights,
             sizes,
         }
     }

@@ -7,7 +7,7 @@
 
 use rayon::prelude::*;
 
-use super::Trace;
+use super::trace::Trace;
 
 /// The most partners that one block takes from the traces in a round.
 const PARTNERS: usize = 4;

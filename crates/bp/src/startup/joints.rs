@@ -9,9 +9,10 @@
 //! the page behind it costs a fault besides.
 
 use super::blocks::Block;
+use crate::x86_64::FAULT_AROUND_BYTES;
 
-/// What the kernel maps around a fault.
-const PAGE_BYTES: f32 = 65536.0;
+/// A page, here, is all that one fault maps.
+const PAGE_BYTES: f32 = FAULT_AROUND_BYTES as f32;
 /// A fault costs as much as this many bytes of the piece that takes it.
 const FAULT_BYTES: f32 = 4096.0;
 /// Traces are priced this many at a time, which the compiler vectorises.

@@ -7,18 +7,12 @@ mod blocks;
 mod joints;
 mod polish;
 mod prefixes;
+mod trace;
+
+pub use trace::Trace;
 
 use crate::Config;
 use crate::error::{Error, check_count, is_weight};
-
-/// One run of a program.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Trace {
-    /// How much this run matters beside the others: finite, and 0 or more.
-    pub weight: f64,
-    /// Indices into the sizes, in the order of first use. Repeats are ignored.
-    pub items: Vec<u32>,
-}
 
 /// Orders the items that occur in `traces` so that runs like them touch few pages.
 ///

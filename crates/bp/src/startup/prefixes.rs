@@ -5,10 +5,10 @@
 //! keeps it on few pages. A few prefixes of growing length stand for all, each weighted by the
 //! steps that it stands for.
 
-use super::Trace;
 use super::blocks::Block;
+use super::trace::Trace;
 use crate::Config;
-use crate::bisect::{Balance, Bisector, for_both};
+use crate::bisect::{Balance, Bisector};
 use crate::error::{Error, check_count};
 use crate::lists::Lists;
 use crate::part::Part;
@@ -85,11 +85,11 @@ fn order_early_first(bisector: &Bisector, part: &Part, earliness: &[f64]) -> Vec
             .sum();
         total / items.iter().map(size).sum::<f64>()
     };
-    let mut halves = bisector.halves(part);
+    let mut halves = bisector.halves(part).map(|half| half.items);
     if mean(&halves[1]) > mean(&halves[0]) {
         halves.reverse();
     }
-    for_both(part, halves, |items| {
+    part.for_both(halves, |items| {
         order_some(bisector, part, earliness, &items)
     })
     .concat()
