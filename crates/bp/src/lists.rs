@@ -1,5 +1,7 @@
 //! Many short lists of numbers in two flat arrays.
 
+use rayon::prelude::*;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Lists {
     /// List `i` is `values[starts[i]..starts[i + 1]]`.
@@ -25,14 +27,17 @@ impl Lists {
 
     /// The caller keeps the number of values within 32 bits.
     pub(crate) fn concatenated(all: Vec<Self>) -> Self {
-        let values = all.iter().map(|lists| lists.values.len()).sum();
-        let mut whole = Self::with_capacity(all.iter().map(Self::len).sum(), values);
-        for lists in all {
-            let before = whole.values.len() as u32;
-            (whole.starts).extend(lists.starts[1..].iter().map(|start| before + start));
-            whole.values.extend(lists.values);
+        let mut values = vec![0; all.iter().map(|lists| lists.values.len()).sum()];
+        let (mut starts, mut places, mut rest) = (vec![0], Vec::new(), &mut values[..]);
+        for lists in &all {
+            let before = starts[starts.len() - 1];
+            starts.extend(lists.starts[1..].iter().map(|start| before + start));
+            places.extend(rest.split_off_mut(..lists.values.len()));
         }
-        whole
+        // Most of the time goes on first touching the new memory, which threads can share.
+        (places.into_par_iter().zip(all))
+            .for_each(|(place, lists)| place.copy_from_slice(&lists.values));
+        Self { starts, values }
     }
 
     pub(crate) fn len(&self) -> usize {
