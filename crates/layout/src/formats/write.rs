@@ -1,8 +1,8 @@
 //! Writes an order for one tool.
 
-use std::collections::HashSet;
-
 use binary::{Binary, FuncId};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::format::Format;
 use super::sections::{self, GOLD_ALIAS, GOLD_REST};
@@ -22,14 +22,15 @@ pub struct OrderText {
 /// Writes an order. Linkers move equally named functions together, so a name is written once.
 pub fn write_order(binary: &Binary, order: &[FuncId], format: Format) -> OrderText {
     let mut written = OrderText::default();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::with_capacity_and_hasher(order.len(), Default::default());
     let by_section = matches!(format, Format::Gold | Format::GnuLd);
-    for &id in order {
+    let carried_names = |&id: &FuncId| {
+        let names = binary.function(id).names();
+        Vec::from_iter(names.filter(|name| can_carry(format, name)))
+    };
+    let all_names: Vec<_> = order.par_iter().map(carried_names).collect();
+    for (&id, mut names) in order.iter().zip(all_names) {
         let function = binary.function(id);
-        let mut names: Vec<_> = function
-            .names()
-            .filter(|name| can_carry(format, name))
-            .collect();
         if names.is_empty() || (by_section && lacks_own_section(function)) {
             written.left_out.push(function.name.clone());
             continue;
@@ -65,8 +66,12 @@ pub fn write_order(binary: &Binary, order: &[FuncId], format: Format) -> OrderTe
 
 fn can_carry(format: Format, name: &str) -> bool {
     // The replacement character stands for bytes that were not UTF-8.
-    let fits_a_line = name.trim() == name
-        && !name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+    let is_unfit = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
+    // Nearly every name is plain, which a loop without an early exit finds many times sooner.
+    let is_plain = name
+        .bytes()
+        .fold(true, |plain, byte| plain & byte.is_ascii_graphic());
+    let fits_a_line = is_plain || (name.trim() == name && !name.contains(is_unfit));
     fits_a_line
         && match format {
             Format::Lld | Format::Bolt => !name.starts_with('#'),
