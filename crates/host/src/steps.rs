@@ -31,7 +31,11 @@ struct Receipt<T> {
 impl Steps {
     /// `name` tells this set of steps from others, and `task` says what its holder is doing.
     pub fn open(name: &str, task: &str, fresh: bool) -> Result<Self> {
-        let root = files::cache_folder()?.join("steps").join(name);
+        Self::in_folder(files::cache_folder()?.join("steps").join(name), task, fresh)
+    }
+
+    /// The same outside the cache. `root` is canonical, and ours to clear.
+    pub fn in_folder(root: PathBuf, task: &str, fresh: bool) -> Result<Self> {
         files::create_folder(&root)?;
         let lock = File::create(root.with_extension("lock"))
             .with_context(|| format!("cannot write in {}", root.display()))?;

@@ -168,7 +168,7 @@ mod tests {
     #[test]
     fn shards_give_the_utilities_that_one_table_gives() {
         let labels_of = |item: u64| {
-            let label = |at| mix(mix(item << 8 | at) % (1 << (at % 16))) as u32;
+            let label = |at| mix(mix(item << 8 | at) % (1_u64 << (at % 16))) as u32;
             std::collections::BTreeSet::from_iter((0..1 + item % 40).map(label))
         };
         let lists = |items: &[u64]| {

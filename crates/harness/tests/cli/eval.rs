@@ -220,7 +220,7 @@ fn weights_decide_whose_functions_come_first_and_older_profiles_can_be_tried() {
             "[[train]]\nname = 'a'\nargs = '{light}'\n[[train]]\nname = 'b'\nargs = '{heavy}'\nweight = 100\n"
         );
         sandbox.write("layoutlab.toml", &manifest(&workloads));
-        sandbox.run(&format!("{EVAL} --runs 1 {more}"));
+        sandbox.run(&format!("{EVAL} --runs 1 --only bp-startup,joint{more}"));
         let order = sandbox.read("out/orders/bp-startup.order");
         order
             .lines()
@@ -230,7 +230,7 @@ fn weights_decide_whose_functions_come_first_and_older_profiles_can_be_tried() {
     };
     assert_eq!(first_after_f255(30, 31, ""), "f225");
     sandbox.run("mv out old");
-    assert_eq!(first_after_f255(31, 30, "--stale old"), "f224");
+    assert_eq!(first_after_f255(31, 30, ",from-old --stale old"), "f224");
     assert_eq!(
         sandbox.read("out/orders/from-old.order"),
         sandbox.read(&format!(
@@ -318,4 +318,40 @@ fn a_missing_bolt_stops_the_run_early_and_a_failing_one_does_not() {
         values(&sandbox.rows("out/results.csv"), "joint", "wall_warm").len(),
         1
     );
+}
+
+#[test]
+fn quick_tries_fewer_layouts_and_a_longer_list_still_compares() {
+    let sandbox = with_one_workload();
+    let eval = "layoutlab eval layoutlab.toml --runs 3 --quick";
+    let (_, messages) = sandbox.expect(0, &format!("{eval} --out short"));
+    assert_contains(&messages, &["--quick leaves out random, ph,"]);
+    let rows = sandbox.rows("short/results.csv");
+    let tried = BTreeSet::from_iter(rows.iter().map(|row| row.strategy.as_str()));
+    let expected = "input input-copy first-touch joint lld-cdsort lld-bp-startup";
+    assert_eq!(tried, expected.split(' ').collect());
+    for strategy in tried {
+        for metric in [
+            "wall_cold",
+            "resident_code",
+            "itlb_misses",
+            "startup_area",
+            "text_zstd",
+        ] {
+            assert!(
+                mean(&values(&rows, strategy, metric)) > 0.0,
+                "{strategy} {metric}"
+            );
+        }
+    }
+
+    // Three rounds on a busy machine say nothing of times.
+    let compare = "layoutlab compare --noisy-threshold 100000 --drift-threshold 100000";
+    sandbox.run(&format!("{eval} --out long --only first-touch,c3"));
+    assert_contains(
+        &sandbox.run(&format!("{compare} long short")),
+        &["no regression", "c3"],
+    );
+    let (summary, _) = sandbox.expect(1, &format!("{compare} short long"));
+    assert_contains(&summary, &["**Vanished", "joint"]);
 }

@@ -1,5 +1,6 @@
 //! Tests of the `layoutlab` binary, as a user runs it.
 
+mod architecture;
 mod bad_input;
 mod clang;
 mod commands;
@@ -14,6 +15,7 @@ mod inlining;
 mod order_tables;
 mod projects;
 mod record;
+mod released;
 mod sampled;
 mod support;
 mod table;

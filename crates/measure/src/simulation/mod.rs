@@ -72,7 +72,7 @@ impl Simulator<'_> {
     pub fn simulate(&self, workloads: &[Workload], layouts: &[Layout]) -> Result<Simulated> {
         let version = self.valgrind.version()?;
         let replayed = self.may_replay.then(|| {
-            let tracer = Tracer::build(version)?;
+            let tracer = Tracer::build(version, self.steps)?;
             self.by_replay(&tracer, workloads, layouts)
         });
         let (misses, was_replayed) = match replayed {

@@ -1,19 +1,20 @@
 //! Builds `tracer.c`, our valgrind tool, and runs a workload under it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
 use anyhow::{Context, Result};
-use host::{files, tools};
+use host::{Steps, files, tools};
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::stat::Mode;
 use pipeline::valgrind::Session;
 use programs::Workload;
 
 const SOURCE: &str = include_str!("tracer.c");
+const NAME: &str = "tracer";
 /// Valgrind adds this to a tool's name.
 const PLATFORM: &str = "amd64-linux";
 /// A tool is a static program without a C library, at an address that no client uses.
@@ -35,8 +36,8 @@ pub(super) struct Tracer {
 }
 
 impl Tracer {
-    /// Compiles it into the cache against the installed valgrind, unless it is there.
-    pub(super) fn build(valgrind_version: &str) -> Result<Self> {
+    /// Compiles it against the installed valgrind.
+    pub(super) fn build(valgrind_version: &str, steps: &Steps) -> Result<Self> {
         let ask = |options: &[&str]| {
             tools::printed_by("pkg-config", &[options, &["valgrind"]].concat()).context(
                 "pkg-config does not know valgrind's libraries; install pkg-config and, where it \
@@ -47,29 +48,26 @@ impl Tracer {
             ask(&["--cflags", "--libs"])?,
             ask(&["--variable=valt_load_address"])?,
         );
-        let folder = files::cache_folder()?.join("tracer");
-        let name = files::digest((SOURCE, FLAGS, &libraries, valgrind_version));
-        let tool = folder.join(format!("{name}-{PLATFORM}"));
-        if !tool.exists() {
-            files::create_folder(&folder)?;
-            // Built aside and renamed, so that nobody runs half a file.
-            let aside = tempfile::tempdir_in(&folder)?;
-            files::write_whole(&aside.path().join("tracer.c"), SOURCE)?;
-            let mut compile = Command::new("cc");
-            (compile
-                .current_dir(&aside)
-                .args(["-o", "tracer", "tracer.c"]))
-            .args(FLAGS.split_whitespace())
-            .arg(format!("-Wl,-Ttext-segment={}", address.trim()))
-            .args(shell_words::split(&libraries)?);
-            tools::run(
-                compile,
-                "compiling the tracer with cc",
-                tools::GENEROUS_TIMEOUT,
-            )?;
-            fs::rename(aside.path().join("tracer"), &tool)?;
-        }
-        let path = folder.join(name);
+        let folder = steps.folder("tracer", ());
+        steps.once(
+            &folder,
+            (SOURCE, FLAGS, &libraries, valgrind_version),
+            || {
+                files::write_whole(&folder.join("tracer.c"), SOURCE)?;
+                let mut compile = Command::new("cc");
+                (compile.current_dir(&folder))
+                    .args(["tracer.c", "-o", &format!("{NAME}-{PLATFORM}")])
+                    .args(FLAGS.split_whitespace())
+                    .arg(format!("-Wl,-Ttext-segment={}", address.trim()))
+                    .args(shell_words::split(&libraries)?);
+                tools::run(
+                    compile,
+                    "compiling the tracer with cc",
+                    tools::GENEROUS_TIMEOUT,
+                )
+            },
+        )?;
+        let path = folder.join(NAME);
         Ok(Self { path })
     }
 

@@ -52,14 +52,14 @@ pub(super) fn of_build(program: &Program, catch: &Path) -> Result<Vec<PathBuf>> 
     })
 }
 
-/// Leaves that link unpacked in `folder`.
+/// Leaves that link unpacked in `folder`, and returns the digest of its replay.
 pub(super) fn unpack_the_link_of(
     program: &Program,
     binary: &Path,
     archives: &[PathBuf],
     folder: &Path,
     lld: &Path,
-) -> Result<()> {
+) -> Result<String> {
     let system = BuildSystem::of(program);
     let built = Binary::open(binary).map_err(|error| match error {
         binary::Error::Stripped { .. } => anyhow::anyhow!(
@@ -104,7 +104,9 @@ pub(super) fn unpack_the_link_of(
                 .and_then(|()| Ok(Binary::open(&output)?));
             match replayed {
                 Ok(replayed) if wanted.holds(&built, &replayed) => {
-                    return Ok(fs::remove_file(output)?);
+                    let digest = files::digest(replayed.bytes());
+                    fs::remove_file(output)?;
+                    return Ok(digest);
                 }
                 Ok(_) => {}
                 Err(error) => drop(first_failure.get_or_insert(error)),

@@ -21,6 +21,7 @@ use binary::Binary;
 use host::{Steps, Watcher, files, tools};
 use layout::LinkMap;
 use programs::Program;
+use serde::{Deserialize, Serialize};
 
 use crate::advice::BuildSystem;
 use crate::baseline::{Baseline, Image, Layout};
@@ -29,8 +30,14 @@ use crate::placed::Placed;
 use hidden::Hidden;
 use sections::SectionSharing;
 
-/// Holds the digest of the built file whose link is unpacked beside it.
-const RECEIPT: &str = "built";
+const RECEIPT: &str = "receipt.json";
+
+/// Lies beside an unpacked link: the digests of the file that the build made, and of the replay.
+#[derive(Hash, Serialize, Deserialize)]
+struct Receipt {
+    built: String,
+    replayed: String,
+}
 
 /// Builds the program, replays each link unchanged, and refuses a build that cannot be reordered.
 pub fn capture(
@@ -48,20 +55,23 @@ pub fn capture(
     let folders = Vec::from_iter((0..built.len()).map(|image| steps.folder("capture", image)));
     let catch = steps.folder("archives", ());
     let archives = build(program, &built, &folders, &catch, watcher)?;
-    let mut digests = Vec::new();
-    for (built, folder) in zip(&built, &folders) {
-        let digest = files::digest_file(built)?;
-        if !is_kept(folder, &digest) || archives.iter().any(|it| archives::names_output(it, built))
-        {
-            archives::unpack_the_link_of(program, built, &archives, folder, lld)?;
-            files::write_whole(&folder.join(RECEIPT), &digest)?;
-        }
-        // Two builds may give the same file from other sections.
-        digests.push((digest, files::digest_file(&folder.join(archives::MAP))?));
+    let mut receipts = Vec::new();
+    for (file, folder) in zip(&built, &folders) {
+        let built = files::digest_file(file)?;
+        let was_linked_again = archives.iter().any(|it| archives::names_output(it, file));
+        receipts.push(match kept(folder, &built) {
+            Some(receipt) if !was_linked_again => receipt,
+            _ => {
+                let replayed = archives::unpack_the_link_of(program, file, &archives, folder, lld)?;
+                let receipt = Receipt { built, replayed };
+                files::write_whole(&folder.join(RECEIPT), serde_json::to_vec(&receipt)?)?;
+                receipt
+            }
+        });
     }
     fs::remove_dir_all(&catch)?;
 
-    let link_digest = files::digest((digests, tools::version(lld)));
+    let link_digest = files::digest((receipts, tools::version(lld)));
     let originals = built.iter().map(|file| file.canonicalize());
     let originals = originals.collect::<Result<Vec<_>, _>>()?;
     let name = catalog::Strategy::INPUT.name;
@@ -90,15 +100,18 @@ pub fn capture(
             sharing: sharing.functions,
         });
     }
+    // Two builds may give the same file from other sections.
+    let sharing = Vec::from_iter(images.iter().map(|image| &image.sharing));
     Ok(Baseline {
+        link_digest: files::digest((link_digest, sharing)),
         images,
         input: Layout::unordered(name, placed, digest),
-        link_digest,
     })
 }
 
-fn is_kept(folder: &Path, digest: &str) -> bool {
-    fs::read_to_string(folder.join(RECEIPT)).is_ok_and(|kept| kept == digest)
+fn kept(folder: &Path, built: &str) -> Option<Receipt> {
+    let receipt: Receipt = serde_json::from_slice(&fs::read(folder.join(RECEIPT)).ok()?).ok()?;
+    (receipt.built == built).then_some(receipt)
 }
 
 /// Returns the archives of the build's links, which it leaves in `catch`.
@@ -112,7 +125,7 @@ fn build(
     let mut hidden = Hidden::new(watcher);
     for (file, folder) in zip(built, folders) {
         // A build that is up to date links nothing, unless its file has gone.
-        if files::digest_file(file).is_ok_and(|digest| !is_kept(folder, &digest)) {
+        if files::digest_file(file).is_ok_and(|digest| kept(folder, &digest).is_none()) {
             hidden.hide(file)?;
         }
     }
