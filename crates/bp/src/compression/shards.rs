@@ -169,7 +169,10 @@ mod tests {
     fn shards_give_the_utilities_that_one_table_gives() {
         let labels_of = |item: u64| {
             let label = |at| mix(mix(item << 8 | at) % (1_u64 << (at % 16))) as u32;
-            std::collections::BTreeSet::from_iter((0..1 + item % 40).map(label))
+            // Two labels that always come together, and so are merged.
+            let twin = !label(5);
+            let labels = (0..1 + item % 40).map(label).chain([twin, twin ^ 1]);
+            std::collections::BTreeSet::from_iter(labels)
         };
         let lists = |items: &[u64]| {
             let mut lists = Lists::default();

@@ -199,7 +199,9 @@ fn an_order_that_the_link_ignores_stops_the_run() {
     sandbox.write("script", "SECTIONS { .text : { *(.text.f?) *(.text.f??) *(.text.f1??) *(.text*) } } INSERT AFTER .rodata;");
     let build = format!("{LINK} -o app app.o -Wl,-T,script");
     sandbox.refuses(
-        &format!("layoutlab eval --quick --no-valgrind --build '{build}' --binary app --run 8"),
+        &format!(
+            "layoutlab eval --only random --no-valgrind --build '{build}' --binary app --run 8"
+        ),
         &["followed only"],
     );
 }
