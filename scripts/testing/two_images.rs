@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use host::{Steps, Unwatched, tools};
+use host::{Steps, Unwatched};
 use pipeline::Baseline;
 use pipeline::record::{Calls, Counting, Rate, Recorded, Recorder};
 use pipeline::valgrind::Valgrind;
@@ -32,7 +31,6 @@ pub(crate) struct TwoImages {
     pub baseline: Baseline,
     pub inputs: Inputs,
     pub steps: Steps,
-    pub lld: PathBuf,
     _root: TempDir,
 }
 
@@ -55,7 +53,7 @@ impl TwoImages {
         };
         let mut build = Build::new(BUILD.into(), "bin/app".into());
         build.images.push("lib/libg.so".into());
-        let program = Program {
+        let mut program = Program {
             name: "app".into(),
             description: None,
             train: vec![workload(&"3")],
@@ -68,13 +66,11 @@ impl TwoImages {
         };
         let steps =
             Steps::in_folder(program.folder.with_file_name("our steps"), "", false).unwrap();
-        let lld = tools::lld().unwrap();
         Self {
-            baseline: pipeline::capture(&program, &lld, &steps, &Unwatched).unwrap(),
+            baseline: pipeline::capture(&mut program, &steps, &Unwatched).unwrap(),
             inputs: Inputs::new(&program, None).unwrap(),
             program,
             steps,
-            lld,
             _root: root,
         }
     }

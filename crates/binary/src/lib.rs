@@ -19,9 +19,10 @@
 //! | What does an instruction do? | [`Instruction`] | `instruction.rs`, `step.rs` |
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
 //! | Which data points into it? | [`Binary::relative_relocations`] | `pointers.rs` |
+//! | What must another layout of it keep? | for the crate `pipeline` | `outline.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! Only `elf/` parses ELF, and only `x86/` knows the instruction set and its relocations.
+//! Only `elf/` and `outline.rs` parse ELF, and only `x86/` knows the instruction set and its relocations.
 //!
 //! An *address* is a [`LinkAddress`]: the one the linker assigned, before the loader moves the
 //! image. A [`FileOffset`] counts bytes from the start of the file. Many methods take either as a
@@ -43,6 +44,7 @@ mod instruction;
 mod locals;
 mod moves;
 mod names;
+mod outline;
 mod pointers;
 mod stable_name;
 mod step;
@@ -62,9 +64,10 @@ pub use instruction::{Instruction, Operation};
 pub use moves::Moves;
 pub use stable_name::stable_name;
 
-// These serve only the crate `profile`, and may change in any release.
+// These serve only our own crates, and may change in any release.
 #[doc(hidden)]
 pub use {
     data_tables::{DataTables, Pointee},
     locals::{Local, Locals},
+    outline::Outline,
 };

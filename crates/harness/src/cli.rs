@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use terminal::output;
 
 use crate::commands::{
-    compare, doctor, eval, export, freq, import, infer, inline, measure, order, record, report,
-    score, table, verify,
+    compare, doctor, eval, export, freq, import, infer, inline, measure, optimize, order, record,
+    report, score, table, verify,
 };
 
 /// Reorders a program's functions so that it starts faster, and proves the gain.
@@ -18,9 +18,9 @@ use crate::commands::{
     version,
     after_help = "\
 Examples:
-  layoutlab eval clang-bootstrap --quick
-  layoutlab eval --build 'cargo build --release' --binary target/release/rg \\
+  layoutlab optimize --build 'cargo build --release' --binary target/release/rg \\
       --run '--version' --run 'foo src' --test '-i bar .'
+  layoutlab eval clang-bootstrap --quick
   layoutlab record -o start.profile -- ./app --help
   layoutlab order --binary app -o app.order start.profile
 
@@ -33,6 +33,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Optimize(optimize::Args),
     Doctor(doctor::Args),
     Eval(eval::Args),
     Record(record::Args),
@@ -59,6 +60,7 @@ enum Command {
 impl Cli {
     pub(crate) fn run(self) -> Result<ExitCode> {
         match self.command {
+            Command::Optimize(args) => return optimize::run(args),
             Command::Record(args) => return record::run(args),
             Command::Verify(args) => return verify::run(args),
             Command::Compare(args) => return compare::run(args),

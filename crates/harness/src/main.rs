@@ -2,11 +2,13 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | [`cli`], [`commands`], [`options`] | the command line: one file a command, and the options that they share |
+//! | [`cli`], [`commands`], [`options`], [`program_args`] | the command line: one file a command, and the options that they share |
+//! | [`optimize`] | from a build to a finished file |
 //! | [`eval`] | the whole experiment on one program |
-//! | [`pages`] | saves a report |
+//! | [`outputs`], [`answer`], [`pages`] | what those two share: their folder, their phrases, and saving a report |
 //! | [`cfg_file`] | the graphs that `infer` and `freq` read and draw |
 
+mod answer;
 mod cfg_file;
 mod cli;
 mod commands;
@@ -14,8 +16,11 @@ mod eval;
 #[cfg(test)]
 #[path = "../../../scripts/testing/mutation.rs"]
 mod mutation;
+mod optimize;
 mod options;
+mod outputs;
 mod pages;
+mod program_args;
 
 use std::process::ExitCode;
 

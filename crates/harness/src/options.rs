@@ -50,3 +50,10 @@ pub(crate) fn one_of<T: Copy + Send + Sync>(
         named.copied().ok_or("no such value")
     })
 }
+
+pub(crate) fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a number from 0 to 1, such as 0.95")
+}

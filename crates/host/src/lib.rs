@@ -5,6 +5,7 @@
 //! | module | job |
 //! |---|---|
 //! | [`files`] | whole-or-nothing writes, digests, the cache folder |
+//! | [`Replacement`], [`LastWill`] | changing the user's files so that no failure or kill harms them |
 //! | [`Steps`] | finished work, kept for a rerun |
 //! | [`tools`] | finding and running other people's programs |
 //! | [`text`] | errors and names as text that is safe to print |
@@ -13,10 +14,14 @@
 #![allow(missing_docs, reason = "only layoutlab's own crates call it")]
 
 pub mod files;
+mod last_will;
+mod replacement;
 mod steps;
 pub mod text;
 pub mod tools;
 mod watch;
 
+pub use last_will::LastWill;
+pub use replacement::Replacement;
 pub use steps::Steps;
 pub use watch::{Phase, Unwatched, Watcher};

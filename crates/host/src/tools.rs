@@ -16,7 +16,12 @@ pub const VALGRIND_REMEDY: &str = "install valgrind (Debian: apt-get install val
 /// For a tool that should end by itself; Ctrl-C is the usual limit.
 pub const GENEROUS_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
 
-/// The lld that relinks. Rust's own goes before a plain `ld.lld`, which is often too old
+/// Whether the user has named an lld to relink with, in place of the build's own.
+pub fn is_lld_chosen() -> bool {
+    std::env::var_os("LAYOUTLAB_LLD").is_some()
+}
+
+/// An lld for builds that have none of their own. Rust's goes before a plain `ld.lld`, which is often too old
 /// to have the orderings that we compare with.
 pub fn lld() -> Result<PathBuf> {
     if let Some(chosen) = std::env::var_os("LAYOUTLAB_LLD") {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 const MOST_PARALLEL_JOBS: usize = 4;
 
 pub trait Watcher: Sync {
-    /// A phase of so many steps has begun. It ends when the result is dropped.
+    /// A phase of so many steps has begun. It ends when the result is dropped. One of no steps shows its own progress.
     fn begin(&self, title: &str, steps: usize) -> Box<dyn Phase>;
 
     /// Something that whoever reads the results should know.

@@ -59,7 +59,9 @@ pub enum Error {
         problem: &'static str,
     },
     /// A file does not start as a link map does.
-    #[error("{path} is not a link map from lld; write one with `-Wl,--Map=FILE,--no-demangle`")]
+    #[error(
+        "{path} is not a link map from lld, GNU ld or gold; write one in English with `-Wl,--Map=FILE,--no-demangle`"
+    )]
     NotAMap { path: PathBuf },
     /// A link map does not describe the binary.
     #[error("{map} is not the map of {binary}: {mismatch}; take both from one link")]

@@ -56,6 +56,9 @@ pub use options::Options;
 pub use plan::{Plan, order, plan};
 pub use strategy::{Needs, Strategy};
 pub use verify::{Miss, Reason, Verification, verify};
-// For our own crates, so that they measure with the sizes that plans are made for. Not a promise.
+// For our own crates. Not a promise.
 #[doc(hidden)]
-pub use x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES};
+pub use {
+    formats::ORDER_SCRIPT_MARK,
+    x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES},
+};

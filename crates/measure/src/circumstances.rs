@@ -1,12 +1,11 @@
 //! This machine, this run and what it checked, for `run.json`.
 
 use std::fs;
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use host::tools;
-use pipeline::Layout;
 use pipeline::valgrind::Valgrind;
+use pipeline::{Baseline, Layout};
 use programs::Program;
 use report::{Check, Machine, RunInfo};
 
@@ -14,19 +13,23 @@ use crate::sheet::Sheet;
 
 impl Sheet {
     /// A sheet for the layouts of one program, made with these tools from this seed.
-    pub fn for_program(program: &Program, lld: &Path, valgrind: &Valgrind, seed: u64) -> Self {
+    pub fn for_program(program: &Program, valgrind: &Valgrind, seed: u64) -> Self {
         let mut info = this_run();
         info.program = program.name.clone();
         info.sources = program.build.sources.clone();
         info.seeds.insert("orders".into(), seed);
         info.notes = program.description.iter().cloned().collect();
-        (info.tools).extend(tools::version(lld).map(|version| ("lld".into(), version)));
         (info.tools).extend(
             valgrind
                 .version()
                 .map(|version| ("valgrind".into(), version.into())),
         );
         Self::new(info)
+    }
+
+    pub fn describe_linkers(&self, baseline: &Baseline) {
+        let linkers = baseline.images.iter().map(|image| image.linker());
+        (self.info().tools).extend(linkers.map(|it| (it.kind.name().into(), it.version.clone())));
     }
 
     /// Records what the layouts were made from, and the checks that all but the first, `input`, passed.

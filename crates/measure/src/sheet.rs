@@ -116,6 +116,10 @@ impl Sheet {
         self.info.lock().expect("no holder of the lock panics")
     }
 
+    pub fn added_rows(&self) -> Vec<Row> {
+        self.rows().added.clone()
+    }
+
     pub fn into_rows(self) -> Vec<Row> {
         std::mem::take(&mut self.rows().added)
     }

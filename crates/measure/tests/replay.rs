@@ -20,7 +20,6 @@ fn layouts(app: &TwoImages, strategies: &[Strategy]) -> Vec<Layout> {
         training: &app.record(Calls::None).training,
         no_calls: None,
         seed: 0,
-        lld: &app.lld,
         bolt: None,
     };
     let recipes = ingredients.recipes(strategies, &Unwatched).unwrap();

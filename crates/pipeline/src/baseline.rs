@@ -1,14 +1,15 @@
 //! A program's images as they were captured, and as they are linked again.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use binary::{Binary, FuncId};
 use layout::LinkMap;
 use profile::{Profile, Run};
 
-use crate::link::Link;
+use crate::link::edits::Edits;
+use crate::link::{Link, Linker};
 use crate::placed::Placed;
+use crate::sharing::Sharing;
 
 /// What every layout of a program is made from.
 pub struct Baseline {
@@ -16,6 +17,8 @@ pub struct Baseline {
     pub images: Vec<Image>,
     /// The layout without any order. Runs and orders name the functions of its files.
     pub input: Layout,
+    /// The files that the build made, where it left them.
+    pub built: Layout,
     /// Changes when a replay of one of the links would.
     pub(crate) link_digest: String,
 }
@@ -26,8 +29,9 @@ pub struct Image {
     pub binary: Binary,
     pub(crate) map: LinkMap,
     pub(crate) link: Link,
-    /// The functions whose input section holds others too.
-    pub(crate) sharing: BTreeSet<String>,
+    /// What the build does after linking. `None` if that cannot be repeated.
+    pub(crate) edits: Option<Edits>,
+    pub(crate) sharing: Sharing,
 }
 
 /// All the images of a program, linked in one way.
@@ -54,13 +58,17 @@ impl Baseline {
     }
 
     /// Whether the build itself links with an order file.
-    pub fn has_own_order(&self) -> anyhow::Result<bool> {
-        let mut orderings = self.images.iter().map(|image| image.link.own_ordering());
-        orderings.try_fold(false, |found, options| Ok(found || !options?.is_empty()))
+    pub fn has_own_order(&self) -> bool {
+        (self.images.iter()).any(|image| !image.link.own_ordering().is_empty())
     }
 }
 
 impl Image {
+    /// The one that relinks it.
+    pub fn linker(&self) -> &Linker {
+        &self.link.linker
+    }
+
     /// Each list of this image's functions, as the functions of another of its layouts.
     pub fn functions_in(&self, linked: &Binary, lists: &[&[FuncId]]) -> Vec<Vec<FuncId>> {
         if let Some(moves) = self.binary.moves_to(linked) {
@@ -104,5 +112,10 @@ impl Layout {
     /// For lld: the order of the image at that index, if it has one.
     pub fn order_file(&self, image: usize) -> Option<PathBuf> {
         self.applied.map(|_| self.placed.order_file(image))
+    }
+
+    /// The same in the format of the image's own linker, if that was given an order.
+    pub fn order_for_linker(&self, image: usize) -> Option<PathBuf> {
+        Some(self.placed.order_for_linker(image)).filter(|file| file.exists())
     }
 }

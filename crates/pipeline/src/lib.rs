@@ -10,14 +10,16 @@
 //! | [`capture()`] | a program | a [`Baseline`]: each image's link, replayed in its input order |
 //! | [`record::Recorder`] | the baseline and workloads | a [`Training`]: what each run did in each image |
 //! | [`relink::relink`] | the baseline and a recipe | a [`Layout`], read back to prove that its order took |
+//! | [`relink::finish`] | a layout | files to ship, with all that the build gives them |
 //! | [`check::Checker`] | layouts and workloads | the checks that they passed, or an error |
 //!
 //! | file | what the steps share |
 //! |---|---|
 //! | `baseline`, `placed`, `training` | the three types above |
-//! | `link` | replays a captured link |
+//! | `link` | replays a captured link, and the edits after it |
+//! | `sharing` | the functions that cannot move on their own |
 //! | [`valgrind`] | runs a workload under one of its tools |
-//! | [`advice`] | what to change in a build, in the words of its build system |
+//! | [`advice`], `foresight` | what to change in a build; builds that cannot work |
 
 #![allow(missing_docs, reason = "only layoutlab's own crates call it")]
 
@@ -25,6 +27,7 @@ pub mod advice;
 mod baseline;
 mod capture;
 pub mod check;
+mod foresight;
 mod link;
 #[cfg(test)]
 #[path = "../../../scripts/testing/mutation.rs"]
@@ -32,9 +35,13 @@ mod mutation;
 mod placed;
 pub mod record;
 pub mod relink;
+mod sharing;
 mod training;
 pub mod valgrind;
 
 pub use baseline::{Baseline, Image, Layout};
 pub use capture::capture;
+pub use capture::twins::of as names_of_built_file;
+pub use foresight::refuse_hopeless_build;
+pub use link::{Linker, LinkerKind};
 pub use training::Training;

@@ -23,19 +23,36 @@ pub(crate) struct Placed {
 impl Placed {
     /// The originals' paths are canonical.
     pub(crate) fn new(originals: &[PathBuf], step: PathBuf) -> Self {
-        let root = step.join("root");
-        let below_root =
-            |original: &PathBuf| root.join(PathBuf::from_iter(original.iter().skip(1)));
-        Self {
-            files: originals.iter().map(below_root).collect(),
-            originals: originals.to_vec(),
+        let mut placed = Self {
+            root: step.join("root"),
             step,
-            root,
+            originals: originals.to_vec(),
+            files: Vec::new(),
+        };
+        placed.files = originals.iter().map(|it| placed.below_root(it)).collect();
+        placed
+    }
+
+    /// The build's own files, where it left them.
+    pub(crate) fn in_place(&self) -> Self {
+        let files = self.originals.clone();
+        Self {
+            files,
+            ..self.clone()
         }
     }
 
+    pub(crate) fn below_root(&self, path: &Path) -> PathBuf {
+        self.root.join(PathBuf::from_iter(path.iter().skip(1)))
+    }
+
+    /// The symbols, as lld and `verify` take them.
     pub(crate) fn order_file(&self, image: usize) -> PathBuf {
         self.step.join(format!("order-{image}"))
+    }
+
+    pub(crate) fn order_for_linker(&self, image: usize) -> PathBuf {
+        self.step.join(format!("for-linker-{image}"))
     }
 
     pub(crate) fn create_folders(&self) -> Result<()> {

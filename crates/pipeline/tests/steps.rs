@@ -79,7 +79,7 @@ fn a_change_of_behaviour_in_the_library_alone_is_found() {
 
 #[test]
 fn a_listed_order_needs_no_recording_and_a_second_capture_finds_the_first() {
-    let app = TwoImages::capture(&[]);
+    let mut app = TwoImages::capture(&[]);
     let reversed = |binary: &Binary| {
         Ok(binary
             .ids()
@@ -112,7 +112,7 @@ fn a_listed_order_needs_no_recording_and_a_second_capture_finds_the_first() {
             .unwrap()
     };
     let before = date();
-    let again = pipeline::capture(&app.program, &app.lld, &app.steps, &Unwatched).unwrap();
+    let again = pipeline::capture(&mut app.program, &app.steps, &Unwatched).unwrap();
     assert_eq!(
         (&again.input.digest, date()),
         (&app.baseline.input.digest, before)

@@ -15,7 +15,8 @@
 //! the program has ended, so give it files or pipes of your own rather than `Stdio::piped()`.
 //!
 //! `launch` starts a program and holds it just before `exec`, where an observer can attach.
-//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace` and `resident` share.
+//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident` and
+//! `commands` share.
 //! `trace` is built only for x86-64, so its public face is apart, in `recording` and `entries`.
 //!
 //! Run-time addresses never leave this crate: each place that it takes or gives is a file offset.
@@ -26,6 +27,7 @@
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports))]
 
 mod attach;
+mod commands;
 mod counter;
 mod entries;
 mod error;
@@ -53,3 +55,7 @@ pub use recording::{trace_and_sample, trace_entries};
 pub use resident::{Resident, resident_code};
 pub use sampling::{Event, Rate, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
 pub use signals::{interrupted, stop_on_signals};
+
+// For capturing a build's links. It may change in any release.
+#[doc(hidden)]
+pub use commands::{CommandWatcher, Process, watch_commands};

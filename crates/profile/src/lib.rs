@@ -40,3 +40,7 @@ pub use formats::{
 };
 pub use profile::{Profile, Resolved};
 pub use run::{Call, Counts, Evidence, Run, merged_calls};
+
+// For the names that the `layoutlab` binary prints. Not a promise.
+#[doc(hidden)]
+pub use formats::demangle;

@@ -25,6 +25,9 @@ pub struct Resolved {
     pub matched_bytes: u64,
     /// The recorded size of all the profile's functions.
     pub total_bytes: u64,
+    /// For each run, the share of it that was found, from 0 to 1. A function matters by its part
+    /// of the run's code and, where the run has counts, as much by its part of the run's work.
+    pub found: Vec<f64>,
 }
 
 impl Profile {
@@ -112,6 +115,42 @@ impl Profile {
             runs: self.0.runs.iter().map(restore).collect(),
             matched_bytes,
             total_bytes,
+            found: (self.0.runs.iter().map(|run| self.found(run, &matches))).collect(),
+        }
+    }
+
+    fn found(&self, run: &StoredRun, matches: &Matches) -> f64 {
+        let share = |weights: Vec<(Index, u64)>| {
+            let (mut found, mut all) = (0.0, 0.0);
+            for (index, weight) in weights {
+                all += weight as f64;
+                found += if matches.of(index).is_empty() {
+                    0.0
+                } else {
+                    weight as f64
+                };
+            }
+            (all > 0.0).then(|| found / all)
+        };
+        let (mut work, mut executed) = (Vec::new(), run.trace.clone());
+        if let Some(counts) = &run.counts {
+            work.clone_from(&counts.instructions);
+            if work.is_empty() {
+                work.extend(
+                    counts
+                        .calls
+                        .iter()
+                        .map(|&(_, callee, _, count)| (callee, count)),
+                );
+            }
+            executed.extend(work.iter().map(|&(index, _)| index));
+        }
+        let size = |index: Index| (index, self.0.functions[index as usize].size.max(1));
+        let code = distinct(executed).into_iter().map(size).collect();
+        let shares = Vec::from_iter([share(code), share(work)].into_iter().flatten());
+        match shares.len() {
+            0 => 1.0,
+            count => shares.iter().sum::<f64>() / count as f64,
         }
     }
 }

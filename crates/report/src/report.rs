@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use catalog::Aim;
 use serde::Serialize;
 
-use crate::analysis::analyse;
 use crate::analysis::conclusions::Basis;
 use crate::analysis::study::Study;
+use crate::analysis::{analyse, recommendation};
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};
 use crate::{Error, Row, render};
@@ -86,7 +86,7 @@ impl Report {
     /// A gain that only the page model shows counts only where no cold start could be measured.
     /// Of several machines, the first one loaded decides.
     pub fn best_for_startup(&self, program: &str) -> Option<Pick> {
-        let study = self.studies.iter().find(|study| study.program == program)?;
+        let study = self.study(program)?;
         let advice = study
             .advice
             .iter()
@@ -97,5 +97,28 @@ impl Report {
             strategy: winner.strategy.clone(),
             summary: document::gain(study, advice, winner, &winner.strategy),
         })
+    }
+}
+
+// For the answers of the `layoutlab` binary. They may change in any release.
+#[doc(hidden)]
+impl Report {
+    /// The order that the report's first line names.
+    pub fn recommended(&self, program: &str) -> Option<&str> {
+        self.study(program)?.recommended.as_deref()
+    }
+
+    /// Whether an order measurably does more harm than good.
+    pub fn is_loss(&self, program: &str, strategy: &str) -> bool {
+        (self.study(program)).is_some_and(|study| recommendation::is_loss(study, strategy))
+    }
+
+    /// An order's cold start, faults, memory and warm run, a line for each. None if it was not tried.
+    pub fn changes(&self, program: &str, strategy: &str) -> Vec<String> {
+        (self.study(program)).map_or(Vec::new(), |study| document::changes(study, strategy))
+    }
+
+    fn study(&self, program: &str) -> Option<&Study> {
+        self.studies.iter().find(|study| study.program == program)
     }
 }

@@ -36,8 +36,10 @@ impl Progress {
         output::message(format!("==> {title}"));
         let style = ProgressStyle::with_template("    {bar:30} {pos}/{len} {elapsed} {wide_msg}");
         let bar = ProgressBar::new(steps as u64).with_style(style.expect("the template is valid"));
-        // Slow enough not to disturb a measurement.
-        bar.enable_steady_tick(Duration::from_secs(1));
+        if steps > 0 {
+            // Slow enough not to disturb a measurement.
+            bar.enable_steady_tick(Duration::from_secs(1));
+        }
         Self {
             title,
             bar,

@@ -98,7 +98,13 @@ fn tools_and_libraries() -> Vec<Finding> {
     };
     let valgrind = valgrind::find().context("no exact call counts or simulated i-TLB misses");
     let mut findings = vec![
-        finding("tool", "lld", tools::lld().and_then(|lld| version(&lld))),
+        finding(
+            "tool",
+            "lld",
+            (tools::lld()
+                .context("only for the data sets, and for builds that link with mold or wild"))
+            .and_then(|lld| version(&lld)),
+        ),
         finding(
             "tool",
             "valgrind",

@@ -10,6 +10,7 @@ pub(crate) mod infer;
 #[cfg_attr(not(feature = "llvm"), path = "inline/absent.rs")]
 pub(crate) mod inline;
 pub(crate) mod measure;
+pub(crate) mod optimize;
 pub(crate) mod order;
 pub(crate) mod record;
 pub(crate) mod report;

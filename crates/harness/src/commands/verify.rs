@@ -6,10 +6,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use binary::Binary;
+use host::text::printable;
 use layout::Verification;
 use terminal::output;
 
-const MISSES_SHOWN: usize = 50;
+use crate::options::share;
+
+const EXAMPLES_PER_REASON: usize = 3;
+/// A C++ name can fill a screen.
+const LONGEST_NAME: usize = 100;
 
 /// Check how much of an order a linked binary shows, and say why the rest is missing
 #[derive(clap::Args)]
@@ -30,13 +35,6 @@ pub(crate) struct Args {
     order: PathBuf,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a number from 0 to 1, such as 0.95")
-}
-
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let verification = layout::verify(
         &Binary::open(&args.binary)?,
@@ -48,56 +46,56 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         json["share"] = verification.share().into();
         json["passed"] = passed.into();
         output::json(&json)?;
+        if !passed {
+            output::message(format!(
+                "layoutlab: {}",
+                verdict(&verification, passed, args.min_applied)
+            ));
+        }
     } else {
-        print(&verification)?;
-    }
-    if !passed {
-        output::message(format!(
-            "layoutlab: less of the order was applied than --min-applied {}",
-            args.min_applied
-        ));
+        print_misses(&verification)?;
+        output::data(verdict(&verification, passed, args.min_applied) + "\n")?;
     }
     Ok(ExitCode::from(u8::from(!passed)))
 }
 
-fn print(verification: &Verification) -> Result<()> {
+fn verdict(verification: &Verification, passed: bool, least: f64) -> String {
     let Verification {
-        listed,
-        applied,
-        misses,
-        ..
+        listed, applied, ..
     } = verification;
     let percent = (verification.share() * 1000.0).floor() / 10.0;
-    output::data(format!(
-        "{applied} of {listed} functions applied ({percent:.1}%)\n"
-    ))?;
-    if misses.is_empty() {
-        return Ok(());
+    let count = format!("{applied} of {listed} functions applied ({percent:.1}%)");
+    match passed {
+        true => format!("Passed: {count}"),
+        false => format!("Failed: {count}, which is less than --min-applied {least}"),
     }
-    let mut counts = BTreeMap::new();
-    for miss in misses {
-        *counts.entry(miss.reason).or_insert(0usize) += 1;
+}
+
+fn print_misses(verification: &Verification) -> Result<()> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for miss in &verification.misses {
+        by_reason.entry(miss.reason).or_default().push(&miss.name);
     }
-    output::data("\n")?;
-    let summary = counts.iter().map(|(reason, count)| {
-        [
-            reason.to_string(),
-            count.to_string(),
-            reason.remedy().into(),
-        ]
-    });
-    output::table(["reason", "misses", "remedy"], summary)?;
-    output::data("\n")?;
-    let shown = misses
-        .iter()
-        .take(MISSES_SHOWN)
-        .map(|miss| [miss.reason.to_string(), miss.name.clone()]);
-    output::table(["reason", "function"], shown)?;
-    if misses.len() > MISSES_SHOWN {
-        output::data(format!(
-            "and {} more; --json lists them all\n",
-            misses.len() - MISSES_SHOWN
-        ))?;
+    for (reason, names) in by_reason {
+        let mut text = format!("{reason} ({}): {}\n", names.len(), reason.remedy());
+        text.extend(
+            names
+                .iter()
+                .take(EXAMPLES_PER_REASON)
+                .map(|name| format!("  {}\n", readable(name))),
+        );
+        if let Some(more @ 1..) = names.len().checked_sub(EXAMPLES_PER_REASON) {
+            text += &format!("  and {more} more; --json lists them all\n");
+        }
+        output::data(text)?;
     }
     Ok(())
+}
+
+fn readable(symbol: &str) -> String {
+    let name = printable(profile::demangle(symbol).as_deref().unwrap_or(symbol));
+    match name.char_indices().nth(LONGEST_NAME) {
+        Some((end, _)) => format!("{}...", &name[..end]),
+        None => name,
+    }
 }

@@ -1,53 +1,95 @@
-//! The report, and what to do with it.
+//! The answer in at most ten lines, and the report behind it.
 
 use anyhow::Result;
-use layout::Strategy;
-use pipeline::Layout;
-use pipeline::advice::BuildSystem;
+use catalog::Strategy;
+use pipeline::advice::Advice;
+use pipeline::{Layout, LinkerKind};
 use programs::Program;
+use report::Report;
 use terminal::output;
 
-use super::layouts::order_file;
-use super::output_folder::OutputFolder;
+use super::layouts::{order_file, order_file_for};
+use super::settings::Settings;
+use crate::outputs::OutputFolder;
 use crate::pages::write_pages;
+
+/// What the answer needs of the baseline, which is dropped before anything is timed.
+pub(super) struct Handover {
+    /// For each layout with an order, its name and how a build takes that order.
+    instructions: Vec<(String, String)>,
+    why_no_gain: String,
+}
+
+impl Handover {
+    pub(super) fn new(
+        advice: &Advice,
+        linker: LinkerKind,
+        why_no_gain: String,
+        layouts: &[Layout],
+        out: &OutputFolder,
+    ) -> Self {
+        // BOLT's order exists only as a list of symbols.
+        let is_usable =
+            |it: &&Layout| it.applied.is_some() && (linker == LinkerKind::Lld || !it.is_rewritten);
+        let instruction = |layout: &Layout| {
+            let text = format!(
+                "Order file: {}\nTo use it, {}",
+                order_file(layout, out).display(),
+                advice.use_order(&order_file_for(linker, layout, out))
+            );
+            (layout.name.clone(), text)
+        };
+        Self {
+            instructions: layouts.iter().filter(is_usable).map(instruction).collect(),
+            why_no_gain,
+        }
+    }
+}
 
 pub(super) fn present(
     program: &Program,
-    layouts: &[Layout],
+    handover: &Handover,
     out: &OutputFolder,
-    as_json: bool,
+    settings: &Settings,
 ) -> Result<()> {
-    let report = report::Report::load(std::slice::from_ref(&out.root))?;
+    let report = Report::load(std::slice::from_ref(&out.root))?;
     write_pages(&report, &out.root)?;
-    output::report(&report, as_json)?;
+    if settings.json || settings.tables {
+        output::report(&report, settings.json)?;
+    }
+    let text = answer(program, &report, handover, out);
+    match (settings.json, settings.tables) {
+        (true, _) => output::message(text),
+        (_, true) => output::data(format!("\n{text}"))?,
+        _ => output::data(text)?,
+    }
+    Ok(())
+}
 
-    let (strategy, mut text) = match report.best_for_startup(&program.name) {
-        Some(pick) => (pick.strategy, format!("Gain: {}\n", pick.summary)),
-        None => (
-            Strategy::default().name().to_owned(),
-            "Gain: no detectable difference in start-up time; see above for memory and size. The \
-             usual order follows, should you want it.\n"
-                .to_owned(),
+fn answer(program: &Program, report: &Report, handover: &Handover, out: &OutputFolder) -> String {
+    let recommended = report.recommended(&program.name);
+    let strategy = recommended.unwrap_or(layout::Strategy::default().name());
+    let changes = report.changes(&program.name, strategy);
+    let scope = crate::answer::scope(program);
+    let mut text = match recommended {
+        Some(name) if name == Strategy::AS_BUILT.name => {
+            format!("Keep the order that your build has. Against none, {scope}:\n")
+        }
+        Some(name) => format!("Use {name}. Against no order, {scope}:\n"),
+        None if changes.is_empty() => format!("Nothing to gain: {}.\n", handover.why_no_gain),
+        None => format!(
+            "Nothing to gain: {}. The usual order, {strategy}, {scope}:\n",
+            handover.why_no_gain
         ),
     };
-    if program.test.is_empty() {
-        text += "These are training scores; add a test workload (--test) to see how the order does on unseen runs.\n";
-    }
-    if strategy == catalog::Strategy::AS_BUILT.name {
-        text += "Keep the order file that your build already uses.\n";
-    }
-    let chosen = layouts.iter().find(|layout| layout.name == strategy);
-    if let Some(layout) = chosen.filter(|layout| layout.applied.is_some()) {
-        let order_file = order_file(layout, out);
-        let instruction = BuildSystem::of(program).use_order(&order_file, program.main_image());
-        text += &format!(
-            "Order file: {}\nTo use it, {instruction}",
-            order_file.display()
-        );
-    }
-    if as_json {
-        output::message(text);
-        return Ok(());
-    }
-    output::data(format!("\n{text}"))
+    text.extend(changes.iter().map(|line| format!("  {line}\n")));
+    text += &format!(
+        "Every order and chart: {}\n",
+        out.root.join("report.html").display()
+    );
+    let instruction = handover
+        .instructions
+        .iter()
+        .find(|(name, _)| name == strategy);
+    text + instruction.map_or("", |(_, instruction)| instruction)
 }

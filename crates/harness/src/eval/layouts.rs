@@ -9,9 +9,9 @@ use host::text::describe;
 use host::{Steps, Watcher, files};
 use pipeline::check::Checker;
 use pipeline::relink::{Ingredients, Method, Recipe, relink};
-use pipeline::{Baseline, Layout, Training};
+use pipeline::{Baseline, Layout, LinkerKind, Training};
 
-use super::output_folder::OutputFolder;
+use crate::outputs::OutputFolder;
 
 /// Each of `stale` gets the default strategy.
 pub(super) fn recipes<'a>(
@@ -59,16 +59,33 @@ pub(super) fn link_all(
     Ok(layouts)
 }
 
-pub(super) fn hand_out_orders(layouts: &[Layout], out: &OutputFolder) -> Result<()> {
+/// Each as a list of symbols and, for another linker than lld, in that one's format too.
+pub(super) fn hand_out_orders(
+    layouts: &[Layout],
+    linker: LinkerKind,
+    out: &OutputFolder,
+) -> Result<()> {
     for layout in layouts {
-        if let Some(kept) = layout.order_file(0) {
-            out.write(&order_file(layout, out), &fs::read(kept)?)?;
+        let symbols = layout
+            .order_file(0)
+            .map(|kept| (kept, order_file(layout, out)));
+        let native = layout
+            .order_for_linker(0)
+            .map(|kept| (kept, order_file_for(linker, layout, out)));
+        for (kept, path) in symbols.into_iter().chain(native) {
+            out.write(&path, &fs::read(kept)?)?;
         }
     }
     Ok(())
 }
 
 pub(super) fn order_file(layout: &Layout, out: &OutputFolder) -> PathBuf {
+    order_file_for(LinkerKind::Lld, layout, out)
+}
+
+pub(super) fn order_file_for(linker: LinkerKind, layout: &Layout, out: &OutputFolder) -> PathBuf {
     let stem = files::stem_for(&layout.name.replace('@', "-"));
-    out.root.join("orders").join(format!("{stem}.order"))
+    out.root
+        .join("orders")
+        .join(format!("{stem}.{}", linker.extension()))
 }

@@ -3,41 +3,45 @@
 //! | file | job |
 //! |---|---|
 //! | [`settings`], [`contenders`] | what was asked; the layouts that this means |
-//! | [`saved_profiles`] | the profiles of the output folder, and of older ones |
+//! | [`stale`] | the profiles of older output folders |
 //! | [`layouts`] | makes each layout, and hands out its order |
 //! | [`scores`] | the figures that need no clock |
-//! | [`results`], [`output_folder`] | continue an earlier run, or keep what this one replaces |
+//! | [`results`] | continues an earlier run, or keeps what this one replaces |
 //! | [`conclusion`] | the report, and the order to use |
 
 mod conclusion;
 mod contenders;
 mod layouts;
-mod output_folder;
 mod results;
-mod saved_profiles;
 mod scores;
 mod settings;
+mod stale;
 
 use anyhow::Result;
 use catalog::Metric;
-use host::{Steps, Watcher, tools};
+use host::{Steps, Watcher};
 use measure::Sheet;
 use measure::simulation::{Cache, Simulator};
 use measure::timing::{self, Cold, Contender, Reference, Rounds};
 use pipeline::Layout;
+use pipeline::advice::Advice;
 use pipeline::check::Checker;
 use pipeline::record::{Counting, Recorder};
 use pipeline::relink::Ingredients;
 use programs::{Inputs, Program};
+use report::Role;
 
+use crate::outputs::OutputFolder;
+use crate::outputs::profiles::Profiles;
+use conclusion::Handover;
 use contenders::Contenders;
-use output_folder::OutputFolder;
 use scores::Traced;
+pub(crate) use scores::measured;
 pub(crate) use settings::Settings;
 
-pub(crate) fn evaluate(program: &Program, settings: &Settings) -> Result<()> {
+pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()> {
     let contenders = Contenders::choose(settings)?;
-    let (lld, valgrind) = (tools::lld()?, &settings.valgrind);
+    let valgrind = &settings.valgrind;
     let counting = Counting {
         calls: settings.calls,
         rate: settings.rate,
@@ -46,36 +50,43 @@ pub(crate) fn evaluate(program: &Program, settings: &Settings) -> Result<()> {
     counting.check()?;
     let out = OutputFolder::open(&settings.out)?;
     let steps = program.open_steps(settings.fresh)?;
-    let sheet = Sheet::for_program(program, &lld, valgrind, settings.seed);
+    let sheet = Sheet::for_program(program, valgrind, settings.seed);
     describe(settings, &contenders, &sheet);
 
-    let baseline = pipeline::capture(program, &lld, &steps, &sheet)?;
+    let baseline = pipeline::capture(program, &steps, &sheet)?;
+    sheet.describe_linkers(&baseline);
     let inputs = Inputs::new(program, Some(&out.root))?;
     let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet);
     checker.check_input()?;
 
-    let stale = saved_profiles::read_stale(&contenders.stale, &baseline, &sheet)?;
+    let stale = stale::read(&contenders.stale, &baseline, &sheet)?;
     let recorder = Recorder::new(program, &baseline, &inputs, &steps, &sheet);
     let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?);
     sheet.info().calls = recorded.calls.name().into();
     let traced = Traced::list(program, &recorded.training.runs[0], &tests[0]);
-    saved_profiles::write(&out, &baseline.main().binary, &traced)?;
+    let (image, runs) = (baseline.main(), &recorded.training.runs[0]);
+    Profiles::of_runs(&image.binary, &program.train, runs).write(&out, Role::Train)?;
+    Profiles::of_runs(&image.binary, &program.test, &tests[0]).write(&out, Role::Test)?;
+    let (advice, linker) = (Advice::new(image), image.linker().kind);
+    let stuck = advice.function_sections(runs);
+    stuck.iter().for_each(|stuck| sheet.note(stuck));
 
     let ingredients = Ingredients {
         baseline: &baseline,
         training: &recorded.training,
         no_calls: recorded.no_calls.as_deref(),
         seed: settings.seed,
-        lld: &lld,
         bolt: settings.bolt.as_ref(),
     };
     let recipes = layouts::recipes(&ingredients, &contenders.strategies, &stale, &sheet)?;
     let layouts = layouts::link_all(&baseline, &recipes, &checker, &steps, &sheet)?;
-    layouts::hand_out_orders(&layouts, &out)?;
+    layouts::hand_out_orders(&layouts, linker, &out)?;
+    let why_no_gain = crate::answer::why_no_gain(&baseline, runs, stuck.is_some());
+    let handover = Handover::new(&advice, linker, why_no_gain, &layouts, &out);
     sheet.describe_layouts(&layouts, &checker.check(&layouts[1..])?);
 
     results::open(&out, program, &inputs, &layouts, settings, &sheet)?;
-    scores::compute(program, baseline.main(), &traced, &layouts, &steps, &sheet)?;
+    scores::compute(program, image, &traced, &layouts, &steps, &sheet)?;
     // Every measured run begins with a fork, which takes longer the more memory we hold.
     drop(recipes);
     drop((baseline, recorded, tests, stale));
@@ -93,7 +104,7 @@ pub(crate) fn evaluate(program: &Program, settings: &Settings) -> Result<()> {
         scores::simulate(program, &layouts, &simulator, &sheet)?;
     }
     sheet.checkpoint()?;
-    conclusion::present(program, &layouts, &out, settings.json)
+    conclusion::present(program, &handover, &out, settings)
 }
 
 fn describe(settings: &Settings, contenders: &Contenders, sheet: &Sheet) {

@@ -8,9 +8,9 @@ use programs::{Inputs, Program};
 use report::{Row, RunInfo};
 use terminal::output;
 
-use super::output_folder::OutputFolder;
 use super::scores::measured;
 use super::settings::Settings;
+use crate::outputs::OutputFolder;
 
 /// Rows of the same binaries, workloads and machine are kept. Any others move to `earlier/`.
 pub(super) fn open(

@@ -44,7 +44,7 @@ impl<'a> Traced<'a> {
 }
 
 /// The workloads to run for figures: the test ones, or else the training ones.
-pub(super) fn measured(program: &Program) -> (Role, &[Workload]) {
+pub(crate) fn measured(program: &Program) -> (Role, &[Workload]) {
     match &program.test[..] {
         [] => (Role::Train, &program.train),
         test => (Role::Test, test),

@@ -15,6 +15,7 @@ pub(crate) struct Settings {
     pub seed: u64,
     pub fresh: bool,
     pub json: bool,
+    pub tables: bool,
     /// Output folders of older builds, whose profiles are tried on this one.
     pub stale: Vec<PathBuf>,
     /// `None` for the best that can be had.

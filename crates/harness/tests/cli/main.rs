@@ -2,6 +2,7 @@
 
 mod architecture;
 mod bad_input;
+mod builds;
 mod clang;
 mod commands;
 mod compare;
@@ -12,6 +13,7 @@ mod infer;
 mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
+mod optimize;
 mod order_tables;
 mod projects;
 mod record;

@@ -1,156 +1,153 @@
-//! Follows `docs/guide/getting-started.md` for each build system, and adds the lines that layoutlab prints.
+//! `eval` on each build system, and the lines that it prints for adopting an order.
 
 use crate::support::{Sandbox, app_source, assert_contains, mean, values};
 
-/// Has a space, a comma and a hash sign, each of which means something to some build system.
+/// It is relative, and has a space, a comma and a hash sign, each of which means something to some build system.
 const OUT: &str = "my out,#x";
 
-struct Project {
-    sandbox: Sandbox,
-    build: &'static str,
-    binary: &'static str,
+struct Project<'a> {
+    sandbox: &'a Sandbox,
+    build: &'a str,
+    binary: &'a str,
 }
 
-impl Project {
+impl Project<'_> {
+    /// Returns the answer, after showing that an order gains on the program without one.
     fn eval(&self) -> String {
-        let Self { build, binary, .. } = self;
-        format!(
-            "layoutlab eval --build '{build}' --binary {binary} --run 16 --run 32 --test 48 \
-             --quick --no-valgrind --calls none --runs 3 --out '{OUT}'"
-        )
-    }
-
-    /// Adds the indented line of some advice to a file of the project.
-    fn follow(&self, advice: &str, file: &str) {
-        let line = advice
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_prefix("    "))
-            .expect(advice);
-        self.sandbox
-            .write(file, &format!("{}{line}\n", self.sandbox.read(file)));
-    }
-
-    fn gains_and_adopts_the_order(&self, build_file: &str) {
         let Self {
             sandbox,
             build,
             binary,
         } = self;
-        let before = sandbox.read(build_file);
-        let printed = sandbox.run(&self.eval());
-        assert_eq!(sandbox.read(build_file), before);
+        let answer = sandbox.run(&format!(
+            "layoutlab eval --build '{build}' --binary {binary} --run 16 --run 32 --test 48 \
+             --only joint --no-valgrind --calls none --runs 1 --out '{OUT}'"
+        ));
+        assert!(answer.lines().count() <= 10, "{answer}");
         let rows = sandbox.rows(&format!("{OUT}/results.csv"));
-        assert!(
-            mean(&values(&rows, "first-touch", "startup_area"))
-                < mean(&values(&rows, "input", "startup_area"))
-        );
+        let area = |strategy| mean(&values(&rows, strategy, "startup_area"));
+        assert!(area("joint") < area("input"));
+        answer
+    }
 
-        let order = printed
+    /// `follow` gets the indented lines of the answer, and returns the command that builds with them.
+    fn adopts_the_order(&self, follow: impl FnOnce(&str) -> String) -> String {
+        let Self {
+            sandbox, binary, ..
+        } = self;
+        let answer = self.eval();
+        let order = answer
             .lines()
             .find_map(|line| line.strip_prefix("Order file: "))
             .unwrap();
         let verify = format!("layoutlab verify --binary {binary} '{order}'");
-        let output = sandbox.run(&format!("./{binary} 48"));
-        sandbox.expect(1, &verify);
-        self.follow(&printed, build_file);
-        sandbox.run(build);
-        sandbox.run(&verify);
+        let output = sandbox.run(&format!("./{binary} 48; ! {verify} >&2"));
+        let lines = answer.lines().filter_map(|line| line.strip_prefix("    "));
+        sandbox.run(&follow(&Vec::from_iter(lines).join("\n")));
+        assert_contains(sandbox.run(&verify).lines().last().unwrap(), &["Passed"]);
         assert_eq!(sandbox.run(&format!("./{binary} 48")), output);
+        answer
+    }
 
+    fn adopts_the_order_in(&self, file: &str) -> String {
+        let before = self.sandbox.read(file);
+        self.adopts_the_order(|lines| {
+            assert_eq!(self.sandbox.read(file), before);
+            self.sandbox.write(file, &format!("{before}{lines}\n"));
+            self.build.to_owned()
+        })
+    }
+}
+
+#[test]
+fn make_with_each_linker() {
+    let sandbox = &Sandbox::new();
+    sandbox.write("app.c", &app_source());
+    sandbox.write("tool.c", "int main(void) { return 0; }");
+    for flags in [
+        "-fuse-ld=bfd",
+        "-fuse-ld=gold",
+        "-fuse-ld=lld",
+        "-fuse-ld=mold",
+        "-flto",
+    ] {
+        let sections = if flags == "-flto" {
+            ""
+        } else {
+            "-ffunction-sections"
+        };
+        let rules = format!(
+            "all: tool\napp: app.c Makefile\n\t$(CC) -O1 {sections} $(LDFLAGS) -o $@ app.c\n\
+             tool: app\n\t$(CC) $(LDFLAGS) -o $@ tool.c\n"
+        );
+        sandbox.write("Makefile", &rules);
+        let project = Project {
+            sandbox,
+            build: &format!("make -j2 LDFLAGS={flags}"),
+            binary: "app",
+        };
+        project.adopts_the_order_in("Makefile");
         // With the order adopted, `input` is still the program without one.
-        sandbox.run(&self.eval());
-        let again = sandbox.rows(&format!("{OUT}/results.csv"));
-        assert!(
-            mean(&values(&again, "first-touch", "startup_area"))
-                < mean(&values(&again, "input", "startup_area"))
+        project.eval();
+        assert_contains(&sandbox.read(&format!("{OUT}/results.csv")), &["as-built"]);
+    }
+}
+
+#[test]
+fn cmake_names_the_real_target() {
+    let sandbox = &Sandbox::new();
+    sandbox.write("src/app.cpp", &app_source());
+    sandbox.write("src/part.cpp", "int part() { return 1; }");
+    sandbox.write(
+        "src/CMakeLists.txt",
+        "add_library(part OBJECT part.cpp)\nadd_executable(front_end $<TARGET_OBJECTS:part> app.cpp)\n\
+         set_target_properties(front_end PROPERTIES OUTPUT_NAME app)\n",
+    );
+    for (generator, folder) in [("Ninja", "ninja"), ("\"Unix Makefiles\"", "make")] {
+        sandbox.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.13)\nproject(app CXX)\nadd_compile_options(-ffunction-sections)\n\
+             add_subdirectory(src)\n",
+        );
+        let project = Project {
+            sandbox,
+            build: &format!("cmake -G {generator} -B {folder} && cmake --build {folder}"),
+            binary: &format!("{folder}/src/app"),
+        };
+        assert_contains(
+            &project.adopts_the_order_in("CMakeLists.txt"),
+            &["\"front_end\""],
         );
     }
 }
 
 #[test]
-fn make() {
+fn cargo_keeps_its_own_rustflags_wherever_they_are() {
+    let sandbox = &Sandbox::with_cargo_workspace();
+    let (build, binary) = ("cargo build --release", "target/release/my-app");
     let project = Project {
-        sandbox: Sandbox::new(),
-        build: "make -j2",
-        binary: "app",
-    };
-    let sandbox = &project.sandbox;
-    sandbox.write("app.c", &app_source());
-    sandbox.write("tool.c", "int main(void) { return 0; }");
-    let rules = "CFLAGS = -O1\nall: tool\napp: app.c Makefile\n\t$(CC) $(CFLAGS) $(LDFLAGS) -o $@ app.c\n\
-                 tool: app\n\t$(CC) $(LDFLAGS) -o $@ tool.c\n";
-    sandbox.write("Makefile", rules);
-    project.follow(
-        &sandbox.refuses(&project.eval(), &["not linked by lld"]),
-        "Makefile",
-    );
-    sandbox.refuses(
-        &project.eval(),
-        &["without function sections", "-ffunction-sections"],
-    );
-    sandbox.run("echo 'CFLAGS += -ffunction-sections' >> Makefile");
-    sandbox.refuses(
-        &format!("LDFLAGS=-s {}", project.eval()),
-        &["is stripped", "`-s`"],
-    );
-    project.gains_and_adopts_the_order("Makefile");
-}
-
-#[test]
-fn cmake() {
-    let build = "cmake -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build";
-    let project = Project {
-        sandbox: Sandbox::new(),
+        sandbox,
         build,
-        binary: "build/app",
+        binary,
     };
-    project.sandbox.write("app.cpp", &app_source());
-    project.sandbox.write(
-        "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.13)\nproject(app CXX)\nadd_compile_options(-ffunction-sections)\n\
-         add_executable(app app.cpp)\n",
-    );
-    project.follow(
-        &project
-            .sandbox
-            .refuses(&project.eval(), &["not linked by lld"]),
-        "CMakeLists.txt",
-    );
-    project.gains_and_adopts_the_order("CMakeLists.txt");
-}
-
-#[test]
-fn cargo() {
-    let project = Project {
-        sandbox: Sandbox::new(),
-        build: "cargo build --release",
-        binary: "target/release/my-app",
-    };
-    let sandbox = &project.sandbox;
-    sandbox.write(
-        "Cargo.toml",
-        "[workspace]\n[package]\nname = 'my-app'\nedition = '2024'\n",
-    );
-    sandbox.write(".cargo/config.toml", "[build]\n");
-    sandbox.write("build.rs", "fn main() {}");
-    sandbox.write(
-        "src/main.rs",
-        r#"use std::collections::BTreeMap;
-fn main() {
-    let count: u32 = std::env::args().nth(1).unwrap().parse().unwrap();
-    let roots: BTreeMap<_, _> = (0..count).map(|n| (n.to_string(), f64::from(n).sqrt())).collect();
-    println!("{roots:#?}");
-}"#,
-    );
-    let stripped = format!("CARGO_PROFILE_RELEASE_STRIP=true {}", project.eval());
+    sandbox.run("printf '[profile.release]\\nstrip = true\\n' >> Cargo.toml");
     assert_contains(
-        &sandbox.refuses(&stripped, &["is stripped"]),
-        &["Cargo.toml"],
+        &project.adopts_the_order_in(".cargo/config.toml"),
+        &["strip the file afterwards"],
     );
-    // An up-to-date build links nothing unless layoutlab makes it.
-    sandbox.run(project.build);
-    project.gains_and_adopts_the_order(".cargo/config.toml");
+
+    sandbox.write(
+        ".cargo/config.toml",
+        "[build]\nrustflags = '--cfg own_flag'\n",
+    );
+    project.adopts_the_order_in(".cargo/config.toml");
+
+    sandbox.write(".cargo/config.toml", "");
+    let project = Project {
+        build: &format!("RUSTFLAGS=\"--cfg own_flag\" {build}"),
+        ..project
+    };
+    project.adopts_the_order(|setting| format!("{setting} {build}"));
 }
 
 #[test]

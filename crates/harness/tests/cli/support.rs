@@ -38,6 +38,37 @@ impl Sandbox {
         sandbox
     }
 
+    /// The package `my-app`, which takes a number and builds only with its own rustflags.
+    pub(crate) fn with_cargo_workspace() -> Self {
+        let sandbox = Self::new();
+        sandbox.write(
+            "Cargo.toml",
+            "[workspace]\nmembers = ['app', 'roots']\nresolver = '3'\n",
+        );
+        let flags = "[target.x86_64-unknown-linux-gnu]\nrustflags = ['--cfg', 'own_flag']\n";
+        sandbox.write(".cargo/config.toml", flags);
+        sandbox.write(
+            "roots/Cargo.toml",
+            "[package]\nname = 'roots'\nedition = '2024'\n",
+        );
+        sandbox.write(
+            "roots/src/lib.rs",
+            "#![allow(unexpected_cfgs)]
+             #[cfg(own_flag)]
+             pub fn up_to(count: u32) -> std::collections::BTreeMap<String, f64> {
+                 (0..count).map(|n| (n.to_string(), f64::from(n).sqrt())).collect()
+             }",
+        );
+        let package = "[package]\nname = 'my-app'\nedition = '2024'\n[dependencies]\nroots.path = '../roots'\n";
+        sandbox.write("app/Cargo.toml", package);
+        sandbox.write("app/build.rs", "fn main() {}");
+        sandbox.write(
+            "app/src/main.rs",
+            r#"fn main() { println!("{:#?}", roots::up_to(std::env::args().nth(1).unwrap().parse().unwrap())); }"#,
+        );
+        sandbox
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.root.path().join("project").join(name)
     }

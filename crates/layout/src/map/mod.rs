@@ -1,8 +1,9 @@
 //! A link's map: the linker's own account of where it put each input section.
 //!
-//! `unit.rs` is what any linker's map tells, and `lld.rs` is how lld spells it. `placement.rs`
-//! holds a map against a binary.
+//! `unit.rs` is what any linker's map tells, and `lld.rs` and `gnu.rs` are how they spell it.
+//! `placement.rs` holds a map against a binary.
 
+mod gnu;
 mod lld;
 mod placement;
 mod unit;
@@ -30,8 +31,29 @@ pub struct LinkMap {
     units: Vec<Unit>,
 }
 
+enum Parser {
+    Lld(lld::Parser),
+    Gnu(gnu::Parser),
+}
+
+impl Parser {
+    fn take_line(&mut self, line: &[u8]) {
+        match self {
+            Self::Lld(parser) => parser.take_line(line),
+            Self::Gnu(parser) => parser.take_line(line),
+        }
+    }
+
+    fn into_units(self) -> Vec<Unit> {
+        match self {
+            Self::Lld(parser) => parser.into_units(),
+            Self::Gnu(parser) => parser.into_units(),
+        }
+    }
+}
+
 impl LinkMap {
-    /// Reads what lld writes for `--Map=FILE --no-demangle`, up to 8 GiB.
+    /// Reads what lld, GNU ld or gold writes for `--Map=FILE --no-demangle`, up to 8 GiB.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let unreadable = |cause| Error::Read {
             path: path.into(),
@@ -40,14 +62,22 @@ impl LinkMap {
         let text = textfile::open(path, LIMIT).map_err(unreadable)?;
         let mut text = BufReader::with_capacity(BUFFER_BYTES, text);
         let mut line = Vec::new();
-        (text.by_ref().take(MOST_HEADING_BYTES))
-            .read_until(b'\n', &mut line)
-            .map_err(unreadable)?;
-        if !lld::is_heading(&line) {
-            return Err(Error::NotAMap { path: path.into() });
+        let mut start = text.by_ref().take(MOST_HEADING_BYTES);
+        let mut lines_read = 0;
+        while line.trim_ascii().is_empty() {
+            line.clear();
+            lines_read += 1;
+            if start.read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
+                break;
+            }
         }
-        let mut parser = lld::Parser::default();
-        for number in 2.. {
+        let mut parser = match &line {
+            line if lld::is_heading(line) => Parser::Lld(lld::Parser::default()),
+            line if gnu::is_heading(line) => Parser::Gnu(gnu::Parser::default()),
+            _ => return Err(Error::NotAMap { path: path.into() }),
+        };
+        parser.take_line(&line);
+        for number in lines_read + 1.. {
             line.clear();
             text.read_until(b'\n', &mut line).map_err(unreadable)?;
             match line.split_last() {
@@ -83,6 +113,17 @@ impl LinkMap {
         binary: &Binary,
     ) -> impl DoubleEndedIterator<Item = FuncId> + ExactSizeIterator + Clone + use<> {
         placement::functions_in(unit, binary)
+    }
+
+    /// The unit of each of these functions that is in the main code section.
+    pub(crate) fn units_of(&self, binary: &Binary, ids: &[FuncId]) -> Result<Vec<&Unit>, Error> {
+        let (units, homes) = (
+            placement::main_code(&self.units, binary),
+            self.homes(binary)?,
+        );
+        let orderable = Vec::from_iter(binary.ids().filter(|&id| binary.in_text(id)));
+        let unit_of = |id| Some(units[homes[orderable.binary_search(id).ok()?]]);
+        Ok(ids.iter().filter_map(unit_of).collect())
     }
 
     /// For each function of the main code section, a number that it has in common with the others

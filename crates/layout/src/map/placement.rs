@@ -39,7 +39,7 @@ pub(super) fn homes(units: &[Unit], binary: &Binary) -> Result<Vec<usize>, Strin
 }
 
 /// By rising address, and an empty unit before one that starts at the same place.
-fn main_code<'a>(units: &'a [Unit], binary: &Binary) -> Vec<&'a Unit> {
+pub(super) fn main_code<'a>(units: &'a [Unit], binary: &Binary) -> Vec<&'a Unit> {
     let start = binary.address_at(binary.text_offset()).map(LinkAddress);
     let size = binary.text().len() as u64;
     let is_main = |unit: &&Unit| Some(unit.output.address) == start && unit.output.size == size;

@@ -47,7 +47,7 @@ impl Unit {
         self.size
     }
 
-    /// The boundary that it must start on, in bytes.
+    /// The boundary that it must start on, in bytes. It is 1 where the map does not say, as GNU ld's and gold's do not.
     pub fn alignment(&self) -> u64 {
         self.alignment
     }

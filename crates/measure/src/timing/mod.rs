@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use catalog::Metric;
-use host::Watcher;
+use host::{Phase, Unwatched, Watcher};
 use pipeline::Layout;
 use programs::Workload;
 use rand::SeedableRng;
@@ -73,6 +73,20 @@ impl<'a> Rounds<'a> {
     /// Takes each turn that the sheet lacks.
     pub fn measure(&self, workloads: &[Workload], sheet: &Sheet) -> Result<()> {
         let phase = sheet.begin("Measuring", workloads.len() * self.turns.len());
+        self.measure_in(&*phase, workloads, sheet)
+    }
+
+    /// The same, as part of a phase that the caller has begun.
+    pub fn measure_quietly(&self, workloads: &[Workload], sheet: &Sheet) -> Result<()> {
+        self.measure_in(&Unwatched, workloads, sheet)
+    }
+
+    fn measure_in(
+        &self,
+        phase: &(dyn Phase + 'static),
+        workloads: &[Workload],
+        sheet: &Sheet,
+    ) -> Result<()> {
         for workload in workloads {
             for number in 0..self.turns.len() {
                 phase.step(&workload.name, || self.take_turn(number, workload, sheet))?;

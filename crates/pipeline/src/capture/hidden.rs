@@ -1,17 +1,22 @@
 //! Makes an up-to-date build link again, by moving its binary out of sight.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use binary::is_whole_image;
-use host::{Watcher, files};
+use host::{LastWill, Watcher, files};
 
-/// Each hidden file comes back, unless the build has put a whole binary in its place.
+use super::libtool;
+use super::twins;
+
+/// A shell cannot tell a whole binary, but linkers make their output executable last.
+const RESTORE: &str =
+    r#"if [ -s "$1" ] && [ -x "$1" ]; then rm -f -- "$2"; else mv -f -- "$2" "$1"; fi"#;
+
+/// Each hidden file comes back, even if we are killed, unless the build has put a whole one in its place.
 pub(super) struct Hidden<'a> {
-    /// Where each was, and where it is.
-    moved: Vec<(PathBuf, PathBuf)>,
+    moved: Vec<(PathBuf, LastWill)>,
     watcher: &'a dyn Watcher,
 }
 
@@ -21,32 +26,25 @@ impl<'a> Hidden<'a> {
         Self { moved, watcher }
     }
 
-    /// A file that no linker made, such as a source file named by mistake, stays where it is.
+    /// A file that no build made, such as a source file named by mistake, stays where it is.
     pub(super) fn hide(&mut self, binary: &Path) -> Result<()> {
-        if !is_whole_image(binary) {
-            return Ok(());
+        let mut paths = Vec::from_iter(libtool::wrapper_of(binary));
+        if is_whole_image(binary) && paths.is_empty() {
+            let binary = binary.canonicalize()?;
+            paths = [twins::of(&binary), twins::in_cargos_deps(&binary)].concat();
+            paths.sort();
+            paths.dedup();
         }
-        let binary = binary.canonicalize()?;
-        let inode = binary.metadata()?.ino();
-        // Cargo links a program in `deps/`, or an example beside itself, and makes a hard link to that.
-        let folders = [binary.with_file_name(""), binary.with_file_name("deps")];
-        let entries = folders
-            .iter()
-            .filter_map(|folder| fs::read_dir(folder).ok())
-            .flatten()
-            .flatten();
-        let twins: Vec<_> = entries
-            .filter(|entry| entry.metadata().is_ok_and(|file| file.ino() == inode))
-            .collect();
-        for path in twins.iter().map(fs::DirEntry::path) {
-            let aside = path.with_file_name(format!(".{}.layoutlab", files::file_name(&path)));
+        for path in paths {
+            let aside = aside(&path);
+            let will = LastWill::new(RESTORE, &[path.as_os_str(), aside.as_os_str()])?;
             fs::rename(&path, &aside).with_context(|| {
                 format!(
                     "cannot move {} aside to have it linked again",
                     path.display()
                 )
             })?;
-            self.moved.push((path, aside));
+            self.moved.push((path, will));
         }
         Ok(())
     }
@@ -54,18 +52,29 @@ impl<'a> Hidden<'a> {
 
 impl Drop for Hidden<'_> {
     fn drop(&mut self) {
-        for (path, aside) in &self.moved {
-            let settled = if is_whole_image(path) {
-                fs::remove_file(aside)
-            } else {
-                fs::rename(aside, path)
-            };
-            if let Err(error) = settled {
-                self.watcher.note(&format!(
+        for (path, _) in &self.moved {
+            if let Err(error) = settle(path) {
+                let aside = aside(path);
+                (self.watcher).note(&format!(
                     "the old binary is still at {}: {error}",
                     aside.display()
                 ));
             }
         }
     }
+}
+
+/// Also for what a power cut has left.
+pub(super) fn settle(path: &Path) -> std::io::Result<()> {
+    match aside(path) {
+        aside if !aside.exists() => Ok(()),
+        aside if is_whole_image(path) || libtool::wrapper_of(path).is_some_and(|it| it == path) => {
+            fs::remove_file(aside)
+        }
+        aside => fs::rename(aside, path),
+    }
+}
+
+fn aside(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".{}.layoutlab", files::file_name(path)))
 }

@@ -2,142 +2,139 @@
 //!
 //! | file | job |
 //! |---|---|
-//! | [`hidden`] | makes an up-to-date build link again |
-//! | [`archives`] | has lld pack every link of the build, and finds each image's among them |
-//! | [`likeness`] | whether a replayed link is the one that made a file |
-//! | [`sections`] | how much of the code cannot move function by function |
+//! | [`hidden`], [`twins`] | make an up-to-date build link again |
+//! | [`watch`], [`inputs`] | note every link of the build, and keep the files that it reads |
+//! | [`receipt`] | finds each image's link among them |
+//! | [`libtool`] | finds the program behind libtool's script |
 
-mod archives;
 mod hidden;
-mod likeness;
-mod sections;
+mod inputs;
+pub(crate) mod libtool;
+mod receipt;
+pub(crate) mod twins;
+pub(crate) mod watch;
 
 use std::fs;
 use std::iter::zip;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use binary::Binary;
-use host::{Steps, Watcher, files, tools};
+use host::{Steps, Watcher, files};
 use layout::LinkMap;
 use programs::Program;
-use serde::{Deserialize, Serialize};
 
-use crate::advice::BuildSystem;
 use crate::baseline::{Baseline, Image, Layout};
 use crate::link::Link;
 use crate::placed::Placed;
+use crate::sharing::Sharing;
 use hidden::Hidden;
-use sections::SectionSharing;
+use receipt::Receipt;
 
-const RECEIPT: &str = "receipt.json";
-
-/// Lies beside an unpacked link: the digests of the file that the build made, and of the replay.
-#[derive(Hash, Serialize, Deserialize)]
-struct Receipt {
-    built: String,
-    replayed: String,
-}
-
-/// Builds the program, replays each link unchanged, and refuses a build that cannot be reordered.
-pub fn capture(
-    program: &Program,
-    lld: &Path,
-    steps: &Steps,
-    watcher: &dyn Watcher,
-) -> Result<Baseline> {
+/// Builds the program, and replays each link without an order. Where the program names a script
+/// of libtool's, it is changed to name the real file.
+pub fn capture(program: &mut Program, steps: &Steps, watcher: &dyn Watcher) -> Result<Baseline> {
     program.check_tools()?;
+    probe::check_ptrace()?;
     programs::fetch_sources(program, watcher)?;
-    let title = format!("Building {} and capturing its link", program.name);
-    let _phase = watcher.begin(&title, 1);
+    let homes =
+        Vec::from_iter((0..program.build.images.len()).map(|it| steps.folder("capture", it)));
+    let shelf = steps.folder("shelf", ());
+    files::reset_folder(&shelf)?;
+    let built = build(program, &homes, &shelf, watcher);
+    fs::remove_dir_all(&shelf)?;
+    let (originals, receipts): (Vec<_>, Vec<_>) = built?.into_iter().unzip();
 
-    let built = Vec::from_iter(program.built_images());
-    let folders = Vec::from_iter((0..built.len()).map(|image| steps.folder("capture", image)));
-    let catch = steps.folder("archives", ());
-    let archives = build(program, &built, &folders, &catch, watcher)?;
-    let mut receipts = Vec::new();
-    for (file, folder) in zip(&built, &folders) {
-        let built = files::digest_file(file)?;
-        let was_linked_again = archives.iter().any(|it| archives::names_output(it, file));
-        receipts.push(match kept(folder, &built) {
-            Some(receipt) if !was_linked_again => receipt,
-            _ => {
-                let replayed = archives::unpack_the_link_of(program, file, &archives, folder, lld)?;
-                let receipt = Receipt { built, replayed };
-                files::write_whole(&folder.join(RECEIPT), serde_json::to_vec(&receipt)?)?;
-                receipt
-            }
-        });
-    }
-    fs::remove_dir_all(&catch)?;
-
-    let link_digest = files::digest((receipts, tools::version(lld)));
-    let originals = built.iter().map(|file| file.canonicalize());
-    let originals = originals.collect::<Result<Vec<_>, _>>()?;
+    let _phase = watcher.begin("Repeating its link", 1);
+    let links = zip(&receipts, &homes).map(|(receipt, home)| Link::new(receipt.link.clone(), home));
+    let links = links.collect::<Result<Vec<_>>>()?;
+    let versions = Vec::from_iter(links.iter().map(|link| link.linker.version.clone()));
     let name = catalog::Strategy::INPUT.name;
     let placed = Placed::new(&originals, steps.folder("link", name));
-    let digest = steps.once(&placed.step, (&link_digest, &placed.files), || {
+    let map = |image: usize| placed.step.join(format!("map-{image}"));
+    let inputs = (
+        serde_json::to_vec(&receipts)?,
+        &versions,
+        &placed.files,
+        &steps.own_code,
+    );
+    let digest = steps.once(&placed.step, inputs, || {
         placed.create_folders()?;
-        for (folder, file) in zip(&folders, &placed.files) {
-            Link::at(folder, lld).replay(&[], file)?;
+        for (image, (link, file)) in zip(&links, &placed.files).enumerate() {
+            link.replay(
+                &[&format!("-Map={}", map(image).display()), "--no-demangle"],
+                file,
+            )?;
         }
         placed.digest()
     })?;
     placed.mirror_neighbours()?;
 
+    let built_digests = Vec::from_iter(receipts.iter().map(|it| it.built.clone()));
     let mut images = Vec::new();
-    for ((folder, file), name) in zip(&folders, &placed.files).zip(&program.build.images) {
-        let (binary, map) = (
-            Binary::open(file)?,
-            LinkMap::read(&folder.join(archives::MAP))?,
+    for (image, (link, receipt)) in zip(links, receipts).enumerate() {
+        let (binary, map) = rayon::join(
+            || Binary::open(&placed.files[image]),
+            || LinkMap::read(&map(image)),
         );
-        let sharing = SectionSharing::new(&map, &binary);
-        sharing.judge(name, BuildSystem::of(program), watcher)?;
+        let (binary, map) = (binary?, map?);
+        if let Some(own) = link.linker.replaces {
+            let ours = link.linker.kind.name();
+            watcher.note(&format!(
+                "The build links with {own}, which cannot order functions, so {ours} relinks it."
+            ));
+        }
+        let sharing = Sharing::new(&map, &binary, link.linker.kind);
         images.push(Image {
             binary,
             map,
-            link: Link::at(folder, lld),
-            sharing: sharing.functions,
+            link,
+            edits: receipt.edits,
+            sharing,
         });
     }
     // Two builds may give the same file from other sections.
-    let sharing = Vec::from_iter(images.iter().map(|image| &image.sharing));
+    let sharing = Vec::from_iter(images.iter().map(|image| &image.sharing.functions));
     Ok(Baseline {
-        link_digest: files::digest((link_digest, sharing)),
-        images,
+        link_digest: files::digest((&digest, &built_digests, versions, sharing)),
+        built: Layout::unordered(
+            "the build's file",
+            placed.in_place(),
+            built_digests.join("+"),
+        ),
         input: Layout::unordered(name, placed, digest),
+        images,
     })
 }
 
-fn kept(folder: &Path, built: &str) -> Option<Receipt> {
-    let receipt: Receipt = serde_json::from_slice(&fs::read(folder.join(RECEIPT)).ok()?).ok()?;
-    (receipt.built == built).then_some(receipt)
-}
-
-/// Returns the archives of the build's links, which it leaves in `catch`.
+/// Returns the canonical path of each image, and how it was made.
 fn build(
-    program: &Program,
-    built: &[PathBuf],
-    folders: &[PathBuf],
-    catch: &Path,
+    program: &mut Program,
+    homes: &[PathBuf],
+    shelf: &Path,
     watcher: &dyn Watcher,
-) -> Result<Vec<PathBuf>> {
+) -> Result<Vec<(PathBuf, Receipt)>> {
+    let _phase = watcher.begin(&format!("Building {}", program.name), 0);
     let mut hidden = Hidden::new(watcher);
-    for (file, folder) in zip(built, folders) {
+    for (file, home) in zip(program.built_images(), homes) {
+        hidden::settle(&file).with_context(|| format!("cannot put {} back", file.display()))?;
+        let real = libtool::wrapper_of(&file).map_or(file.clone(), |it| libtool::program_of(&it));
         // A build that is up to date links nothing, unless its file has gone.
-        if files::digest_file(file).is_ok_and(|digest| kept(folder, &digest).is_none()) {
-            hidden.hide(file)?;
+        if real.is_file() && Receipt::kept(home, &files::digest_file(&real)?).is_none() {
+            hidden.hide(&file)?;
         }
     }
-    files::reset_folder(catch)?;
-    let archives = archives::of_build(program, catch)?;
-    for file in built {
+    let seen = watch::build(program, shelf)?;
+    libtool::unwrap(program);
+    let receipt = |(file, home): (PathBuf, &PathBuf)| {
         ensure!(
             file.is_file(),
             "the build succeeded but did not make {}; give the path of the linked program \
              (--binary, or `binary` in a manifest)",
             file.display()
         );
-    }
-    Ok(archives)
+        let file = file.canonicalize()?;
+        Ok((file.clone(), Receipt::for_file(&file, &seen, home)?))
+    };
+    zip(program.built_images(), homes).map(receipt).collect()
 }

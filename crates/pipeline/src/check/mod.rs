@@ -4,6 +4,7 @@ mod behaviour;
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
+use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use host::text::describe;
@@ -17,10 +18,16 @@ pub use behaviour::{Behaviour, Comparison, Subject};
 pub struct Checker<'a> {
     program: &'a Program,
     baseline: &'a Baseline,
+    reference: &'a Layout,
     inputs: &'a Inputs,
     steps: &'a Steps,
     watcher: &'a dyn Watcher,
 }
+
+/// The error, or part of the error, of a layout that was checked and found wrong.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failed(pub String);
 
 impl<'a> Checker<'a> {
     pub fn new(
@@ -33,10 +40,17 @@ impl<'a> Checker<'a> {
         Self {
             program,
             baseline,
+            reference: &baseline.input,
             inputs,
             steps,
             watcher,
         }
+    }
+
+    /// Holds layouts against the build's own files, in place of `input`.
+    pub fn against_the_build(self) -> Self {
+        let reference = &self.baseline.built;
+        Self { reference, ..self }
     }
 
     /// Holds each layout against `input`, and names the checks that all have passed.
@@ -64,10 +78,7 @@ impl<'a> Checker<'a> {
     /// harmlessly, for want of debug sections.
     pub fn check_input(&self) -> Result<()> {
         let (program, input) = (self.program, subject(&self.baseline.input));
-        let built = Subject {
-            binary: &self.baseline.input.placed.originals[0],
-            ..input
-        };
+        let built = subject(&self.baseline.built);
         let compare = |workload: &&Workload| {
             let folder = self.steps.folder("built", &workload.name);
             let inputs = (&self.baseline.link_digest, self.inputs.of(workload));
@@ -101,10 +112,11 @@ impl<'a> Checker<'a> {
         workloads: &[&Workload],
         layouts: &[Layout],
     ) -> Result<usize> {
-        let input = &self.baseline.input;
+        let input = self.reference;
         let reference = |&workload| Reference {
             workload,
             input,
+            has_a_spare_core: self.program.parallel && workloads.len() * layouts.len() == 1,
             behaviour: OnceLock::new(),
         };
         let references: Vec<_> = workloads.iter().map(reference).collect();
@@ -164,6 +176,7 @@ fn require_use_of_binary(check: &Workload, input: &Layout) -> Result<()> {
 struct Reference<'a> {
     workload: &'a Workload,
     input: &'a Layout,
+    has_a_spare_core: bool,
     behaviour: OnceLock<Result<Behaviour, String>>,
 }
 
@@ -184,14 +197,25 @@ impl Reference<'_> {
         if layout.digest == input.digest {
             return self.behaviour().map(|_| Vec::new());
         }
-        let seen = Behaviour::observe(workload, subject(layout));
-        let expected = self.behaviour()?;
+        let (seen, expected) = thread::scope(|scope| {
+            if self.has_a_spare_core {
+                scope.spawn(|| self.behaviour().is_ok());
+            }
+            (
+                Behaviour::observe(workload, subject(layout)),
+                self.behaviour(),
+            )
+        });
+        let expected = expected?;
         let seen = seen.with_context(|| {
-            format!("the layout {} does not behave like the input", layout.name)
+            Failed(format!(
+                "the layout {} does not behave like {}",
+                layout.name, input.name
+            ))
         })?;
         let comparisons = expected.compare(&seen, workload, subject(input), subject(layout))?;
         if let Some(failure) = comparisons.iter().find(|comparison| comparison.fails()) {
-            bail!(
+            bail!(Failed(format!(
                 "the layout {} changes the {} of workload `{}`, so the program depends on where its \
                  functions or its file lie; compare {} with {}",
                 layout.name,
@@ -199,7 +223,7 @@ impl Reference<'_> {
                 workload.name,
                 layout.path().display(),
                 input.path().display(),
-            );
+            )));
         }
         Ok(comparisons)
     }

@@ -109,7 +109,7 @@ impl<'a> Recorder<'a> {
         let without_counts = |why| Ok(recorded(traces()?, Calls::None, Some(why)));
         let why_not_exact = match (counting.calls, counting.valgrind.version()) {
             (Some(Calls::None), _) => return without_counts("--calls none was given".into()),
-            (Some(Calls::Sampled), _) => "--calls sampled was given".into(),
+            (Some(Calls::Sampled), _) => "sampled ones were wanted".into(),
             (_, Err(why)) => why.to_string(),
             (_, Ok(_)) => {
                 let traces = traces()?;
@@ -129,9 +129,11 @@ impl<'a> Recorder<'a> {
                 return without_counts(format!("{why_not_exact}, and {}", describe(&error.into())));
             }
         };
-        self.watcher.note(&format!(
-            "Call counts are estimated from samples of {event}, since {why_not_exact}."
-        ));
+        if counting.calls.is_none() {
+            self.watcher.note(&format!(
+                "Call counts are estimated from samples of {event}, since {why_not_exact}."
+            ));
+        }
         let runs = self.trace("Recording traces and samples", train, Some(counting.rate))?;
         Ok(recorded(runs, Calls::Sampled, None))
     }

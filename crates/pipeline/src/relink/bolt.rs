@@ -58,7 +58,7 @@ impl Bolt {
     ) -> Result<Ordered> {
         let [input, fdata, order] =
             ["with-relocations", "fdata", "bolt-order"].map(|name| scratch.join(name));
-        image.link.replay(&["--emit-relocs".into()], &input)?;
+        image.link.replay(&["--emit-relocs"], &input)?;
         files::write_whole(&fdata, fdata_for(&input, image, training)?)?;
         let mut bolt = Command::new(&self.path);
         bolt.arg(&input).args(OPTIONS);

@@ -54,7 +54,8 @@ impl<'a> LldOrder<'a> {
     ) -> Result<Ordered> {
         let time_trace = scratch.join("time-trace.json");
         let mut options = self.options();
-        options.extend(self.profile_option(image, runs)?);
+        options.extend(self.profile_option(image, runs, scratch)?);
+        options.push("--no-warn-symbol-ordering".into());
         options.push(format!("--time-trace={}", time_trace.display()));
         image.link.replay(&options, output)?;
         let linked = Binary::open(output)?;
@@ -68,15 +69,21 @@ impl<'a> LldOrder<'a> {
     }
 
     /// Traces go to lld as text: `llvm-profdata merge` would cut them at 10,000 entries.
-    fn profile_option(&self, image: &Image, runs: &[Run]) -> Result<Option<String>> {
+    fn profile_option(
+        &self,
+        image: &Image,
+        runs: &[Run],
+        scratch: &Path,
+    ) -> Result<Option<String>> {
         let (option, format) = match self.reads {
             Reads::Nothing => return Ok(None),
             Reads::Calls => ("--call-graph-ordering-file", ExportFormat::Callgraph),
             Reads::Traces | Reads::TracesAndAnyCalls => ("--irpgo-profile", ExportFormat::Proftext),
         };
         let text = profile::export(format, &[Profile::new(&image.binary, runs)])?;
-        let file = image.link.add_file(format.name(), &text)?;
-        Ok(Some(format!("{option}={file}")))
+        let file = scratch.join(format.name());
+        host::files::write_whole(&file, text)?;
+        Ok(Some(format!("{option}={}", file.display())))
     }
 
     /// The order that lld chose, as far as it concerns the functions that it was told about.

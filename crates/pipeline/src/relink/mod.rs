@@ -5,12 +5,15 @@
 //! | `recipe` | what a layout is made of; the recipes of the catalog's strategies |
 //! | `ordered` | links an image in an order, and proves that the order took |
 //! | `lld`, `bolt` | the peers' own orderings |
+//! | `finish` | makes a layout fit to ship |
 
 mod bolt;
+mod finish;
 mod lld;
 mod ordered;
 mod recipe;
 
+use std::ffi::OsString;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -21,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use crate::baseline::{Baseline, Layout};
 use crate::placed::Placed;
 pub use bolt::Bolt;
+pub use finish::{DebugFile, Finished, copy_of_built, finish};
 pub use lld::LldOrder;
 use ordered::Ordered;
 pub use recipe::{Ingredients, Method, Recipe};
@@ -113,20 +117,21 @@ fn link_image(
 ) -> Result<Option<Ordered>> {
     let (image, runs) = (&baseline.images[index], &recipe.training.runs[index]);
     let output = &placed.files[index];
-    let replay = |options: &[String]| image.link.replay(options, output).map(|()| None);
+    let link = |order: &[_]| Ordered::link(image, order, &placed.order_for_linker(index), output);
+    let replay = |options: &[OsString]| image.link.replay(options, output).map(|()| None);
     let ordered = match &recipe.method {
         // Linked rather than copied: a copy may share its disk blocks with the original.
         Method::Unordered => return replay(&[]),
-        Method::AsBuilt => return replay(&image.link.own_ordering()?),
+        Method::AsBuilt => return replay(&image.link.own_ordering()),
         Method::Ours(strategy, options) => {
             let start = Instant::now();
             let plan = layout::plan(&image.binary, Some(&image.map), runs, *strategy, options)?;
             Ordered {
                 order_ms: Some(start.elapsed().as_micros() as f64 / 1000.0),
-                ..Ordered::link(image, &plan.order, output)?
+                ..link(&plan.order)?
             }
         }
-        Method::Listed(order) => Ordered::link(image, &order(&image.binary)?, output)?,
+        Method::Listed(order) => link(&order(&image.binary)?)?,
         Method::Lld(order) => order.link(image, runs, output, &placed.step)?,
         Method::Bolt(bolt) => bolt.rewrite(image, runs, output, &placed.step)?,
     };

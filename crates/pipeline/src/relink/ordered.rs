@@ -8,6 +8,7 @@ use host::files;
 use layout::Format;
 
 use crate::baseline::Image;
+use crate::link::LinkerKind;
 
 /// Of the listed functions that have a section to themselves. The slack is for
 /// aliases that lld's own orderings do not follow.
@@ -23,10 +24,34 @@ pub(super) struct Ordered {
 }
 
 impl Ordered {
-    pub(super) fn link(image: &Image, order: &[FuncId], output: &Path) -> Result<Self> {
-        let text = layout::write_order(&image.binary, order, Format::Lld).text;
-        let file = image.link.add_file("order", &text)?;
-        (image.link).replay(&[format!("--symbol-ordering-file={file}")], output)?;
+    /// Leaves the order at `for_linker`, in the format of the image's linker.
+    pub(super) fn link(
+        image: &Image,
+        order: &[FuncId],
+        for_linker: &Path,
+        output: &Path,
+    ) -> Result<Self> {
+        let Image {
+            binary, map, link, ..
+        } = image;
+        // gold leaves such functions where they are, so `verify` must not look for them.
+        let is_left = |id: &FuncId| {
+            link.linker.kind == LinkerKind::Gold
+                && image.sharing.functions.contains(&binary.function(*id).name)
+        };
+        let listed = Vec::from_iter(order.iter().copied().filter(|id| !is_left(id)));
+        let text = layout::write_order(
+            binary,
+            if listed.is_empty() { order } else { &listed },
+            Format::Lld,
+        )
+        .text;
+        match link.linker.kind {
+            LinkerKind::Lld => files::write_whole(for_linker, &text)?,
+            LinkerKind::GnuLd => files::write_whole(for_linker, map.gnu_ld_script(binary, order)?)?,
+            LinkerKind::Gold => files::write_whole(for_linker, map.gold_order(binary, order)?)?,
+        }
+        link.replay(&link.linker.kind.order_options(for_linker), output)?;
         Ok(Self {
             linked: Binary::open(output)?,
             text,
@@ -47,7 +72,8 @@ impl Ordered {
 /// `verify` has to guess which functions share a section, and here the link has told. Among the
 /// others, each listed function must directly follow the one listed before it.
 fn require_followed(image: &Image, linked: &Binary, order: &[String]) -> Result<()> {
-    let can_move = |name: &str| matches!(linked.named(name), [_]) && !image.sharing.contains(name);
+    let can_move =
+        |name: &str| matches!(linked.named(name), [_]) && !image.sharing.functions.contains(name);
     let movable: Vec<_> = linked
         .ids()
         .filter(|&id| can_move(&linked.function(id).name))

@@ -1,15 +1,14 @@
 //! What a layout is to be made of.
 
-use std::path::Path;
-
 use anyhow::Result;
 use binary::{Binary, FuncId};
 use catalog::{Maker, Reads, Strategy};
-use host::{Watcher, tools};
+use host::Watcher;
 
 use super::bolt::Bolt;
 use super::lld::LldOrder;
 use crate::baseline::Baseline;
+use crate::link::LinkerKind;
 use crate::training::Training;
 
 /// The name must say all that sets the layout apart from the program's others.
@@ -52,7 +51,6 @@ pub struct Ingredients<'a> {
     /// Why the training has no call counts, if none could be had.
     pub no_calls: Option<&'a str>,
     pub seed: u64,
-    pub lld: &'a Path,
     /// Without it, BOLT's strategy has no recipe.
     pub bolt: Option<&'a Bolt>,
 }
@@ -93,7 +91,7 @@ impl<'a> Ingredients<'a> {
         Ok(match strategy.maker {
             Maker::Input => None,
             Maker::Copy => Some(Method::Unordered),
-            Maker::AsBuilt => self.baseline.has_own_order()?.then_some(Method::AsBuilt),
+            Maker::AsBuilt => self.baseline.has_own_order().then_some(Method::AsBuilt),
             Maker::Ours => Some(self.ours(strategy.name.parse()?)),
             Maker::Joint { startup_weight } => {
                 let mut options = self.options();
@@ -120,12 +118,18 @@ impl<'a> Ingredients<'a> {
         } else if !self.training.has_calls() {
             leave_out("no function called another in training", &needs_calls);
         }
-        let help = tools::printed_by(self.lld, &["--help"]).unwrap_or_default();
-        let remedy = tools::LLD_REMEDY;
-        leave_out(
-            &format!("this lld is too old to have that ordering; {remedy}"),
-            &|strategy| LldOrder::of(strategy, &[]).is_some_and(|it| !it.is_offered_in(&help)),
-        );
+        for link in self.baseline.images.iter().map(|image| &image.link) {
+            let (why, help) = match link.linker.kind {
+                LinkerKind::Lld => (
+                    "the build's lld is too old to have that ordering; set LAYOUTLAB_LLD to a newer ld.lld".into(),
+                    link.help(),
+                ),
+                other => (format!("the build links with {}; those are lld's own orderings", other.name()), String::new()),
+            };
+            leave_out(&why, &|strategy| {
+                LldOrder::of(strategy, &[]).is_some_and(|it| !it.is_offered_in(&help))
+            });
+        }
         possible
     }
 }

@@ -67,7 +67,8 @@ impl Index {
     }
 }
 
-fn demangle(name: &str) -> Option<String> {
+/// `None` unless it is a symbol of Rust or C++.
+pub fn demangle(name: &str) -> Option<String> {
     // A C++ name can pass for a legacy Rust one, but then both read the same.
     match rustc_demangle::try_demangle(name) {
         Ok(rust) => Some(format!("{rust:#}")),

@@ -20,6 +20,7 @@ use crate::file::StoredRun;
 use crate::identity::{Identity, Index};
 use crate::run::{distinct, weighted};
 use crate::{Error, Profile, Run};
+pub use demangled::demangle;
 
 /// A kind of file that [`import`] reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -120,7 +120,7 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
     }
 }
 
-fn baseline_median(study: &Study, series: &Series) -> f64 {
+pub(super) fn baseline_median(study: &Study, series: &Series) -> f64 {
     series
         .overall(&study.baseline)
         .and_then(|figure| figure.median)
@@ -128,7 +128,12 @@ fn baseline_median(study: &Study, series: &Series) -> f64 {
 }
 
 /// Puts a point on the scale of `change` as a ratio, so that differences and ratios compare.
-fn share_of_baseline(study: &Study, series: &Series, change: &Change, point: f64) -> f64 {
+pub(super) fn share_of_baseline(
+    study: &Study,
+    series: &Series,
+    change: &Change,
+    point: f64,
+) -> f64 {
     if change.ratio().is_some() {
         point
     } else {

@@ -24,6 +24,8 @@ pub(crate) struct Study {
     pub(crate) strategies: Vec<String>,
     /// The workloads that the advice rests on: `train` only when none was held out.
     pub(crate) scored_on: Role,
+    /// The one order to use, if any is worth using.
+    pub(crate) recommended: Option<String>,
     pub(crate) advice: Vec<Advice>,
     pub(crate) against_peers: Vec<Contest>,
     pub(crate) series: Vec<Series>,
@@ -73,6 +75,7 @@ impl Study {
             } else {
                 Role::Test
             },
+            recommended: None,
             advice: Vec::new(),
             against_peers: Vec::new(),
             series,

@@ -5,7 +5,7 @@ pub(crate) mod circumstances;
 mod sentences;
 mod tables;
 
-pub(crate) use sentences::gain;
+pub(crate) use sentences::{changes, gain};
 
 use crate::Role;
 use crate::analysis::change::Verdict;
@@ -82,6 +82,7 @@ pub(crate) fn write(studies: &[Study], detail: Detail) -> Vec<Block<'_>> {
         }
         if study.compares_orders() {
             blocks.push(Block::Heading("Which order to use".into()));
+            blocks.push(Block::Caption(sentences::recommendation(study)));
             blocks.push(Block::List(
                 study
                     .advice

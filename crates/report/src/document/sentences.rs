@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use catalog::Aim;
+use catalog::{Aim, Metric};
 
 use crate::Role;
 use crate::analysis::advice::LEAST_GAIN;
@@ -15,6 +15,43 @@ use crate::figures::{self, amount, change_and_interval, name_of};
 pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
 
 pub(super) const AGAINST_PEERS: &str = "Each order's cost over its rival's, round by round: below 1 is better. Brackets hold the 95% interval; ~ marks no detectable difference, and ? too few runs for a verdict.";
+
+pub(super) fn recommendation(study: &Study) -> String {
+    match &study.recommended {
+        Some(order) => format!("Use {order}. If only one aim matters to you:"),
+        None => "No order is measurably worth using for time or memory. By aim:".into(),
+    }
+}
+
+/// A line for each metric that a user feels, such as `cold start  139 ms to 94 ms  -32±5%`.
+pub(crate) fn changes(study: &Study, strategy: &str) -> Vec<String> {
+    let line = |metric: Metric| {
+        let name = format!("{:<14}", name_of(metric.name, metric.source));
+        let Some(series) = study.headline().find(|series| series.metric == metric.name) else {
+            return Some(format!("{name} not measured"));
+        };
+        let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
+        let medians = format!("{} to {}", median(&study.baseline)?, median(strategy)?);
+        let change = series.change(strategy)?;
+        let figure = figures::compact_change(&change, &series.unit);
+        let verdict = match change.verdict {
+            Verdict::Better | Verdict::Worse => figure,
+            Verdict::NoDetectableDifference => format!("no detectable difference ({figure})"),
+            Verdict::TooFewRuns => "too few runs for a verdict".into(),
+        };
+        Some(format!("{name} {medians:<21} {verdict}"))
+    };
+    if !study.strategies.iter().any(|name| name == strategy) {
+        return Vec::new();
+    }
+    let felt = [
+        Metric::WALL_COLD,
+        Metric::FAULTS_MAJOR,
+        Metric::RESIDENT_CODE,
+        Metric::WALL_WARM,
+    ];
+    felt.into_iter().filter_map(line).collect()
+}
 
 /// A lead-in that names the aim and the order, and the reason.
 pub(super) fn advice(study: &Study, advice: &Advice) -> (String, String) {

@@ -206,3 +206,34 @@ fn joint_is_recommended_where_it_ties_with_the_best() {
     assert_eq!(with(&[69.0, 70.0, 71.0]).strategy, "first-touch");
     assert!(!with(&[50.0; 3]).summary.contains("scores best"));
 }
+
+fn cold_and_memory(cold: [f64; 2], memory: [f64; 2]) -> report::Report {
+    let of = |metric, input: f64, [c3, joint]: [f64; 2]| {
+        rounds("w", metric, &[("input", &[input; 5]), ("c3", &[input * c3; 5]), ("joint", &[input * joint; 5])])
+    };
+    report([of("wall_cold", 100.0, cold), of("resident_code", 1e7, memory)].concat())
+}
+
+#[test]
+fn one_order_is_recommended_by_time_and_then_by_memory_unless_it_loses() {
+    for (cold, memory, expected) in [
+        ([0.7, 0.9], [0.9, 0.5], Some("c3")),
+        ([1.0, 1.0], [0.9, 0.53], Some("joint")),
+        ([1.0, 1.2], [1.0, 0.53], None),
+        ([1.0, 1.0], [1.0, 1.0], None),
+    ] {
+        let report = cold_and_memory(cold, memory);
+        assert_eq!(report.recommended("cc"), expected, "{cold:?} {memory:?}");
+        let first_line = expected.map_or("No order is".into(), |name| format!("Use {name}."));
+        assert!(report.markdown().contains(&first_line));
+    }
+    let changes = cold_and_memory([1.0, 1.0], [0.9, 0.53]).changes("cc", "joint");
+    assert!(changes[0].contains("no detectable difference") && changes[2].ends_with("-47±0%"), "{changes:?}");
+}
+
+#[test]
+fn lost_memory_is_a_loss_only_if_no_time_is_gained() {
+    let report = cold_and_memory([0.8, 1.0], [1.3, 1.3]);
+    assert!(!report.is_loss("cc", "c3") && report.is_loss("cc", "joint"));
+    assert!(!cold_and_memory([1.0, 1.015], [1.0, 1.0]).is_loss("cc", "joint"));
+}

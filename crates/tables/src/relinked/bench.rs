@@ -4,12 +4,11 @@
 //! layouts that they share.
 
 use std::hash::Hash;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use binary::{Binary, FuncId};
 use catalog::Strategy;
-use host::{Steps, Watcher, files, tools};
+use host::{Steps, Watcher, files};
 use measure::Sheet;
 use measure::simulation::{Cache, Simulated, Simulator};
 use pipeline::check::Checker;
@@ -36,7 +35,6 @@ pub(crate) struct Bench {
     tests: Vec<Run>,
     inputs: Inputs,
     steps: Steps,
-    lld: PathBuf,
     valgrind: Valgrind,
     /// The notes on this program, until the lab takes them over.
     notes: Sheet,
@@ -55,17 +53,18 @@ pub(crate) struct Trace {
 }
 
 impl Bench {
-    pub(crate) fn open(lab: &Lab, program: Program, record: Record) -> Result<Self> {
-        let (lld, valgrind) = (tools::lld()?, Valgrind::if_installed());
+    pub(crate) fn open(lab: &Lab, mut program: Program, record: Record) -> Result<Self> {
+        let valgrind = Valgrind::if_installed();
         let counting = Counting {
             calls: matches!(record, Record::Traces).then_some(Calls::None),
             rate: Rate::default(),
             valgrind: &valgrind,
         };
         counting.check()?;
-        let notes = Sheet::for_program(&program, &lld, &valgrind, SEED);
+        let notes = Sheet::for_program(&program, &valgrind, SEED);
         let steps = program.open_steps(lab.fresh)?;
-        let baseline = pipeline::capture(&program, &lld, &steps, &notes)?;
+        let baseline = pipeline::capture(&mut program, &steps, &notes)?;
+        notes.describe_linkers(&baseline);
         let inputs = Inputs::new(&program, None)?;
         Checker::new(&program, &baseline, &inputs, &steps, &notes).check_input()?;
         let recorder = Recorder::new(&program, &baseline, &inputs, &steps, &notes);
@@ -85,7 +84,6 @@ impl Bench {
             tests,
             inputs,
             steps,
-            lld,
             valgrind,
             notes,
         })
@@ -112,7 +110,6 @@ impl Bench {
             training: &self.recorded.training,
             no_calls: self.recorded.no_calls.as_deref(),
             seed: SEED,
-            lld: &self.lld,
             bolt: None,
         }
     }

@@ -1,4 +1,4 @@
-//! The output folder. Whatever an evaluation replaces there moves to `earlier/N`.
+//! The output folder. Whatever a run replaces there moves to `earlier/N`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use host::files;
 use terminal::output;
 
-pub(super) struct OutputFolder {
+pub(crate) struct OutputFolder {
     pub root: PathBuf,
     earlier: OnceLock<PathBuf>,
 }
 
 impl OutputFolder {
-    pub(super) fn open(root: &Path) -> Result<Self> {
+    pub(crate) fn open(root: &Path) -> Result<Self> {
         files::create_folder(root)?;
         files::check_output(&root.join(measure::ROWS), [])?;
         Ok(Self {
@@ -24,7 +24,7 @@ impl OutputFolder {
     }
 
     /// `path` is inside the folder, and need not exist.
-    pub(super) fn set_aside(&self, path: &Path) -> Result<()> {
+    pub(crate) fn set_aside(&self, path: &Path) -> Result<()> {
         if !path.exists() {
             return Ok(());
         }
@@ -45,7 +45,7 @@ impl OutputFolder {
             .with_context(|| format!("cannot move {} to {}", path.display(), kept.display()))
     }
 
-    pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         if fs::read(path).is_ok_and(|present| present == bytes) {
             return Ok(());
         }

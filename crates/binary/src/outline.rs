@@ -1,0 +1,153 @@
+//! What a linked file shows to the loader, to other files and to a debugger, stripped or not.
+//!
+//! None of this depends on where its functions lie, so two layouts of one link must agree in it.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, ReadCache, elf};
+
+type Header = elf::FileHeader64<LE>;
+type Data<'a> = &'a ReadCache<File>;
+type Sections<'a> = SectionTable<'a, Header, Data<'a>>;
+
+/// The facts, by subject.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Outline(Vec<(&'static str, BTreeSet<Vec<u8>>)>);
+
+impl Outline {
+    /// `None` unless the file is linked ELF with its section headers. Reads only what it needs.
+    pub fn read(path: &Path) -> Option<Self> {
+        with_sections(path, |header, sections, data| {
+            let named = |prefixes: &[&str]| {
+                let names = sections
+                    .iter()
+                    .filter_map(|it| sections.section_name(LE, it).ok());
+                let is_wanted =
+                    |name: &&[u8]| prefixes.iter().any(|it| name.starts_with(it.as_bytes()));
+                names.filter(is_wanted).map(<[u8]>::to_vec).collect()
+            };
+            let contents = |name: &str| {
+                let section = sections.section_by_name(LE, name.as_bytes());
+                section.and_then(|(_, it)| Some(it.data(LE, data).ok()?.to_vec()))
+            };
+            let strings = |tags: &[_]| dynamic_strings(sections, data, tags);
+            let [exports, imports] = dynamic_symbols(sections, data)?;
+            let mut hardening = hardening(header, sections, data)?;
+            hardening.extend(contents(".note.gnu.property"));
+            Some(Self(vec![
+                ("exports", exports),
+                ("imports", imports),
+                ("needed libraries", strings(&[elf::DT_NEEDED])?),
+                ("soname", strings(&[elf::DT_SONAME])?),
+                ("run paths", strings(&[elf::DT_RPATH, elf::DT_RUNPATH])?),
+                ("interpreter", contents(".interp").into_iter().collect()),
+                ("hardening", hardening),
+                ("symbol table", named(&[".symtab"])),
+                (
+                    "debug information",
+                    named(&[".debug_info", ".debug_line", ".gnu_debug"]),
+                ),
+            ]))
+        })
+    }
+
+    /// The subjects in which the two differ, such as `run paths`.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let pairs = self.0.iter().zip(&other.0);
+        let unlike = pairs.filter(|(ours, theirs)| ours != theirs);
+        unlike.map(|((subject, _), _)| *subject).collect()
+    }
+
+    /// Whether a linked file has any section of DWARF.
+    pub fn has_debug_sections(path: &Path) -> bool {
+        let has_one = |_: &Header, sections: &Sections, _: Data| {
+            let mut names = sections
+                .iter()
+                .filter_map(|it| sections.section_name(LE, it).ok());
+            Some(names.any(|name| name.starts_with(b".debug") || name.starts_with(b".zdebug")))
+        };
+        with_sections(path, has_one).unwrap_or(false)
+    }
+
+    /// Lends the bytes of a linked file's `.text`, which stripping and `patchelf` leave alone.
+    pub fn with_code<T>(path: &Path, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        with_sections(path, |_, sections, data| {
+            let (_, text) = sections.section_by_name(LE, b".text")?;
+            Some(take(text.data(LE, data).ok()?))
+        })
+    }
+}
+
+fn with_sections<T>(
+    path: &Path,
+    read: impl for<'a> FnOnce(&'a Header, &Sections<'a>, Data<'a>) -> Option<T>,
+) -> Option<T> {
+    // Opening a pipe would block.
+    let data = &ReadCache::new(path.is_file().then(|| File::open(path))?.ok()?);
+    let header = Header::parse(data).ok()?;
+    matches!(header.e_type(LE), elf::ET_EXEC | elf::ET_DYN).then_some(())?;
+    read(header, &header.sections(LE, data).ok()?, data)
+}
+
+/// The defined ones and the others, each as `NAME@VERSION`.
+fn dynamic_symbols<'a>(sections: &Sections<'a>, data: Data<'a>) -> Option<[BTreeSet<Vec<u8>>; 2]> {
+    let symbols = sections.symbols(LE, data, elf::SHT_DYNSYM).ok()?;
+    let versions = sections.versions(LE, data).ok()?.unwrap_or_default();
+    let mut sets = [BTreeSet::new(), BTreeSet::new()];
+    for (index, symbol) in symbols.enumerate().filter(|(_, it)| !it.is_local()) {
+        let version = versions
+            .version(versions.version_index(LE, index).index())
+            .ok()?;
+        let name = symbols.symbol_name(LE, symbol).ok()?;
+        let version = version.map_or(&[][..], |version| version.name());
+        sets[usize::from(symbol.is_undefined(LE))].insert([name, b"@", version].concat());
+    }
+    Some(sets)
+}
+
+fn dynamic_strings<'a>(
+    sections: &Sections<'a>,
+    data: Data<'a>,
+    tags: &[elf::DynamicTag],
+) -> Option<BTreeSet<Vec<u8>>> {
+    let Some((entries, strings)) = sections.dynamic(LE, data).ok()? else {
+        return Some(BTreeSet::new());
+    };
+    let strings = sections.strings(LE, data, strings).ok()?;
+    let wanted = entries
+        .iter()
+        .filter(|entry| tags.contains(&entry.d_tag(LE)));
+    let with_tag = |entry: &elf::Dyn64<LE>| {
+        let tag = format!("{:?} ", entry.d_tag(LE));
+        Some([tag.as_bytes(), entry.string(LE, strings).ok()?].concat())
+    };
+    wanted.map(with_tag).collect()
+}
+
+/// Position independence, RELRO, the stack's permissions, and flags such as that for binding now.
+fn hardening<'a>(
+    header: &Header,
+    sections: &Sections<'a>,
+    data: Data<'a>,
+) -> Option<BTreeSet<Vec<u8>>> {
+    let mut facts = vec![format!("{:?}", header.e_type(LE))];
+    for segment in header.program_headers(LE, data).ok()? {
+        if matches!(segment.p_type(LE), elf::PT_GNU_RELRO | elf::PT_GNU_STACK) {
+            facts.push(format!(
+                "{:?} {:?}",
+                segment.p_type(LE),
+                segment.p_flags(LE)
+            ));
+        }
+    }
+    let dynamic = sections.dynamic(LE, data).ok()?;
+    for entry in dynamic.map_or(&[][..], |(entries, _)| entries) {
+        if matches!(entry.d_tag(LE), elf::DT_FLAGS | elf::DT_FLAGS_1) {
+            facts.push(format!("{:?} {}", entry.d_tag(LE), entry.d_val(LE)));
+        }
+    }
+    Some(facts.into_iter().map(String::into_bytes).collect())
+}

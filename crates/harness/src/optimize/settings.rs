@@ -1,0 +1,28 @@
+//! What the user asked of `optimize`.
+
+use std::path::PathBuf;
+
+use pipeline::record::{Calls, Rate};
+
+pub(crate) struct Settings {
+    pub out: PathBuf,
+    pub in_place: bool,
+    /// Saved profiles, to use in place of training.
+    pub profiles: Option<PathBuf>,
+    pub min_found: f64,
+    pub calls: Calls,
+    pub rate: Rate,
+    /// Nothing in them depends on this machine.
+    pub options: layout::Options,
+    pub runs: Runs,
+    pub fresh: bool,
+    pub json: bool,
+}
+
+/// How often to time each file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Runs {
+    None,
+    Brief,
+    Exactly(u32),
+}

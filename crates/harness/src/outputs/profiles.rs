@@ -1,0 +1,94 @@
+//! The profiles in an output folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use binary::Binary;
+use host::files;
+use profile::{Profile, Run};
+use programs::Workload;
+use rayon::prelude::*;
+use report::Role;
+
+use super::folder::OutputFolder;
+
+const EXTENSION: &str = "profile";
+
+/// Each profile under the name of its file, in the order of those names.
+pub(crate) struct Profiles(Vec<(String, Profile)>);
+
+/// Profiles on the functions of one build.
+pub(crate) struct Found {
+    pub runs: Vec<Run>,
+    /// By how much each function matters, and by the runs' weights.
+    pub share: f64,
+}
+
+impl Profiles {
+    pub(crate) fn of_runs(binary: &Binary, workloads: &[Workload], runs: &[Run]) -> Self {
+        let named = |(workload, run): (&Workload, &Run)| {
+            let name = format!("{}.{EXTENSION}", files::stem_for(&workload.name));
+            (name, Profile::new(binary, std::slice::from_ref(run)))
+        };
+        let mut profiles: Vec<_> = workloads.par_iter().zip(runs).map(named).collect();
+        profiles.sort_by(|(a, _), (b, _)| a.cmp(b));
+        Self(profiles)
+    }
+
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let read = |path: &PathBuf| Ok((files::file_name(path), Profile::read(path)?));
+        let profiles: Vec<Result<_>> = list(folder)?.par_iter().map(read).collect();
+        profiles.into_iter().collect::<Result<_>>().map(Self)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn resolve(&self, binary: &Binary) -> Found {
+        let resolve = |(_, profile): &(String, Profile)| profile.resolve(binary);
+        let resolved: Vec<_> = self.0.par_iter().map(resolve).collect();
+        let (mut runs, mut found, mut all) = (Vec::new(), 0.0, 0.0);
+        for (run, share) in resolved
+            .into_iter()
+            .flat_map(|it| it.runs.into_iter().zip(it.found))
+        {
+            (found, all) = (found + run.weight * share, all + run.weight);
+            runs.push(run);
+        }
+        let share = if all > 0.0 { found / all } else { 0.0 };
+        Found { runs, share }
+    }
+
+    pub(crate) fn write(&self, out: &OutputFolder, role: Role) -> Result<()> {
+        let folder = folder_of(&out.root, role);
+        files::create_folder(&folder)?;
+        let mut leftovers = list(&folder)?;
+        for (name, profile) in &self.0 {
+            let path = folder.join(name);
+            out.write(&path, &profile.to_bytes())?;
+            leftovers.retain(|leftover| *leftover != path);
+        }
+        // A workload that has gone must not go on training `--stale` or `order *.profile`.
+        leftovers.iter().try_for_each(|path| out.set_aside(path))
+    }
+}
+
+pub(crate) fn folder_of(out: &Path, role: Role) -> PathBuf {
+    out.join("profiles").join(role.name())
+}
+
+fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let paths = entries.flatten().map(|entry| entry.path());
+    let mut profiles: Vec<_> = paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case(EXTENSION))
+        })
+        .collect();
+    profiles.sort();
+    Ok(profiles)
+}

@@ -1,0 +1,106 @@
+//! The program that `eval` and `optimize` work on: a name, a manifest, or a build and its runs.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use clap::value_parser;
+use host::files;
+use programs::{Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload};
+
+#[derive(clap::Args)]
+pub(crate) struct ProgramArgs {
+    /// A built-in data set, or the path of a manifest
+    #[arg(
+        value_name = "NAME|MANIFEST",
+        required_unless_present = "build",
+        conflicts_with = "own"
+    )]
+    program: Option<PathBuf>,
+    #[command(flatten)]
+    own: OwnProgram,
+}
+
+#[derive(clap::Args)]
+#[group(id = "own")]
+#[command(next_help_heading = "Your own program")]
+struct OwnProgram {
+    /// The shell command that builds it
+    #[arg(long, value_name = "CMD", requires = "binary")]
+    build: Option<String>,
+    /// The linked program that the build makes
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Arguments of a run to train on, quoted as one word; no shell expands them; may be repeated
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    run: Vec<String>,
+    /// Arguments of a run to score on; may be repeated
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    test: Vec<String>,
+    /// Put no breakpoint in functions whose symbol matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<String>,
+    /// The longest that one run may take [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
+    /// The exit status with which every run ends [default: 0]
+    #[arg(long, value_name = "N")]
+    status: Option<u8>,
+}
+
+impl ProgramArgs {
+    pub(crate) fn into_program(self) -> Result<Program> {
+        match &self.program {
+            Some(name) => programs::find(name),
+            None => self.own.into_program(),
+        }
+    }
+}
+
+impl OwnProgram {
+    fn into_program(self) -> Result<Program> {
+        let (build, binary) = self
+            .build
+            .zip(self.binary)
+            .ok_or_else(|| anyhow!("give --build and --binary"))?;
+        let folder = std::env::current_dir().context("cannot find the current folder")?;
+        let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
+        let workloads = |lines: &[String], option: &str| -> Result<Vec<Workload>> {
+            let workload = |(index, line): (usize, &String)| {
+                let words = programs::split_arguments(line)
+                    .with_context(|| format!("cannot split --{option} `{line}`"))?;
+                let args = words.into_iter().map(OsString::from).collect();
+                let name = format!("{option}{} {line}", index + 1)
+                    .trim_end()
+                    .to_owned();
+                Ok(Workload {
+                    status: self.status.unwrap_or(0).into(),
+                    ..Workload::new(name, &folder, args, timeout)
+                })
+            };
+            lines.iter().enumerate().map(workload).collect()
+        };
+        let (train, test) = (workloads(&self.run, "run")?, workloads(&self.test, "test")?);
+        if let Some(seen) = test
+            .iter()
+            .find(|test| train.iter().any(|train| train.args == test.args))
+        {
+            terminal::output::note(format!(
+                "`{}` is also a training run, so its scores will flatter the orders",
+                seen.name
+            ));
+        }
+        Ok(Program {
+            name: files::file_name(&binary),
+            description: None,
+            folder,
+            build: Build::new(build, binary),
+            skip: self.skip,
+            parallel: false,
+            train,
+            test,
+            checks: Vec::new(),
+        })
+    }
+}

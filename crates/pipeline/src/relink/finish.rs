@@ -1,0 +1,136 @@
+//! Turns a layout into files to ship: all that the build would have made, apart from the order.
+
+use std::fs;
+use std::iter::zip;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use binary::Outline;
+use host::{Steps, files};
+
+use crate::baseline::{Baseline, Image, Layout};
+use crate::capture::watch::code_digest;
+use crate::check::Failed;
+use crate::link::arguments::Purpose;
+pub use crate::link::edits::DebugFile;
+use crate::placed::Placed;
+
+pub struct Finished {
+    pub layout: Layout,
+    pub debug_files: Vec<DebugFile>,
+    /// The tools that the build ran after linking, and that we ran too.
+    pub repeated: Vec<String>,
+    /// Whether the build also changed a file in a way that could not be repeated.
+    pub is_incomplete: bool,
+    /// In what the files differ from the build's, such as `run paths`. Empty unless they are
+    /// incomplete or another linker made them.
+    pub differences: Vec<&'static str>,
+    /// Whether the build's link wrote a map, which describes the old layout.
+    pub outdates_map: bool,
+}
+
+/// `ordered` has an order of ours for every image.
+pub fn finish(baseline: &Baseline, ordered: &Layout, steps: &Steps) -> Result<Finished> {
+    let placed = Placed::new(
+        &baseline.input.placed.originals,
+        steps.folder("link", "finished"),
+    );
+    files::reset_folder(&placed.step)?;
+    placed.create_folders()?;
+    let mut finished = Finished {
+        layout: Layout {
+            placed,
+            ..ordered.clone()
+        },
+        debug_files: Vec::new(),
+        repeated: Vec::new(),
+        is_incomplete: false,
+        differences: Vec::new(),
+        outdates_map: false,
+    };
+    for (index, image) in baseline.images.iter().enumerate() {
+        finished.add(image, ordered, index)?;
+    }
+    finished.layout.digest = finished.layout.placed.digest()?;
+    finished.layout.placed.mirror_neighbours()?;
+    Ok(finished)
+}
+
+/// The build's own files, in a place like any layout's, so that the two can be timed fairly.
+pub fn copy_of_built(baseline: &Baseline, steps: &Steps) -> Result<Layout> {
+    let placed = Placed::new(
+        &baseline.input.placed.originals,
+        steps.folder("link", "built"),
+    );
+    files::reset_folder(&placed.step)?;
+    placed.create_folders()?;
+    zip(&placed.originals, &placed.files).try_for_each(|(from, to)| copy(from, to))?;
+    placed.mirror_neighbours()?;
+    Ok(Layout {
+        placed,
+        ..baseline.built.clone()
+    })
+}
+
+impl Finished {
+    /// The symbols of the main image's order, as `verify` takes them.
+    pub fn order(&self) -> Result<Vec<u8>> {
+        let file = self.layout.placed.order_file(0);
+        fs::read(&file).with_context(|| format!("cannot read {}", file.display()))
+    }
+
+    fn add(&mut self, image: &Image, ordered: &Layout, index: usize) -> Result<()> {
+        let placed = &self.layout.placed;
+        let (original, file) = (&placed.originals[index], &placed.files[index]);
+        let scratch = placed.step.join(format!("edits-{index}"));
+        files::create_folder(&scratch)?;
+        let (link, proven) = (&image.link, &ordered.files()[index]);
+        let mut result = proven.clone();
+        if !link.is_replay_as_built() {
+            result = scratch.join("linked");
+            let order = ordered.placed.order_for_linker(index);
+            link.replay_as_built(&link.linker.kind.order_options(&order), &result)?;
+        }
+        if let Some(edits) = &image.edits {
+            let (edited, debug_files) = edits.repeat(&result, &scratch)?;
+            result = edited;
+            self.debug_files.extend(debug_files);
+            self.repeated.extend(edits.tools());
+        }
+        copy(&result, file)?;
+        copy(&ordered.placed.order_file(index), &placed.order_file(index))?;
+        fs::set_permissions(file, original.metadata()?.permissions())?;
+
+        // A stripped file cannot be read back, but its code can be held against that of one which was.
+        ensure!(
+            code_digest(file) == code_digest(proven),
+            Failed(format!(
+                "two links in one order gave different code, so the order of {} cannot be proven; \
+                 make the link reproducible",
+                file.display()
+            ))
+        );
+        let outlines = Outline::read(original).zip(Outline::read(file));
+        let differences =
+            outlines.map_or(vec!["headers"], |(built, ours)| built.differences(&ours));
+        ensure!(
+            differences.is_empty() || image.edits.is_none() || link.linker.replaces.is_some(),
+            Failed(format!(
+                "the relinked file differs from the build's in its {}; compare {} with {}",
+                differences.join(", "),
+                file.display(),
+                original.display()
+            ))
+        );
+        self.differences.extend(differences);
+        self.is_incomplete |= image.edits.is_none();
+        self.outdates_map |= link.has(Purpose::Map);
+        Ok(())
+    }
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::copy(from, to)
+        .map(drop)
+        .with_context(|| format!("cannot write {}", to.display()))
+}
