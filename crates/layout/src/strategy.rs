@@ -29,7 +29,7 @@ pub enum Strategy {
     BpCompress,
     /// Fewest i-TLB misses: functions that run at the same time share pages.
     Hot,
-    /// Few page faults and few i-TLB misses at once. Without call counts it is `bp-startup`.
+    /// Few page faults and few i-TLB misses at once. Without call counts it is `bp-startup` with pilots.
     #[default]
     Joint,
 }
