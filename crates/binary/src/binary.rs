@@ -10,7 +10,7 @@ use address::{FileOffset, LinkAddress};
 
 use crate::elf::{self, Section, Symbol, SymbolTable};
 use crate::functions::{self, Function};
-use crate::names::NameIndex;
+use crate::naming::NameIndex;
 use crate::{Error, FuncId, InputPlace};
 
 /// A linked executable or shared library, as it was when it was opened.
@@ -187,7 +187,8 @@ impl Binary {
     }
 
     /// The name of a function's output section.
-    pub(crate) fn section_name(&self, id: FuncId) -> &str {
+    #[doc(hidden)]
+    pub fn section_name(&self, id: FuncId) -> &str {
         &self.sections[self.function(id).section].name
     }
 

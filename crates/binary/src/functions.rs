@@ -6,7 +6,7 @@ use address::LinkAddress;
 
 use crate::FuncId;
 use crate::elf::{CodeSymbol, Section};
-use crate::names::NameIndex;
+use crate::naming::NameIndex;
 
 /// The code that starts at one address.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,9 +9,10 @@
 //! |---|---|---|
 //! | Is this a file we can use? | [`Binary::open`], [`is_whole_image`], [`Error`] | `elf/`, `error.rs` |
 //! | Which functions does it hold? | [`Binary::functions`], [`FuncId`] | `functions.rs`, `func_id.rs` |
-//! | Which has this name, or covers this address? | [`Binary::named`], [`Binary::function_at`] | `names.rs`, `binary.rs` |
-//! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `stable_name.rs`, `identity.rs` |
-//! | Which source file has it, and which vtables? | hints for the crate `profile` | `locals.rs`, `data_tables.rs` |
+//! | Which has this name, or covers this address? | [`Binary::named`], [`Binary::function_at`] | `naming/`, `binary.rs` |
+//! | Which does another tool mean by a name? What else has one? | for the crates `profile` and `layout` | `naming/`, `other_symbols.rs` |
+//! | Which function is this in another build? | [`stable_name()`], [`Binary::masked_code`], [`Binary::references`] | `naming/`, `identity.rs` |
+//! | Which source file has it, and which vtables? | hints for the crate `profile` | `naming/`, `data_tables.rs` |
 //! | Where is its code in a link with another order? | [`Binary::moves_to`] | `moves.rs` |
 //! | Where is a trap instruction safe? | [`Binary::is_breakable`] | `breakable.rs` |
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs`, `input_place.rs` |
@@ -41,12 +42,11 @@ mod functions;
 mod identity;
 mod input_place;
 mod instruction;
-mod locals;
 mod moves;
-mod names;
+mod naming;
+mod other_symbols;
 mod outline;
 mod pointers;
-mod stable_name;
 mod step;
 mod unwind;
 mod x86;
@@ -62,12 +62,13 @@ pub use functions::Function;
 pub use input_place::InputPlace;
 pub use instruction::{Instruction, Operation};
 pub use moves::Moves;
-pub use stable_name::stable_name;
+pub use naming::stable_name;
 
 // These serve only our own crates, and may change in any release.
 #[doc(hidden)]
 pub use {
     data_tables::{DataTables, Pointee},
-    locals::{Local, Locals},
+    naming::{Local, Locals, Resolver, plt_target, unversioned},
+    other_symbols::OtherSymbol,
     outline::Outline,
 };

@@ -83,7 +83,7 @@ impl Binary {
         let pairs = self.paired_symbols(relinked, |binary, symbol| match symbol.kind {
             SymbolKind::Function => binary.code_section_of(symbol).is_some(),
             SymbolKind::File => true,
-            SymbolKind::Data | SymbolKind::Label => false,
+            SymbolKind::Data | SymbolKind::ThreadLocal | SymbolKind::Label => false,
         })?;
         let mut moved = vec![None; self.functions().len()];
         for (old, new) in pairs {

@@ -1,5 +1,8 @@
 //! The runs in terms of *items*: the units that ran, numbered densely by first mention.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
 use binary::FuncId;
 use profile::Run;
 
@@ -37,6 +40,24 @@ pub(crate) fn has_calls(units: &Units, runs: &[Run]) -> bool {
     })
 }
 
+/// A run of plain samples has neither a trace nor calls. Its functions, the busiest first, stand
+/// in for its trace.
+pub(crate) fn with_stand_in_traces<'a>(units: &Units, runs: &'a [Run]) -> Cow<'a, [Run]> {
+    let mut completed = Cow::Borrowed(runs);
+    for (index, run) in runs.iter().enumerate() {
+        let is_bare = run.trace.is_empty() && !has_calls(units, std::slice::from_ref(run));
+        if let Some(counts) = run.counts.as_ref().filter(|_| is_bare) {
+            let ends =
+                |call: &profile::Call| [(call.caller, call.count), (call.callee, call.count)];
+            let mut busiest = counts.instructions.clone();
+            busiest.extend(counts.calls.iter().flat_map(ends));
+            busiest.sort_by_key(|&(_, count)| Reverse(count));
+            completed.to_mut()[index].trace = units.distinct(busiest.into_iter().map(|(id, _)| id));
+        }
+    }
+    completed
+}
+
 impl Executed {
     pub(crate) fn new(units: &Units, runs: &[Run]) -> Self {
         let mut executed = Self {
@@ -61,11 +82,17 @@ impl Executed {
                     executed.sizes.len() as u32 - 1
                 }))
             };
+            // A trace lists all that ran, but calls alone leave out a function that only looped.
+            let counts = run.counts.iter().filter(|_| run.trace.is_empty());
+            let busy = counts
+                .flat_map(|counts| &counts.instructions)
+                .map(|&(id, _)| id);
             let mentioned = run
                 .trace
                 .iter()
                 .copied()
-                .chain(calls().flat_map(|call| [call.caller, call.callee]));
+                .chain(calls().flat_map(|call| [call.caller, call.callee]))
+                .chain(busy);
             let items = units
                 .distinct(mentioned)
                 .into_iter()

@@ -16,5 +16,8 @@ pub(crate) fn lacks_own_section(function: &Function) -> bool {
 
 /// Whether two neighbours are taken to lie in one section.
 pub(crate) fn share_a_section(first: &Function, second: &Function) -> bool {
-    (!first.sized && !second.sized) || (first.name == CRT1_ENTRY && second.name == CRT1_STUB)
+    (!first.sized && !second.sized)
+        || (first.name == CRT1_ENTRY && second.name == CRT1_STUB)
+        // KCFI puts the hash of a function's type just before it.
+        || first.name.strip_prefix("__cfi_") == Some(&second.name)
 }

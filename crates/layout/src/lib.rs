@@ -60,5 +60,6 @@ pub use verify::{Miss, Reason, Verification, verify};
 #[doc(hidden)]
 pub use {
     formats::ORDER_SCRIPT_MARK,
+    verify::remedy_for_section,
     x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES},
 };

@@ -4,6 +4,7 @@ use binary::{Binary, FuncId};
 use profile::Run;
 
 use crate::error::Error;
+use crate::executed::with_stand_in_traces;
 use crate::map::LinkMap;
 use crate::options::Options;
 use crate::order::by_strategy;
@@ -45,7 +46,8 @@ pub fn plan(
         Some(map) => Units::mapped(binary, map)?,
         None => Units::guessed(binary),
     };
-    let order = by_strategy(binary, &units, runs, strategy, options)?;
+    let runs = with_stand_in_traces(&units, runs);
+    let order = by_strategy(binary, &units, &runs, strategy, options)?;
     Ok(Plan { order })
 }
 

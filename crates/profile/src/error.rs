@@ -46,6 +46,16 @@ pub enum Error {
     BinaryLlvmProfile { path: PathBuf },
 
     #[error(
+        "{path} is a pre-aggregated profile for BOLT: convert it with \
+         `perf2bolt {binary:?} {options} -p {path:?} -o profile.fdata` and import that as fdata"
+    )]
+    PreAggregated {
+        path: PathBuf,
+        binary: PathBuf,
+        options: &'static str,
+    },
+
+    #[error(
         "{path} holds no temporal trace: build the program with \
          `clang -fprofile-generate -ftemporal-profile` and run it again"
     )]

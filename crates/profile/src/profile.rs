@@ -30,6 +30,18 @@ pub struct Resolved {
     pub found: Vec<f64>,
 }
 
+impl Resolved {
+    /// The mean of [`found`](Self::found), by the runs' weights.
+    pub fn share(&self) -> f64 {
+        let weights = self.runs.iter().map(|run| run.weight);
+        let found = weights
+            .clone()
+            .zip(&self.found)
+            .map(|(weight, found)| weight * found);
+        found.sum::<f64>() / weights.sum::<f64>().max(f64::MIN_POSITIVE)
+    }
+}
+
 impl Profile {
     /// Describes `runs` of `binary`.
     ///

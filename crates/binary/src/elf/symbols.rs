@@ -13,6 +13,8 @@ use super::{Header, Section};
 pub(crate) enum SymbolKind {
     Function,
     Data,
+    /// Its address is an offset into each thread's block.
+    ThreadLocal,
     /// It has no type, like a bare label in assembly.
     Label,
     /// It names a source file, and precedes the local symbols of that file.
@@ -70,6 +72,7 @@ impl SymbolTable {
                 elf::STT_FUNC | elf::STT_GNU_IFUNC => (SymbolKind::Function, section?),
                 elf::STT_OBJECT => (SymbolKind::Data, section?),
                 elf::STT_NOTYPE => (SymbolKind::Label, section.unwrap_or_default()),
+                elf::STT_TLS => (SymbolKind::ThreadLocal, section.unwrap_or_default()),
                 elf::STT_FILE => (SymbolKind::File, None),
                 _ => continue,
             };

@@ -1,5 +1,6 @@
 //! Reads an order file of any format back into one name for each function.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use textfile::Limit;
@@ -56,7 +57,8 @@ fn parse(text: &str) -> Result<Vec<String>, Problem> {
     }
 }
 
-/// Consecutive sections that could all be one function's stand for that function.
+/// Consecutive sections that could all be one function's stand for that function. Unlike the other
+/// tools, gold gives a repeated one its last place.
 fn gold(text: &str) -> Result<Vec<String>, Problem> {
     let mut names = Vec::new();
     let (mut of_last_symbol, mut next_is_alias) = (Vec::new(), false);
@@ -73,6 +75,10 @@ fn gold(text: &str) -> Result<Vec<String>, Problem> {
             names.push(symbol);
         }
     }
+    let mut later = HashSet::new();
+    names.reverse();
+    names.retain(|name| later.insert(name.clone()));
+    names.reverse();
     Ok(names)
 }
 

@@ -1,6 +1,6 @@
 //! Writes an order for one tool.
 
-use binary::{Binary, FuncId};
+use binary::{Binary, FuncId, Resolver, unversioned};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -26,8 +26,15 @@ pub fn write_order(binary: &Binary, order: &[FuncId], format: Format) -> OrderTe
     let by_section = matches!(format, Format::Gold | Format::GnuLd);
     let carried_names = |&id: &FuncId| {
         let names = binary.function(id).names();
-        Vec::from_iter(names.filter(|name| can_carry(format, name)))
+        let mut names = Vec::from_iter(names.filter(|name| can_carry(format, name)));
+        // No linker knows a symbol or a section by its version, and without that it may be ambiguous.
+        if format != Format::Bolt && names.iter().any(|name| name.contains('@')) {
+            names.sort_by_key(|name| name.contains('@'));
+            names.iter_mut().for_each(|name| *name = unversioned(name));
+        }
+        names
     };
+    let resolver = Resolver::new(binary);
     let all_names: Vec<_> = order.par_iter().map(carried_names).collect();
     for (&id, mut names) in order.iter().zip(all_names) {
         let function = binary.function(id);
@@ -44,7 +51,7 @@ pub fn write_order(binary: &Binary, order: &[FuncId], format: Format) -> OrderTe
         let entry = match (format, names.first()) {
             (_, None) => continue,
             (Format::Lld, Some(&name)) => name.to_owned(),
-            (Format::Bolt, Some(name)) => bolt_name(binary, id, name),
+            (Format::Bolt, Some(name)) => resolver.bolt_name(id, name),
             (Format::Gold, _) => {
                 let blocks: Vec<_> = names.iter().map(|name| sections(name).join("\n")).collect();
                 blocks.join(&format!("\n{GOLD_ALIAS}\n"))
@@ -78,19 +85,4 @@ fn can_carry(format: Format, name: &str) -> bool {
             Format::Gold => !sections::is_pattern(name),
             Format::GnuLd => !sections::is_pattern(name) && !name.contains(['"', '\\']),
         }
-}
-
-/// BOLT calls local symbols `name/1`, `name/2` and so on, by rising address. A bare name means
-/// the global symbol if there is one, and otherwise all the local ones.
-fn bolt_name(binary: &Binary, id: FuncId, name: &str) -> String {
-    let holders = binary.named(name);
-    let is_primary = |&holder: &FuncId| binary.function(holder).name == name;
-    if holders.len() == 1 || !binary.function(id).local || !holders.iter().all(is_primary) {
-        return name.to_owned();
-    }
-    let number = holders
-        .iter()
-        .filter(|&&holder| holder <= id && binary.function(holder).local)
-        .count();
-    format!("{name}/{number}")
 }

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use binary::{Binary, FuncId, Function};
+use binary::{Binary, FuncId, Resolver};
 
 use super::reason::Reason;
 use super::sequence::Link;
@@ -18,12 +18,14 @@ use crate::guess::lacks_own_section;
 /// A chain is the linker's work if one step in this many goes back in the input.
 const STEPS_PER_REVERSAL: usize = 10;
 
-/// For each entry, why it is not in its place, or `None` if it is.
+/// For each entry, why it is not in its place, or `None` if it is. And whether the link evidently
+/// followed the order.
 pub(super) fn judge(
     binary: &Binary,
+    resolver: &Resolver,
     candidates: &[&[FuncId]],
     chain: &[Link<FuncId>],
-) -> Vec<Option<Reason>> {
+) -> (Vec<Option<Reason>>, bool) {
     let entries = candidates
         .iter()
         .filter(|functions| !functions.is_empty())
@@ -31,7 +33,7 @@ pub(super) fn judge(
     // Two unrelated orders of n functions have about 2√n in sequence.
     let is_beyond_luck = chain.len() * 2 >= entries || chain.len() >= 5 * entries.isqrt();
     let followed = is_beyond_luck && runs_against_input(binary, chain);
-    let intruders = Intruders::new(binary, candidates, followed);
+    let intruders = Intruders::new(binary, resolver, candidates, followed);
     let mut faults = vec![Some(Reason::NotMoved); candidates.len()];
     if followed {
         blame_shared_sections(binary, candidates, chain, &intruders, &mut faults);
@@ -50,7 +52,7 @@ pub(super) fn judge(
             }
         }
     }
-    faults
+    (faults, followed)
 }
 
 struct Intruders {
@@ -59,10 +61,10 @@ struct Intruders {
 }
 
 impl Intruders {
-    fn new(binary: &Binary, candidates: &[&[FuncId]], followed: bool) -> Self {
+    fn new(binary: &Binary, resolver: &Resolver, candidates: &[&[FuncId]], followed: bool) -> Self {
         let mut intrudes: Vec<_> = binary
             .ids()
-            .map(|id| binary.in_text(id) && !always_rides_along(binary.function(id)))
+            .map(|id| binary.in_text(id) && !always_rides_along(binary, resolver, id))
             .collect();
         // Equally named functions move together. If the order was followed, a listed function
         // that is out of sequence is a miss already, and need not cost its neighbours too.
@@ -88,13 +90,14 @@ impl Intruders {
     }
 }
 
-/// No compiler option gives these a section: the start files' functions, and the C++ thunks that
-/// GCC puts beside their targets.
-fn always_rides_along(function: &Function) -> bool {
+/// No compiler option gives these a section: the start files' functions, the stubs of CFI, and the
+/// C++ thunks that GCC puts beside their targets.
+pub(super) fn always_rides_along(binary: &Binary, resolver: &Resolver, id: FuncId) -> bool {
+    let function = binary.function(id);
     let is_thunk = ["_ZTh", "_ZTv", "_ZTc"]
         .iter()
         .any(|prefix| function.name.starts_with(prefix));
-    is_thunk || lacks_own_section(function)
+    is_thunk || lacks_own_section(function) || resolver.is_stub(id)
 }
 
 fn input_distance(binary: &Binary, from: FuncId, to: FuncId) -> Option<i64> {

@@ -23,10 +23,17 @@ pub enum Reason {
     OtherSection,
     /// It is out of place, and the binary shows no other cause.
     NotMoved,
+    /// It is start-up code, a thunk or a stub, to which no option gives a section of its own.
+    Immovable,
 }
 
 impl Reason {
-    /// What the user can do.
+    /// Whether the layout is as good as if the name had been applied, or as any link could make it.
+    pub fn is_harmless(self) -> bool {
+        matches!(self, Self::Folded | Self::Immovable)
+    }
+
+    /// What the user can do in general. [`Miss::remedy`](crate::Miss::remedy) fits the binary.
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Gone => "it was inlined or removed; run `layoutlab order` on this build",
@@ -36,7 +43,12 @@ impl Reason {
             Self::Folded => {
                 "harmless: it has the place of an alias or identical function listed earlier"
             }
-            Self::SharesSection => "compile its source with -ffunction-sections",
+            Self::SharesSection => {
+                "its object file has several functions in one section; if that file is yours, compile it with -ffunction-sections"
+            }
+            Self::Immovable => {
+                "harmless: no option gives start-up code, thunks or stubs sections of their own"
+            }
             Self::Ambiguous => {
                 "give static functions distinct names, as clang's -funique-internal-linkage-names does"
             }
@@ -44,7 +56,7 @@ impl Reason {
                 "drop its section attribute, or link without -z keep-text-section-prefix"
             }
             Self::NotMoved => {
-                "pass this order file to the link, and compile with -ffunction-sections"
+                "pass this order file to the link; if the link has it, compile with -ffunction-sections"
             }
         }
     }
@@ -60,6 +72,7 @@ impl fmt::Display for Reason {
             Self::Ambiguous => "ambiguous",
             Self::OtherSection => "another output section",
             Self::NotMoved => "not moved",
+            Self::Immovable => "immovable",
         })
     }
 }

@@ -101,12 +101,39 @@ fn a_linker_scripts_commands_are_no_units_and_code_may_start_at_zero() {
 }
 
 #[test]
+fn the_maps_of_gnu_ld_and_gold_tell_which_functions_share_a_section() {
+    let project = Project::numbered(3);
+    project.write(
+        "b.c",
+        "int one(void) { return 1; } int two(void) { return 2; }",
+    );
+    project.run("gcc -c b.c");
+    for linker in ["bfd", "gold"] {
+        project.run(&format!(
+            "gcc -fuse-ld={linker} a.o b.o -o out -Wl,-Map=map,--no-demangle"
+        ));
+        let binary = binary::Binary::open(&project.path("out")).unwrap();
+        let map = LinkMap::read(&project.path("map")).unwrap();
+        let beside = |name: &str| {
+            let all = map
+                .units()
+                .iter()
+                .map(|unit| Vec::from_iter(map.functions_in(unit, &binary)));
+            all.into_iter()
+                .find(|ids| ids.contains(&binary.named(name)[0]))
+                .unwrap()
+                .len()
+        };
+        assert_eq!((beside("f1"), beside("one")), (1, 2), "{linker}");
+    }
+}
+
+#[test]
 fn a_file_that_is_no_whole_map_is_refused() {
     let project = Project::numbered(2);
     project.link_with_map("a.o");
-    project.run("gcc -fuse-ld=bfd a.o -Wl,-Map=gnu");
     project.write("empty", "");
-    for name in ["a.c", "a.o", "gnu", "empty"] {
+    for name in ["a.c", "a.o", "empty"] {
         let error = LinkMap::read(&project.path(name)).unwrap_err();
         assert!(matches!(error, Error::NotAMap { .. }), "{name}: {error}");
     }

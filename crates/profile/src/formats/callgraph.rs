@@ -15,7 +15,11 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
         };
         let count =
             llvm_number(count).ok_or_else(|| lines.expected("a whole number as the count"))?;
-        tally.add_calls(&names.find(caller), &names.find(callee), None, count);
+        // What a PLT entry calls is counted as the call to that entry.
+        if binary::plt_target(caller).is_none() {
+            tally.add_calls(&names.find(caller), &names.find(callee), None, count);
+            names.weigh(count);
+        }
     }
     // The file does not say how it was counted, so claim the less.
     Ok(Run {

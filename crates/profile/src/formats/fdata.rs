@@ -9,13 +9,14 @@
 //!
 //! A place begins with 0 if it is outside any symbol. A local symbol is `name/N` or `name/file/N`,
 //! where N counts the local symbols of that name, or of that name and file, by rising address.
+//! Those of data count too.
 
 use std::fmt::{self, Display};
 
-use binary::FuncId;
+use binary::{FuncId, Resolver, plt_target};
 
 use super::names::Tally;
-use super::{ExportFormat, Lines, NamedRun, Names};
+use super::{ExportFormat, Lines, NamedRun, Names, bolt_yaml};
 use crate::identity::Identity;
 use crate::run::summed;
 use crate::{Error, Evidence, Run};
@@ -24,6 +25,9 @@ const BRANCH: &str = "a branch such as `1 main 1a 1 helper 0 0 7`";
 const SAMPLE: &str = "a sample such as `1 main 1a 7`";
 
 pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
+    if lines.begins_with("---") || lines.begins_with("header:") {
+        return bolt_yaml::read(lines, names);
+    }
     let mut tally = Tally::new(names.binary);
     let mut has_branches = true;
     while lines.advance()? {
@@ -31,6 +35,9 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
         match fields.first().map(String::as_str) {
             Some("boltedcollection") => {}
             Some("no_lbr") => has_branches = false,
+            Some(letter @ ("B" | "F" | "f" | "T" | "R" | "S" | "E")) => {
+                return Err(pre_aggregated(letter == "S", lines, names));
+            }
             // Memory accesses.
             Some("3" | "4" | "5") if fields.len() == 7 => {}
             _ if has_branches => {
@@ -46,19 +53,33 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Run, Error> {
     })
 }
 
+/// Such a file has addresses alone, and only BOLT knows which of its jumps are calls.
+fn pre_aggregated(mut has_samples: bool, mut lines: Lines, names: &Names) -> Error {
+    while lines.line().starts_with('E') && lines.advance().unwrap_or(false) {
+        has_samples = lines.line().starts_with('S');
+    }
+    Error::PreAggregated {
+        path: lines.path().into(),
+        binary: names.binary.path().into(),
+        options: if has_samples { "--pa --ba" } else { "--pa" },
+    }
+}
+
 fn read_branch(fields: &[String], names: &mut Names, tally: &mut Tally) -> Option<()> {
     let (from, rest) = fields.split_first_chunk()?;
     let (to, [mispredicted, count]) = rest.split_first_chunk()? else {
         return None;
     };
-    let (callers, offset) = place(from, names)?;
+    let (callers, offset) = source(from, names)?;
     let (callees, entry_offset) = place(to, names)?;
     mispredicted.parse::<u64>().ok()?;
     let count = count.parse().ok()?;
-    // Other branches are returns, or stay inside a function.
+    names.weigh(count);
     if entry_offset == 0 && count > 0 {
         tally.add_calls(&callers, &callees, u32::try_from(offset).ok(), count);
     }
+    // Each branch is an instruction of its function, and all that the file shows of its work.
+    tally.add_instructions(&callers, count);
     Some(())
 }
 
@@ -66,36 +87,26 @@ fn read_sample(fields: &[String], names: &mut Names, tally: &mut Tally) -> Optio
     let (at, [count]) = fields.split_first_chunk()? else {
         return None;
     };
-    tally.add_instructions(&place(at, names)?.0, count.parse().ok()?);
+    let count = count.parse().ok()?;
+    tally.add_instructions(&source(at, names)?.0, count);
+    names.weigh(count);
     Some(())
+}
+
+/// A call to a PLT entry is one to its function, but what happens in the entry is not that function's.
+fn source(at: &[String; 3], names: &mut Names) -> Option<(Vec<FuncId>, u64)> {
+    let (mut functions, offset) = place(at, names)?;
+    functions.retain(|_| plt_target(&at[1]).is_none());
+    Some((functions, offset))
 }
 
 fn place([kind, name, offset]: &[String; 3], names: &mut Names) -> Option<(Vec<FuncId>, u64)> {
     let functions = match kind.as_str() {
         "0" => Vec::new(),
-        "1" | "2" if name.ends_with("@PLT") => Vec::new(),
-        "1" | "2" => functions_of(name, names),
+        "1" | "2" => names.find_by(name, Resolver::bolt_symbol),
         _ => return None,
     };
     Some((functions, u64::from_str_radix(offset, 16).ok()?))
-}
-
-fn functions_of(name: &str, names: &mut Names) -> Vec<FuncId> {
-    let local = name
-        .rsplit_once('/')
-        .and_then(|(rest, number)| Some((rest, number.parse::<u32>().ok()?)));
-    let Some((rest, number)) = local.filter(|_| names.binary.named(name).is_empty()) else {
-        return names.find_where(name, |local| local.is_none());
-    };
-    let Some((name, file)) = rest.split_once('/') else {
-        return names.find_where(rest, |local| {
-            local.is_some_and(|local| local.number == number)
-        });
-    };
-    let file = file.rsplit('/').next();
-    let found = names.find_where(name, |local| local.map(|local| &*local.file) == file);
-    let numbered = found.get((number as usize).wrapping_sub(1)).copied();
-    numbered.map_or(found, |id| vec![id])
 }
 
 /// Splits at blanks, except where a backslash protects one.

@@ -81,6 +81,26 @@ impl Lines {
         }
     }
 
+    /// Before the first line is read.
+    pub(super) fn begins_with(&self, text: &str) -> bool {
+        (self.reader.buffer().trim_ascii_start()).starts_with(text.as_bytes())
+    }
+
+    /// All that is yet to be read, as it stands.
+    pub(super) fn rest(&mut self, most_mib: u64) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        let read = (&mut self.reader)
+            .take(most_mib << 20)
+            .read_to_end(&mut bytes);
+        match read.map_err(Error::read(&self.path))? as u64 {
+            length if length < most_mib << 20 => Ok(bytes),
+            _ => Err(self.error_at(
+                1,
+                format!("it is over the limit of {most_mib} MiB; have BOLT write fdata"),
+            )),
+        }
+    }
+
     pub(super) fn line(&self) -> &str {
         &self.line
     }
@@ -90,10 +110,14 @@ impl Lines {
     }
 
     pub(super) fn error(&self, problem: impl Into<String>) -> Error {
+        self.error_at(self.number, problem)
+    }
+
+    pub(super) fn error_at(&self, line: u64, problem: impl Into<String>) -> Error {
         let (path, problem) = (self.path.clone(), problem.into());
         Error::Syntax {
             path,
-            line: self.number,
+            line,
             format: self.format.name(),
             problem,
         }

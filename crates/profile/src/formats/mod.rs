@@ -1,5 +1,6 @@
 //! Other tools' files. Each format's module holds both its reader and its writer.
 
+mod bolt_yaml;
 mod callgraph;
 mod callgrind;
 mod demangled;
@@ -32,7 +33,7 @@ pub enum ImportFormat {
     Callgraph,
     /// LLVM's text profile with temporal traces.
     Proftext,
-    /// BOLT's profile, of branches or of plain samples.
+    /// BOLT's profile, of branches or of plain samples, also in its YAML form.
     Fdata,
     /// The output of `valgrind --tool=callgrind`.
     Callgrind,
@@ -122,6 +123,8 @@ pub struct Imported {
     pub runs: Vec<Run>,
     /// The file's names that the binary lacks, each once.
     pub unknown: Vec<String>,
+    /// The share of the file's counts that belong to those names. `None` if it has no counts.
+    pub lost: Option<f64>,
 }
 
 /// Reads another tool's file. It is an error if nothing in it matches `binary`.
@@ -136,7 +139,7 @@ pub fn import(format: ImportFormat, path: &Path, binary: &Binary) -> Result<Impo
         ImportFormat::Callgrind => vec![callgrind::read(lines, &mut names)?],
     };
     runs.retain(|run| run.functions().next().is_some());
-    let unknown = names.into_unknown();
+    let (lost, unknown) = (names.lost_share(), names.into_unknown());
     if runs.is_empty() {
         let example = unknown
             .first()
@@ -148,7 +151,11 @@ pub fn import(format: ImportFormat, path: &Path, binary: &Binary) -> Result<Impo
             example,
         });
     }
-    Ok(Imported { runs, unknown })
+    Ok(Imported {
+        runs,
+        unknown,
+        lost,
+    })
 }
 
 /// Writes profiles as one file for another tool. It is an error if they lack what the format holds.

@@ -1,10 +1,8 @@
 //! From the names in another tool's file to a binary's functions.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use binary::{Binary, FuncId, Local, Locals, stable_name};
+use binary::{Binary, FuncId, Resolver, plt_target};
 
 use crate::run::{distinct, summed, summed_calls};
 use crate::{Call, Counts, Evidence};
@@ -12,60 +10,40 @@ use crate::{Call, Counts, Evidence};
 /// Looks names up, and remembers those that the binary lacks.
 pub(super) struct Names<'a> {
     pub binary: &'a Binary,
-    /// `None` where several functions share the stable name.
-    by_stable_name: OnceCell<HashMap<Cow<'a, str>, Option<FuncId>>>,
-    locals: OnceCell<Locals>,
+    pub resolver: Resolver<'a>,
     unknown: HashMap<String, usize>,
+    /// Whether a name was unknown since the last count was weighed.
+    has_missed: bool,
+    lost: f64,
+    counted: f64,
 }
 
 impl<'a> Names<'a> {
     pub(super) fn new(binary: &'a Binary) -> Self {
         Self {
             binary,
-            by_stable_name: OnceCell::new(),
-            locals: OnceCell::new(),
+            resolver: Resolver::new(binary),
             unknown: HashMap::new(),
+            has_missed: false,
+            lost: 0.0,
+            counted: 0.0,
         }
     }
 
-    /// Every function of that name or, failing that, the only one that differs by a hash or suffix.
-    pub(super) fn look_up(&self, name: &str) -> &[FuncId] {
-        match self.binary.named(name) {
-            [] => {
-                let index = self
-                    .by_stable_name
-                    .get_or_init(|| stable_index(self.binary));
-                index
-                    .get(stable_name(name).as_ref())
-                    .map_or(&[], Option::as_slice)
-            }
-            found => found,
-        }
-    }
-
-    /// Like [`Self::look_up`], but notes a miss.
+    /// The functions that a symbol stands for.
     pub(super) fn find(&mut self, name: &str) -> Vec<FuncId> {
-        let found = self.look_up(name).to_vec();
-        if found.is_empty() {
-            self.note_unknown(name);
-        }
-        found
+        self.find_by(name, Resolver::symbol)
     }
 
-    /// Like [`Self::find`], but of equally named functions keeps those whose symbol `fits`, if any.
-    /// A global symbol is passed as `None`.
-    pub(super) fn find_where(
+    /// Notes a miss, unless it is a PLT entry, which may well lead to another image.
+    pub(super) fn find_by(
         &mut self,
         name: &str,
-        fits: impl Fn(Option<&Local>) -> bool,
+        look_up: impl FnOnce(&Resolver<'a>, &str) -> Vec<FuncId>,
     ) -> Vec<FuncId> {
-        let mut found = self.find(name);
-        if found.len() > 1 {
-            let locals = self.locals.get_or_init(|| Locals::of(self.binary));
-            let fits = |&id: &FuncId| fits(locals.get(self.binary.function(id), name));
-            if found.iter().any(fits) {
-                found.retain(fits);
-            }
+        let found = look_up(&self.resolver, name);
+        if found.is_empty() && plt_target(name).is_none() {
+            self.note_unknown(name);
         }
         found
     }
@@ -73,6 +51,19 @@ impl<'a> Names<'a> {
     pub(super) fn note_unknown(&mut self, name: &str) {
         let place = self.unknown.len();
         self.unknown.entry(name.to_owned()).or_insert(place);
+        self.has_missed = true;
+    }
+
+    /// To be called with each count of the file, after the names that it belongs to were looked up.
+    pub(super) fn weigh(&mut self, count: u64) {
+        self.counted += count as f64;
+        if std::mem::take(&mut self.has_missed) {
+            self.lost += count as f64;
+        }
+    }
+
+    pub(super) fn lost_share(&self) -> Option<f64> {
+        (self.counted > 0.0).then(|| self.lost / self.counted)
     }
 
     pub(super) fn into_unknown(self) -> Vec<String> {
@@ -80,17 +71,6 @@ impl<'a> Names<'a> {
         unknown.sort_by_key(|&(_, place)| place);
         unknown.into_iter().map(|(name, _)| name).collect()
     }
-}
-
-fn stable_index(binary: &Binary) -> HashMap<Cow<'_, str>, Option<FuncId>> {
-    let mut index = HashMap::new();
-    for id in binary.ids() {
-        for name in binary.function(id).names() {
-            let only = index.entry(stable_name(name)).or_insert(Some(id));
-            only.take_if(|only| *only != id);
-        }
-    }
-    index
 }
 
 /// Collects counts whose names may each stand for several functions.

@@ -46,10 +46,8 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Vec<Run>, Erro
     next_number(&mut lines, "the number of traces seen")?;
     let mut runs = Vec::new();
     for _ in 0..stored {
-        let weight = next_number(&mut lines, "the weight of a trace")?;
-        if weight == 0 {
-            return Err(lines.expected("a weight above zero"));
-        }
+        // lld orders by a trace of weight 0 like by any other.
+        let weight = next_number(&mut lines, "the weight of a trace")?.max(1);
         advance(&mut lines)?;
         let entries = lines
             .line()
@@ -88,13 +86,12 @@ fn next_number(lines: &mut Lines, what: &str) -> Result<u64, Error> {
 /// A static function is `file;name`, or `file:name` before LLVM 18.
 fn functions_of(entry: &str, names: &mut Names) -> Vec<FuncId> {
     let split = entry.split_once(';').or_else(|| entry.rsplit_once(':'));
-    match split {
-        Some((path, name)) if names.binary.named(entry).is_empty() => {
-            let file = path.rsplit('/').next();
-            names.find_where(name, |local| local.map(|local| &*local.file) == file)
-        }
-        _ => names.find_where(entry, |local| local.is_none()),
-    }
+    let (file, name) = split
+        .filter(|_| names.binary.named(entry).is_empty())
+        .unzip();
+    names.find_by(name.unwrap_or(entry), |resolver, name| {
+        resolver.in_source(name, file)
+    })
 }
 
 pub(super) fn write(runs: &[NamedRun]) -> String {

@@ -145,9 +145,13 @@ impl Parser {
             }
             "cfn" => {
                 let home = self.callee_home.take().unwrap_or(self.home);
-                self.callee = Some(self.symbol_of(value, home)?);
+                let symbol = self.symbol_of(value, home)?;
+                self.dump.symbols[symbol].home = home;
+                self.callee = Some(symbol);
             }
-            "jfn" => drop(self.symbol_of(value, self.home)?),
+            // The target of a jump, and a caller of a context, may be the first to define a name.
+            "jfn" | "frfn" => drop(self.symbol_of(value, self.home)?),
+            "frob" => drop(self.home_of(value, is_the_object)?),
             "calls" => {
                 self.pending = self
                     .call(value)

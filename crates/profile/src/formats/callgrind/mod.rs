@@ -50,7 +50,12 @@ fn read_all(
     executions: Option<Executions>,
 ) -> Result<Vec<Dump>, Error> {
     let real_path = object.canonicalize().unwrap_or_else(|_| object.into());
-    let is_the_object = |path: &str| Path::new(path) == object || Path::new(path) == real_path;
+    let spellings = [object.to_string_lossy(), real_path.to_string_lossy()];
+    let is_the_object = |path: &str| {
+        spellings
+            .iter()
+            .any(|it| Path::new(&**it) == Path::new(path))
+    };
     let mut dumps = Vec::new();
     for path in paths {
         match Lines::open(path, ImportFormat::Callgrind) {
@@ -207,6 +212,7 @@ impl<'a> Places<'a> {
                 names.note_unknown(name);
             }
             tally.add_instructions(functions, *count);
+            names.weigh(*count);
         }
         for &(from, to, count) in &self.dump.calls {
             let ((caller, offset), (callee, entry_offset)) = (self.locate(from), self.locate(to));
@@ -276,14 +282,12 @@ fn functions_named(symbol: &Symbol, names: &Names, demangled: &Demangled) -> Vec
     match (symbol.home, exact) {
         (Home::TheObject, Some(found)) => found.to_vec(),
         (Home::TheObject, None) if !is_placeholder(whole) => {
-            let found = spellings
-                .iter()
-                .flat_map(|name| [demangled.look_up(name), names.look_up(name)]);
-            found
-                .into_iter()
-                .find(|found| !found.is_empty())
-                .unwrap_or_default()
-                .to_vec()
+            let look_up = |name: &&str| match demangled.look_up(name) {
+                [] => names.resolver.symbol(name),
+                found => found.to_vec(),
+            };
+            let mut found = spellings.iter().map(look_up);
+            found.find(|found| !found.is_empty()).unwrap_or_default()
         }
         (Home::Nowhere, Some(found)) => found
             .iter()

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// What GCC and LLVM append, after a dot, to a copy or a renamed form of a function.
-const CLONE_WORDS: [&str; 8] = [
+pub(super) const CLONE_WORDS: [&str; 8] = [
     "constprop",
     "isra",
     "part",
@@ -25,16 +25,21 @@ const CLONE_WORDS: [&str; 8] = [
 /// assert_eq!(stable_name("_ZN3app5parse17h0123456789abcdefE.llvm.42"), "app::parse");
 /// ```
 pub fn stable_name(name: &str) -> Cow<'_, str> {
-    let (mut base, mut cold) = (name, false);
+    let (mut base, mut cold, mut cfi) = (name, false, false);
     while let Some((rest, suffix)) = base.rsplit_once('.').filter(|(rest, _)| !rest.is_empty()) {
         if suffix == "cold" {
             cold = true;
+        } else if suffix == "cfi" {
+            cfi = true;
         } else if !is_serial_number(rest, suffix) && !CLONE_WORDS.contains(&suffix) {
             break;
         }
         base = rest;
     }
     let mut stable = demangled_rust(base).map_or(Cow::Borrowed(base), Cow::Owned);
+    if cfi {
+        stable.to_mut().push_str(".cfi");
+    }
     if cold {
         stable.to_mut().push_str(".cold");
     }
@@ -43,7 +48,12 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
 
 fn is_serial_number(rest: &str, suffix: &str) -> bool {
     let radix = if rest.ends_with(".llvm") { 16 } else { 10 };
-    !suffix.is_empty() && suffix.chars().all(|digit| digit.is_digit(radix))
+    is_module_hash(suffix) || (!suffix.is_empty() && suffix.chars().all(|it| it.is_digit(radix)))
+}
+
+/// What ThinLTO appends to a static that CFI needs to see from other modules.
+pub(super) fn is_module_hash(suffix: &str) -> bool {
+    suffix.len() == 32 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Rust's legacy scheme is valid C++ mangling, so only the final hash tells the two apart.
