@@ -1,10 +1,15 @@
 //! The events that we count, and what a counter really said.
 
-use std::{fmt, io};
+use std::path::Path;
+use std::{fmt, fs, io};
 
 use nix::errno::Errno;
 use perf_event::Builder;
 use perf_event::events::{Cache, CacheId, CacheOp, CacheResult, Hardware, Software};
+
+pub(crate) const EVENT_SOURCES: &str = "/sys/bus/event_source/devices";
+/// The events of two kinds of core start and stop at slightly different instants.
+const WHOLE_RUN_ON_HYBRID: f64 = 0.995;
 
 /// An event that [`measure`](crate::measure()) counts.
 ///
@@ -19,7 +24,7 @@ pub enum Counter {
     MajorFaults,
     /// Nanoseconds on a CPU, in user and kernel mode.
     TaskClock,
-    /// Misses of the instruction TLB.
+    /// Instruction fetches that missed every level of the TLB, and so walked the page tables.
     ItlbMisses,
     /// Misses of the first-level instruction cache.
     L1iMisses,
@@ -62,8 +67,21 @@ impl Counter {
         )
     }
 
+    /// One counter or, for a hardware event on a hybrid CPU, one for each of `kinds_of_core`.
+    pub(crate) fn builders(self, kinds_of_core: &[u32]) -> Vec<Builder<'static>> {
+        let on_kind = |&kind: &u32| {
+            let mut builder = self.builder();
+            builder.attrs_mut().config |= u64::from(kind) << 32;
+            builder
+        };
+        match kinds_of_core {
+            [_, ..] if self.is_hardware() => kinds_of_core.iter().map(on_kind).collect(),
+            _ => vec![self.builder()],
+        }
+    }
+
     /// A disabled counter of this event on the calling thread.
-    pub(crate) fn builder(self) -> Builder<'static> {
+    fn builder(self) -> Builder<'static> {
         let misses = |which| Cache {
             which,
             operation: CacheOp::READ,
@@ -80,6 +98,40 @@ impl Counter {
         };
         builder.exclude_kernel(true).exclude_hv(true);
         builder
+    }
+}
+
+/// The kernel's number for the counters of each kind of core. None unless the CPU is a hybrid one.
+pub(crate) fn kinds_of_core(event_sources: &Path) -> Vec<u32> {
+    let number = |name| {
+        fs::read_to_string(event_sources.join(name).join("type"))
+            .ok()?
+            .trim()
+            .parse()
+            .ok()
+    };
+    ["cpu_core", "cpu_atom", "cpu_lowpower"]
+        .into_iter()
+        .filter_map(number)
+        .collect()
+}
+
+/// What one open event says.
+#[derive(Clone, Copy)]
+pub(crate) struct Count {
+    pub events: u64,
+    pub enabled_ns: u64,
+    pub running_ns: u64,
+}
+
+impl Count {
+    pub(crate) fn of(mut counter: perf_event::Counter) -> io::Result<Self> {
+        let read = counter.read_count_and_time()?;
+        Ok(Self {
+            events: read.count,
+            enabled_ns: read.time_enabled,
+            running_ns: read.time_running,
+        })
     }
 }
 
@@ -102,16 +154,40 @@ pub enum Reading {
     Unsupported,
     /// We may not count it.
     Denied,
+    /// The hardware counter opened and ran, but counted nothing, as under some hypervisors.
+    StoodStill,
 }
 
 impl Reading {
-    pub(crate) fn of(counter: &mut perf_event::Counter) -> io::Result<Self> {
-        let read = counter.read_count_and_time()?;
-        Ok(Self::from_times(
-            read.count,
-            read.time_enabled,
-            read.time_running,
-        ))
+    /// Adds up the kinds of core. One that lacks the event matters only if the program ran there.
+    pub(crate) fn of(parts: Vec<io::Result<Count>>) -> io::Result<Self> {
+        let is_hybrid = parts.len() > 1;
+        let (mut counts, mut refusal) = (Vec::new(), Self::Unsupported);
+        for part in parts {
+            match part {
+                Ok(count) => counts.push(count),
+                Err(error) => refusal = Self::from_refusal(error)?,
+            }
+        }
+        let Some(enabled_ns) = counts.iter().map(|it| it.enabled_ns).max() else {
+            return Ok(refusal);
+        };
+        let events = counts.iter().map(|it| it.events).sum();
+        let running_ns = counts.iter().map(|it| it.running_ns).sum();
+        Ok(match Self::from_times(events, enabled_ns, running_ns) {
+            Self::Partial { share, .. } if is_hybrid && share >= WHOLE_RUN_ON_HYBRID => {
+                Self::Exact(events)
+            }
+            reading => reading,
+        })
+    }
+
+    /// For a hardware event that cannot truly have been absent.
+    pub(crate) fn unless_zero(self) -> Self {
+        match self {
+            Self::Exact(0) | Self::Partial { count: 0, .. } => Self::StoodStill,
+            reading => reading,
+        }
     }
 
     fn from_times(count: u64, enabled_ns: u64, running_ns: u64) -> Self {
@@ -141,8 +217,8 @@ impl Reading {
 
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const FREE_A_COUNTER: &str = "stop other profilers, run `sudo sysctl \
-            kernel.nmi_watchdog=0`, and on a hybrid CPU pin to performance cores with taskset";
+        const FREE_A_COUNTER: &str =
+            "stop other profilers, and run `sudo sysctl kernel.nmi_watchdog=0`";
         match self {
             Self::Exact(count) => write!(f, "{count}"),
             Self::Partial { count, share } => {
@@ -157,6 +233,10 @@ impl fmt::Display for Reading {
                 "not supported by this CPU or hypervisor; \
                  use bare metal, or a virtual machine that exposes the counters",
             ),
+            Self::StoodStill => f.write_str(
+                "the counter opens but stands still; \
+                 use bare metal, or a virtual machine that exposes the counters",
+            ),
             Self::Denied => f.write_str(
                 "denied; run `sudo sysctl kernel.perf_event_paranoid=2`, \
                  or start the container with `--cap-add=PERFMON`",
@@ -167,11 +247,15 @@ impl fmt::Display for Reading {
 
 /// Tries `counter` on this thread for a moment. Only the state of the reading means anything.
 pub fn check_counter(counter: Counter) -> Reading {
-    let reading = match counter.builder().enabled(true).build() {
-        Ok(mut opened) => Reading::of(&mut opened),
-        Err(error) => Reading::from_refusal(error),
-    };
-    reading.unwrap_or(Reading::NeverScheduled)
+    let builders = counter.builders(&kinds_of_core(EVENT_SOURCES.as_ref()));
+    let opened = Vec::from_iter(builders.into_iter().map(|mut it| it.enabled(true).build()));
+    let counts = opened.into_iter().map(|opened| opened.and_then(Count::of));
+    let reading = Reading::of(counts.collect()).unwrap_or(Reading::NeverScheduled);
+    match counter {
+        // A moment may well pass without a miss, but not without these.
+        Counter::Cycles | Counter::Instructions => reading.unless_zero(),
+        _ => reading,
+    }
 }
 
 #[cfg(test)]

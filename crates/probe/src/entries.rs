@@ -15,6 +15,9 @@ pub struct Entries {
     pub image_loaded: bool,
     /// Whether a daemon or a background job was let go, and ran on unrecorded.
     pub outlived: bool,
+    /// Whether some breakpoints were out of the program's code for a time, so that functions may be
+    /// missing.
+    pub lost_breakpoints: bool,
     /// How the first process ended. The order is complete even if a signal killed it.
     pub status: ExitStatus,
 }

@@ -22,6 +22,16 @@ pub enum Error {
         /// The limit.
         timeout: Duration,
     },
+    /// The program and its descendants were killed at the limit of captured output.
+    #[error(
+        "it printed more than the limit of {} MiB and was stopped; if it asks for input, give it \
+         some (`stdin` in a manifest), and if that is its result, have it write a file",
+        bytes >> 20
+    )]
+    TooMuchOutput {
+        /// The limit.
+        bytes: u64,
+    },
     /// A signal told us to stop: see [`stop_on_signals`](crate::stop_on_signals).
     #[error("interrupted")]
     Interrupted,
@@ -175,6 +185,11 @@ pub enum Obstacle {
         /// Pages in the file.
         pages: usize,
     },
+    /// The file system has a cache of its own, which `mincore` does not see.
+    #[error(
+        "it is on ZFS, whose own cache would keep it in memory unseen; put it on another file system"
+    )]
+    OwnCache,
 }
 
 /// Why a `perf.data` is of no use. Each message ends with the remedy.
@@ -196,8 +211,8 @@ pub enum Flaw {
     /// This option of `perf record` changes the format.
     #[error("it was recorded with {0}; record without that")]
     Option(&'static str),
-    /// What it sampled does not measure time.
-    #[error("it samples neither cycles nor a clock; record with `-e cycles:u` or `-e cpu-clock:u`")]
+    /// It has no event that takes samples.
+    #[error("it samples no event; record with `-e cycles:u` or `-e cpu-clock:u`")]
     OtherEvent,
     /// The image was rebuilt since.
     #[error(

@@ -6,7 +6,7 @@
 //! | the order in which functions are first entered | [`trace_entries`] | one-shot breakpoints |
 //! | where the time goes | [`sample`], [`read_perf_data`] | `perf_event_open` |
 //! | both, in one run | [`trace_and_sample`] | |
-//! | wall time, faults and misses | [`measure()`] | `perf_event_open` |
+//! | wall time, faults and misses | [`measure()`] | `perf_event_open`, or else what `wait4` reports |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
 //!
@@ -29,6 +29,7 @@
 mod attach;
 mod commands;
 mod counter;
+mod descriptors;
 mod entries;
 mod error;
 mod image;
@@ -56,6 +57,9 @@ pub use resident::{Resident, resident_code};
 pub use sampling::{Event, Rate, Sampled, Samples, Stack, check_sampling, read_perf_data, sample};
 pub use signals::{interrupted, stop_on_signals};
 
-// For capturing a build's links. It may change in any release.
+// For our own crates. They may change in any release.
 #[doc(hidden)]
-pub use commands::{CommandWatcher, Process, watch_commands};
+pub use {
+    commands::{CommandWatcher, Process, watch_commands},
+    launch::limit_captured_output,
+};

@@ -11,7 +11,7 @@ use nix::errno::Errno;
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::libc;
 use nix::sys::stat::{major, minor};
-use nix::sys::statfs::{TMPFS_MAGIC, fstatfs};
+use nix::sys::statfs::{FsType, TMPFS_MAGIC, fstatfs};
 use nix::unistd::{AccessFlags, eaccess, geteuid};
 
 use crate::image::{View, open_regular};
@@ -19,6 +19,8 @@ use crate::{Error, Obstacle};
 
 /// Pages under read-ahead or write-back, or of a process that is just exiting, need a moment.
 const PAUSES_MS: [u64; 8] = [0, 2, 5, 10, 25, 50, 150, 400];
+
+const ZFS_MAGIC: FsType = FsType(0x2fc1_2fc1);
 
 /// Drops the file from the page cache. Succeeds only once `mincore` finds no page of it there.
 pub fn evict(path: &Path) -> Result<(), Error> {
@@ -33,8 +35,10 @@ pub fn evict(path: &Path) -> Result<(), Error> {
 }
 
 fn try_to_evict(file: &File, path: &Path) -> io::Result<Option<Obstacle>> {
-    if fstatfs(file)?.filesystem_type() == TMPFS_MAGIC {
-        return Ok(Some(Obstacle::InMemory));
+    match fstatfs(file)?.filesystem_type() {
+        TMPFS_MAGIC => return Ok(Some(Obstacle::InMemory)),
+        ZFS_MAGIC => return Ok(Some(Obstacle::OwnCache)),
+        _ => {}
     }
     let metadata = file.metadata()?;
     let Some(bytes) = NonZeroUsize::new(metadata.len() as usize) else {

@@ -63,6 +63,7 @@ pub(super) fn spawn<T: Send, R>(
         let stopwatch = keeper.map(Keeper::fork_program).transpose()?;
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         inherited.restore();
+        crate::descriptors::restore_limit();
         wait_at_gate(&in_child);
         match stopwatch {
             Some(stopwatch) => stopwatch.start(),

@@ -26,12 +26,16 @@ use nix::sys::stat::Mode;
 use nix::sys::time::TimeSpec;
 use nix::unistd::{ForkResult, Pid, fork, getppid, read, setpgid};
 
+use super::allowance::Allowance;
+use super::usage::Usage;
 use crate::ptrace::{self, Event};
 
 #[derive(Clone, Copy)]
 pub(super) struct Keeper {
     pub owner: Pid,
     pub timeout: Duration,
+    /// The most bytes that may be written to each standard stream that is a file without a name.
+    pub most_output: Option<u64>,
     /// The pipe that takes the [`Report`].
     pub reporter: RawFd,
 }
@@ -41,39 +45,47 @@ pub(super) enum Ending {
     Finished,
     TimedOut,
     Dismissed,
+    Flooded,
 }
 
 pub(super) struct Report {
     pub ending: Ending,
     pub status: ExitStatus,
-    pub wall: Duration,
+    pub usage: Usage,
 }
 
 impl Report {
-    pub(super) const BYTES: usize = 16;
+    pub(super) const WORDS: usize = 2 + Usage::WORDS;
 
-    fn to_bytes(&self) -> [u8; Self::BYTES] {
-        let status = u128::from(self.status.into_raw().cast_unsigned());
-        ((self.ending as u128) << 96 | status << 64 | self.wall.as_nanos()).to_ne_bytes()
+    fn to_words(&self) -> [u64; Self::WORDS] {
+        let [a, b, c, d] = self.usage.to_words();
+        [
+            self.ending as u64,
+            self.status.into_raw() as u64,
+            a,
+            b,
+            c,
+            d,
+        ]
     }
 
-    pub(super) fn from_bytes(bytes: [u8; Self::BYTES]) -> Self {
-        let packed = u128::from_ne_bytes(bytes);
+    pub(super) fn from_words([ending, status, usage @ ..]: [u64; Self::WORDS]) -> Self {
+        use Ending::{Dismissed, Finished, Flooded, TimedOut};
         Self {
-            ending: [Ending::Finished, Ending::TimedOut, Ending::Dismissed]
-                [(packed >> 96) as usize],
-            status: ExitStatus::from_raw((packed >> 64) as i32),
-            wall: Duration::from_nanos(packed as u64),
+            ending: [Finished, TimedOut, Dismissed, Flooded][ending as usize],
+            status: ExitStatus::from_raw(status as i32),
+            usage: Usage::from_words(usage),
         }
     }
 }
 
-/// The moment of `exec`, in memory that the program shares with its keeper until then.
-pub(super) struct Stopwatch(&'static AtomicU64);
+/// The moment of `exec` and what was used up to it, in memory that the program shares with its
+/// keeper until then.
+pub(super) struct Stopwatch(&'static [AtomicU64; Usage::WORDS]);
 
 impl Stopwatch {
     fn new() -> io::Result<Self> {
-        let page = map_anonymous(size_of::<AtomicU64>(), libc::MAP_SHARED)?;
+        let page = map_anonymous(size_of::<[AtomicU64; Usage::WORDS]>(), libc::MAP_SHARED)?;
         // SAFETY: the page is zeroed, aligned, and never unmapped.
         Ok(Self(unsafe { &*page.cast() }))
     }
@@ -81,12 +93,15 @@ impl Stopwatch {
     pub(super) fn start(&self) {
         // The first reading takes the page faults, so that the second is right.
         for _ in 0..2 {
-            self.0.store(now().as_nanos() as u64, SeqCst);
+            let words = Usage::of(libc::RUSAGE_SELF, now).to_words();
+            (self.0.iter().zip(words)).for_each(|(slot, word)| slot.store(word, SeqCst));
         }
     }
 
-    fn elapsed_at(&self, end: Duration) -> Duration {
-        end.saturating_sub(Duration::from_nanos(self.0.load(SeqCst)))
+    /// To be called once the program has been waited for.
+    fn used_until(&self, end: Duration) -> Usage {
+        let start = Usage::from_words(self.0.each_ref().map(|slot| slot.load(SeqCst)));
+        Usage::of(libc::RUSAGE_CHILDREN, || end).since(start)
     }
 }
 
@@ -113,50 +128,54 @@ impl Keeper {
     fn keep(self, program: Pid, stopwatch: &Stopwatch) -> ! {
         // Under a name of its own it is not among the victims of a `killall` meant for us.
         let _ = prctl::set_name(c"probe-keeper");
-        close_all_but(self.reporter);
-        let report = self.await_ending(program, stopwatch).to_bytes();
+        let streams = self
+            .most_output
+            .map_or([None; 2], |_| Allowance::captured_streams());
+        close_all_but(&mut [Some(self.reporter), streams[0], streams[1]]);
+        let allowance = Allowance::new(self, streams);
+        let report = await_ending(program, stopwatch, allowance).to_words();
         let _ = killpg(program, Signal::SIGKILL);
         kill_descendants();
         // SAFETY: the pointer and the length describe `report`; `_exit` runs no exit handlers.
         unsafe {
-            libc::write(self.reporter, report.as_ptr().cast(), report.len());
+            libc::write(self.reporter, report.as_ptr().cast(), size_of_val(&report));
             libc::_exit(0)
         }
     }
+}
 
-    fn await_ending(self, program: Pid, stopwatch: &Stopwatch) -> Report {
-        let cut_short = |ending| Report {
-            ending,
-            status: ExitStatus::default(),
-            wall: Duration::ZERO,
-        };
-        let awaited = Signal::SIGCHLD | Signal::SIGTERM;
-        let deadline = now().saturating_add(self.timeout);
-        loop {
-            let left = deadline.saturating_sub(now());
-            let nap = TimeSpec::from_duration(left.min(Duration::from_secs(3600)));
-            // SAFETY: the set and the time are valid, and the signal's details may be null.
-            let signal =
-                unsafe { libc::sigtimedwait(awaited.as_ref(), ptr::null_mut(), nap.as_ref()) };
-            let mut woken = now();
-            if signal == libc::SIGTERM {
-                return cut_short(Ending::Dismissed);
+fn await_ending(program: Pid, stopwatch: &Stopwatch, mut allowance: Allowance) -> Report {
+    let cut_short = |ending| Report {
+        ending,
+        status: ExitStatus::default(),
+        usage: Usage::default(),
+    };
+    let awaited = Signal::SIGCHLD | Signal::SIGTERM;
+    loop {
+        let nap = TimeSpec::from_duration(allowance.nap());
+        // SAFETY: the set and the time are valid, and the signal's details may be null.
+        let signal = unsafe { libc::sigtimedwait(awaited.as_ref(), ptr::null_mut(), nap.as_ref()) };
+        let mut woken = now();
+        if signal == libc::SIGTERM {
+            return cut_short(Ending::Dismissed);
+        }
+        while let Ok((child, Event::Ended(status))) = ptrace::wait(-1, libc::WNOHANG) {
+            if child.id() == program {
+                return Report {
+                    usage: stopwatch.used_until(woken),
+                    ending: if allowance.is_flooded() {
+                        Ending::Flooded
+                    } else {
+                        Ending::Finished
+                    },
+                    status,
+                };
             }
-            while let Ok((child, Event::Ended(status))) = ptrace::wait(-1, libc::WNOHANG) {
-                if child.id() == program {
-                    let wall = stopwatch.elapsed_at(woken);
-                    return Report {
-                        ending: Ending::Finished,
-                        status,
-                        wall,
-                    };
-                }
-                // An orphan woke us, and the program may have ended only since.
-                woken = now();
-            }
-            if woken >= deadline {
-                return cut_short(Ending::TimedOut);
-            }
+            // An orphan woke us, and the program may have ended only since.
+            woken = now();
+        }
+        if let Some(ending) = allowance.exceeded_at(woken) {
+            return cut_short(ending);
         }
     }
 }
@@ -203,7 +222,7 @@ fn pin_address_space() -> io::Result<()> {
 
     extern "C" fn idle(keeper: *mut c_void) -> c_int {
         let _ = prctl::set_pdeathsig(Signal::SIGKILL);
-        close_all_but(-1);
+        close_all_but(&mut []);
         while getppid().as_raw() as usize == keeper.addr() {
             nix::unistd::pause();
         }
@@ -234,8 +253,17 @@ fn map_anonymous(bytes: usize, sharing: c_int) -> io::Result<*mut c_void> {
 }
 
 /// A process that never calls `exec` would otherwise hold every pipe of every thread open.
-fn close_all_but(kept: RawFd) {
-    for (first, last) in [(0, kept - 1), (kept + 1, RawFd::MAX)] {
+fn close_all_but(kept: &mut [Option<RawFd>]) {
+    kept.sort_unstable();
+    let firsts = [0]
+        .into_iter()
+        .chain(kept.iter().flatten().map(|kept| kept + 1));
+    let lasts = kept
+        .iter()
+        .flatten()
+        .map(|kept| kept - 1)
+        .chain([RawFd::MAX]);
+    for (first, last) in firsts.zip(lasts) {
         // SAFETY: this process never returns to the code that owns the descriptors.
         unsafe {
             if first <= last && libc::syscall(libc::SYS_close_range, first, last, 0) != 0 {
@@ -250,7 +278,7 @@ fn close_all_but(kept: RawFd) {
 }
 
 /// Unlike an `Instant`, this can be handed to another process.
-fn now() -> Duration {
+pub(super) fn now() -> Duration {
     let mut time = libc::timespec {
         tv_sec: 0,
         tv_nsec: 0,

@@ -1,12 +1,18 @@
 //! Starting a program, letting an observer attach, and seeing it to its end.
+//!
+//! `gate` holds it before `exec`. `keeper` watches over it, within its `allowance`, and reports
+//! its `usage`.
 
+mod allowance;
 mod gate;
 mod keeper;
+mod usage;
 
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -18,6 +24,15 @@ use crate::signals::{self, Caught, Forwarding};
 use crate::{Error, ptrace};
 pub(crate) use gate::Held;
 use keeper::{Ending, Keeper, Report};
+pub(crate) use usage::Usage;
+
+static MOST_OUTPUT: OnceLock<u64> = OnceLock::new();
+
+/// From now on, a supervised program is stopped once it has written more than this to a standard
+/// stream that is a file without a name. Only the first call counts.
+pub fn limit_captured_output(bytes: u64) {
+    MOST_OUTPUT.get_or_init(|| bytes);
+}
 
 /// How a program relates to the user and to us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,12 +94,12 @@ fn in_foreground<T: Send>(
     }
 }
 
-/// Runs `command` under a keeper. Returns its status, its wall time, and what `observer` saw.
+/// Runs `command` under a keeper. Returns its status, what it used, and what `observer` saw.
 pub(crate) fn supervise<T: Send>(
     mut command: Command,
     timeout: Duration,
     observer: impl FnOnce(Held) -> Result<T, Error> + Send,
-) -> Result<(ExitStatus, Duration, T), Error> {
+) -> Result<(ExitStatus, Usage, T), Error> {
     if signals::interrupted() {
         return Err(Error::Interrupted);
     }
@@ -92,6 +107,7 @@ pub(crate) fn supervise<T: Send>(
     let keeper = Keeper {
         owner: getpid(),
         timeout,
+        most_output: MOST_OUTPUT.get().copied(),
         reporter: reporter.as_raw_fd(),
     };
     // Outside our group, the keeper survives a SIGKILL that is sent to the whole job.
@@ -107,7 +123,10 @@ pub(crate) fn supervise<T: Send>(
         _ if signals::interrupted() => Err(Error::Interrupted),
         Ending::Dismissed => Err(Error::Interrupted),
         Ending::TimedOut => Err(Error::TimedOut { timeout }),
-        Ending::Finished => Ok((report.status, report.wall, observed?)),
+        Ending::Flooded => Err(Error::TooMuchOutput {
+            bytes: keeper.most_output.unwrap_or_default(),
+        }),
+        Ending::Finished => Ok((report.status, report.usage, observed?)),
     }
 }
 
@@ -122,11 +141,11 @@ fn await_report(keeper: Pid, mut reports: io::PipeReader) -> io::Result<Report> 
     if signals::interrupted() {
         kill(keeper, Signal::SIGTERM)?;
     }
-    let mut bytes = [0; Report::BYTES];
+    let mut bytes = [[0; 8]; Report::WORDS];
     reports
-        .read_exact(&mut bytes)
+        .read_exact(bytes.as_flattened_mut())
         .map_err(|_| io::Error::other("its keeper was killed"))?;
-    Ok(Report::from_bytes(bytes))
+    Ok(Report::from_words(bytes.map(u64::from_ne_bytes)))
 }
 
 fn reap(child: Pid) -> Result<ExitStatus, Error> {

@@ -24,7 +24,7 @@ const FINISHED_ROUND: u32 = 68;
 /// Perf keeps no more of a build id.
 const BUILD_ID_BYTES: usize = 20;
 
-/// Reads a `perf.data` that sampled `cycles`, `cpu-clock` or `task-clock`.
+/// Reads a `perf.data`. Of several events it takes cycles or a clock, or else the first.
 ///
 /// The image is known by `build_id` under any name. If perf noted no id for a file, the file is
 /// taken for the image if it has the image's name.
@@ -42,7 +42,7 @@ pub fn read_perf_data(
     };
     let samples = PerfFile::open(file).and_then(|file| read(file, &mut wanted));
     let checked = samples.and_then(|samples| match wanted.other_build {
-        _ if !samples.hits.is_empty() => Ok(samples),
+        _ if !samples.hits.is_empty() || !samples.branches.is_empty() => Ok(samples),
         Some(recorded) if !wanted.is_mapped => Err(Flaw::OtherBuild {
             image: image.to_owned(),
             recorded,
@@ -57,8 +57,10 @@ pub fn read_perf_data(
 }
 
 fn read(mut file: PerfFile, wanted: &mut Wanted) -> Result<Samples, Flaw> {
-    let is_sampled = |attr: &perf_event_attr| Some((event_of(attr)?, attr.sample_period));
-    let (event, period) = (file.events.iter().find_map(is_sampled)).ok_or(Flaw::OtherEvent)?;
+    let sampled = file.events.iter().filter(|attr| !is_dummy(attr));
+    let chosen = sampled.min_by_key(|attr| event_of(attr) == Event::Other);
+    let chosen = *chosen.ok_or(Flaw::OtherEvent)?;
+    let (event, period) = (event_of(&chosen), chosen.sample_period);
     let (mut tally, mut bytes) = (Tally::default(), Vec::new());
     let (mut newest, mut settled) = (0, 0);
     while let Some(offset) = file.next_record(&mut bytes)? {
@@ -70,9 +72,14 @@ fn read(mut file: PerfFile, wanted: &mut Wanted) -> Result<Samples, Flaw> {
             continue;
         }
         let is_sample = kind == bindings::PERF_RECORD_SAMPLE;
+        if is_sample {
+            add_spare_word(&mut bytes);
+        }
         let (record, misc, time, attr) =
             parse(&file, &bytes, is_sample).ok_or(Flaw::Record(offset))?;
-        if is_sample && event_of(attr) != Some(event) {
+        let is_chosen =
+            event_of(attr) == event && (event != Event::Other || code_of(attr) == code_of(&chosen));
+        if is_sample && !is_chosen {
             continue;
         }
         let is_image = |mapping: &Mmap2| wanted.is(mapping, &file);
@@ -82,6 +89,14 @@ fn read(mut file: PerfFile, wanted: &mut Wanted) -> Result<Samples, Flaw> {
         }
     }
     Ok(tally.finish(event, period, &[]))
+}
+
+/// The parser takes an empty list at the very end of a record, such as a branch stack, for a cut.
+fn add_spare_word(record: &mut Vec<u8>) {
+    if let Ok(length) = u16::try_from(record.len() + 8) {
+        record.extend([0; 8]);
+        record[6..8].copy_from_slice(&length.to_le_bytes());
+    }
 }
 
 /// A record, its flags, its time, and the event that it came from.
@@ -108,15 +123,24 @@ fn parse<'a, 'f>(
     Some((record, metadata.misc(), time.unwrap_or(0), with_id(id)))
 }
 
-fn event_of(attr: &perf_event_attr) -> Option<Event> {
-    // On a hybrid CPU, the upper half of `config` names the kind of core.
-    match (attr.type_, attr.config as u32) {
-        (bindings::PERF_TYPE_HARDWARE, bindings::PERF_COUNT_HW_CPU_CYCLES) => Some(Event::Cycles),
+/// On a hybrid CPU, the upper half of a generic event's `config` names the kind of core.
+fn code_of(attr: &perf_event_attr) -> (u32, u32) {
+    (attr.type_, attr.config as u32)
+}
+
+/// Perf adds such an event only to learn of mappings.
+fn is_dummy(attr: &perf_event_attr) -> bool {
+    code_of(attr) == (bindings::PERF_TYPE_SOFTWARE, bindings::PERF_COUNT_SW_DUMMY)
+}
+
+fn event_of(attr: &perf_event_attr) -> Event {
+    match code_of(attr) {
+        (bindings::PERF_TYPE_HARDWARE, bindings::PERF_COUNT_HW_CPU_CYCLES) => Event::Cycles,
         (
             bindings::PERF_TYPE_SOFTWARE,
             bindings::PERF_COUNT_SW_CPU_CLOCK | bindings::PERF_COUNT_SW_TASK_CLOCK,
-        ) => Some(Event::CpuClock),
-        _ => None,
+        ) => Event::CpuClock,
+        _ => Event::Other,
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Event {
     Cycles,
     /// Nanoseconds on a CPU, from a timer. Every machine has it.
     CpuClock,
+    /// Any other event of a `perf.data`, such as instructions or page faults.
+    Other,
 }
 
 impl fmt::Display for Event {
@@ -39,6 +41,7 @@ impl fmt::Display for Event {
         f.write_str(match self {
             Self::Cycles => "cycles",
             Self::CpuClock => "cpu-clock",
+            Self::Other => "another event",
         })
     }
 }
@@ -66,6 +69,9 @@ pub struct Samples {
     pub hits: Vec<(u64, u64)>,
     /// The stacks of all samples or, in a long run, of every second, fourth and so on.
     pub stacks: Vec<Stack>,
+    /// From `perf record -b`: the source and the target of each branch inside the image and how
+    /// often it was seen, in the order of first sight.
+    pub branches: Vec<(u64, u64, u64)>,
     /// Samples in other programs and libraries.
     pub elsewhere: u64,
     /// Records that the kernel dropped because a buffer was full.

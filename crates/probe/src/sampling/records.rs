@@ -38,6 +38,8 @@ pub(super) struct Hit {
     pub period: Option<u64>,
     pub stack: Vec<u8>,
     pub chain: Vec<RunAddress>,
+    /// Sources and targets, the oldest first.
+    pub branches: Vec<[RunAddress; 2]>,
 }
 
 impl Hit {
@@ -53,6 +55,9 @@ impl Hit {
                 .skip_while(|&entry| entry != PERF_CONTEXT_USER)
                 .skip(2)
                 .map(RunAddress)
+                .collect(),
+            branches: (sample.lbr().unwrap_or_default().iter().rev())
+                .map(|branch| [branch.from(), branch.to()].map(RunAddress))
                 .collect(),
         })
     }

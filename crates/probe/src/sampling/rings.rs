@@ -14,6 +14,7 @@ use perf_event::{Builder, Clock, SampleFlag};
 use perf_event_open_sys::ioctls;
 
 use super::{Event, Rate};
+use crate::counter::{EVENT_SOURCES, kinds_of_core};
 use crate::{Counter, Error, Reading, check_counter, image};
 
 /// Enough for the innermost few frames of most stacks.
@@ -51,12 +52,14 @@ pub(super) struct Rings {
 impl Rings {
     /// Sampling starts when `program` calls `exec`.
     pub(super) fn open(program: Pid, rate: Rate) -> Result<Self, Error> {
+        crate::descriptors::raise_limit();
         let stages = match rate {
             Rate::Fixed(hertz) => &[(hertz, u64::MAX)][..],
             Rate::Falling => &FALLING,
         };
-        // Some hypervisors offer a counter that stands still, and a hybrid CPU has it on some cores.
-        if matches!(check_counter(Counter::Cycles), Reading::Exact(1..))
+        // Some hypervisors offer a counter that stands still, and a hybrid CPU's cycles are unequal.
+        if matches!(check_counter(Counter::Cycles), Reading::Exact(_))
+            && kinds_of_core(EVENT_SOURCES.as_ref()).is_empty()
             && let Ok(rings) = Self::of_event(Event::Cycles, program, stages)
         {
             return Ok(rings);
@@ -70,7 +73,7 @@ impl Rings {
                 Builder::new(Hardware::CPU_CYCLES),
                 NOMINAL_CYCLES_PER_SECOND,
             ),
-            Event::CpuClock => (Builder::new(Software::CPU_CLOCK), 1_000_000_000),
+            Event::CpuClock | Event::Other => (Builder::new(Software::CPU_CLOCK), 1_000_000_000),
         };
         let allowed = allowed_hertz();
         let period_at = |hertz: u32| per_second / u64::from(hertz.min(allowed).max(1));

@@ -52,6 +52,8 @@ pub(super) struct Tally {
     processes: HashMap<u32, Process>,
     hits: HashMap<FileOffset, Hits>,
     stacks: Thinned,
+    /// Each with its place in the order of first sight, and its count.
+    branches: HashMap<[FileOffset; 2], (usize, u64)>,
     /// Over the samples in the image that carry a period: the sum of those, and of their squares.
     periods: f64,
     squared_periods: f64,
@@ -125,6 +127,13 @@ impl Tally {
 
     fn sample(&mut self, time: u64, sample: &Hit) {
         let regions = self.processes.get(&sample.process).map(|p| &p.regions);
+        // The sample itself may be in a library, and the branches before it in the image.
+        for &[from, to] in &sample.branches {
+            let ends = regions.and_then(|it| Some([it.file_offset(from)?, it.file_offset(to)?]));
+            let place = self.branches.len();
+            ends.into_iter()
+                .for_each(|ends| self.branches.entry(ends).or_insert((place, 0)).1 += 1);
+        }
         let found = regions.and_then(|r| Some((r, r.file_offset(sample.address)?)));
         let Some((regions, hit)) = found else {
             self.elsewhere += 1;
@@ -173,7 +182,12 @@ impl Tally {
         let mut is_due = rounding_without_loss();
         let stacks = self.stacks.kept.into_iter();
         let stacks = stacks.filter(|(weight, _)| is_due((weight / unit).min(1.0)) > 0);
+        let mut branches = Vec::from_iter(self.branches);
+        branches.sort_unstable_by_key(|&(_, (place, _))| place);
         Samples {
+            branches: (branches.into_iter())
+                .map(|([from, to], (_, count))| (from.0, to.0, count))
+                .collect(),
             event,
             period: common.map_or(period, |common| common as u64),
             hits: hits
@@ -252,6 +266,7 @@ mod tests {
             period,
             stack,
             chain: Vec::new(),
+            branches: Vec::new(),
         })
     }
 

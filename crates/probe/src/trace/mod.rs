@@ -13,12 +13,14 @@
 //! | `thread` | what one thread's traps, signals and system calls mean |
 //! | `sites`, `space` | the breakpoints of the file, and of one address space |
 //! | `sigtrap` | undoing what a trap does to the program's own SIGTRAP |
+//! | `seccomp` | which system calls of ours the program's filter would let pass |
 //! | `waits` | resuming the waits that only tracing interrupts |
 //! | `job` | suspending ourselves along with the program |
 //! | `x86_64` | the trap instruction, page size, registers and calling convention |
 
 mod job;
 mod one_core;
+mod seccomp;
 mod sigtrap;
 mod sites;
 mod space;
@@ -67,6 +69,7 @@ pub(crate) fn record<T: Send>(
             .collect(),
         image_loaded: sites.loaded,
         outlived: sites.outlived,
+        lost_breakpoints: sites.lost,
         status,
     };
     Ok((entries, sites.traps, attached))

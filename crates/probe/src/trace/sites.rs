@@ -26,6 +26,8 @@ pub(super) struct Sites {
     pub image: FileId,
     pub loaded: bool,
     pub(super) outlived: bool,
+    /// Whether a process has run without some of its traps.
+    pub lost: bool,
     pub order: Vec<usize>,
     pub return_offsets: Vec<Option<FileOffset>>,
     pub traps: Vec<Trap>,
@@ -65,6 +67,7 @@ impl Sites {
             image,
             loaded: false,
             outlived: false,
+            lost: false,
             order: Vec::new(),
             return_offsets: Vec::new(),
             traps: Vec::new(),
@@ -80,6 +83,17 @@ impl Sites {
     /// The sites within `offsets`, in runs that are close enough to be patched at once.
     pub(super) fn batches(&self, offsets: Range<FileOffset>) -> impl Iterator<Item = &[Site]> {
         self.by_offset[self.within(offsets)].chunk_by(same_batch)
+    }
+
+    /// Up to `count` of the sites within `offsets` that nobody has entered, evenly spread.
+    pub(super) fn some_unentered(
+        &self,
+        offsets: Range<FileOffset>,
+        count: usize,
+    ) -> impl Iterator<Item = &Site> {
+        let sites = &self.by_offset[self.within(offsets)];
+        let parts = sites.chunks(sites.len().div_ceil(count).max(1));
+        parts.filter_map(|part| part.iter().find(|site| !site.entered))
     }
 
     /// The file's byte at `offset`, if that is a site.

@@ -17,13 +17,16 @@ use crate::image::{EVERYWHERE, Region, Regions};
 use crate::procfs;
 use crate::ptrace::Tracee;
 
+const PLACES_CHECKED: usize = 64;
+
 /// Each method takes a stopped thread of the process, since its leader may be gone.
 #[derive(Default)]
 pub(super) struct Space {
     /// A region lasts until it is unmapped: code that is moved onto huge pages in place is no
     /// longer the file's, but still has our traps.
     regions: Regions,
-    memory: Option<File>,
+    /// With the thread that it was opened through.
+    memory: Option<(Tracee, File)>,
     syscall_instruction: Option<RunAddress>,
 }
 
@@ -36,12 +39,41 @@ impl Space {
     }
 
     /// `/proc/PID/mem`, which writes even to read-only pages, by giving the process its own copy.
+    /// Since Linux 7.1, by default, it does so only while that very thread lives and is traced.
     pub(super) fn memory(&mut self, tracee: Tracee) -> io::Result<&File> {
-        let path = || format!("/proc/{}/mem", tracee.id());
+        self.memory.take_if(|(thread, _)| *thread != tracee);
+        let open = || {
+            File::options()
+                .read(true)
+                .write(true)
+                .open(format!("/proc/{}/mem", tracee.id()))
+        };
         match &mut self.memory {
-            Some(memory) => Ok(memory),
-            unopened => Ok(unopened.insert(File::options().read(true).write(true).open(path())?)),
+            Some((_, memory)) => Ok(memory),
+            unopened => Ok(&unopened.insert((tracee, open()?)).1),
         }
+    }
+
+    pub(super) fn has_code_in(&self, addresses: &Range<RunAddress>) -> bool {
+        let overlaps =
+            |it: &Region| it.addresses.start < addresses.end && addresses.start < it.addresses.end;
+        self.regions.0.iter().any(overlaps)
+    }
+
+    /// Whether a trap is missing, judging by a few places. Unmapped code has lost nothing.
+    pub(super) fn has_lost_traps(&mut self, tracee: Tracee, sites: &Sites) -> bool {
+        self.regions.0.clone().iter().any(|region| {
+            let offsets =
+                region.offset..region.offset + (region.addresses.end - region.addresses.start);
+            sites.some_unentered(offsets, PLACES_CHECKED).any(|site| {
+                let (address, mut byte) =
+                    (region.addresses.start + (site.offset - region.offset), [0]);
+                let read = self
+                    .memory(tracee)
+                    .and_then(|it| it.read_exact_at(&mut byte, address.0));
+                read.is_ok() && byte != [TRAP]
+            })
+        })
     }
 
     pub(super) fn read_words<const N: usize>(
@@ -197,4 +229,25 @@ fn patch(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+
+    use nix::unistd::gettid;
+
+    use super::*;
+
+    #[test]
+    fn memory_is_never_reached_through_a_thread_that_has_ended() {
+        let opened_by_this_thread = |space: &mut Space| {
+            let file = space.memory(Tracee::seized(gettid())).unwrap().as_raw_fd();
+            let path = std::fs::read_link(format!("/proc/self/fd/{file}")).unwrap();
+            assert_eq!(path.to_str().unwrap(), format!("/proc/{}/mem", gettid()));
+        };
+        let mut space = Space::default();
+        std::thread::scope(|scope| drop(scope.spawn(|| opened_by_this_thread(&mut space))));
+        opened_by_this_thread(&mut space);
+    }
 }

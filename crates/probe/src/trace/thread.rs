@@ -10,10 +10,11 @@ use address::RunAddress;
 use nix::libc;
 use nix::sys::ptrace::getsiginfo;
 
+use super::seccomp::Permitted;
 use super::sigtrap::{Repair, SIGSET_BYTES, TRAP_BIT};
 use super::sites::Sites;
 use super::space::Space;
-use super::waits::Wait;
+use super::waits::{self, Wait};
 use super::x86_64::{Action, Registers, Syscall, SyscallStop, TRAP, whole_pages};
 use crate::image::EVERYWHERE;
 use crate::procfs::Status;
@@ -27,6 +28,8 @@ pub(super) struct Process {
     pub action: Action,
     /// Its traps are out for good.
     pub cleared: bool,
+    /// By the filters that any of its threads has set.
+    pub permitted: Permitted,
 }
 
 pub(super) struct Thread {
@@ -115,15 +118,30 @@ impl Thread {
             space,
             action,
             cleared,
+            permitted,
             ..
         } = &mut *process.borrow_mut();
         if let Some(repair) = self.repair.take() {
             self.repair = repair.finish(tracee, space, *action)?;
             return Ok(());
         }
-        let Some(Syscall { number, arguments }) = self.call.take() else {
+        let Some(call @ Syscall { number, arguments }) = self.call.take() else {
             return Ok(());
         };
+        if result >= 0 {
+            *permitted = permitted.after(call, tracee, space);
+        }
+        if !permitted.restart {
+            waits::avoid_restart_syscall(tracee, result)?;
+        }
+        // One trap under a mask would take the program's handler away, and we could not put it back.
+        if !permitted.repair
+            && !*cleared
+            && ![Action::DEFAULT, Action::IGNORE].contains(&action.handler)
+        {
+            space.clear(tracee, sites)?;
+            (*cleared, sites.lost) = (true, true);
+        }
         if let Some(wait) = self.wait.take() {
             self.wait = wait.exit(tracee, result)?;
         }
@@ -146,6 +164,17 @@ impl Thread {
                 space.plant(tracee, sites, &mapped)?;
             }
             libc::SYS_mprotect | libc::SYS_pkey_mprotect if makes_code => {
+                space.plant(tracee, sites, &pages(arguments[0]))?;
+            }
+            // The kernel has dropped the private pages that held our traps.
+            libc::SYS_madvise
+                if matches!(
+                    arguments[2] as c_int,
+                    libc::MADV_DONTNEED | libc::MADV_DONTNEED_LOCKED
+                ) && !*cleared
+                    && space.has_code_in(&pages(arguments[0])) =>
+            {
+                sites.lost = true;
                 space.plant(tracee, sites, &pages(arguments[0]))?;
             }
             libc::SYS_munmap => space.forget(&pages(arguments[0])),
@@ -223,7 +252,8 @@ impl Thread {
             return registers.store(self.tracee);
         }
         let mask = self.tracee.signal_mask()? | if self.trap_blocked { TRAP_BIT } else { 0 };
-        if handler != Action::DEFAULT {
+        // Without a repair, we go on ignoring the signal on the program's behalf.
+        if handler != Action::DEFAULT && self.process.borrow().permitted.repair {
             return self.begin_repair(registers, mask);
         }
         self.tracee.set_signal_mask(mask)?;
@@ -239,7 +269,8 @@ impl Thread {
     /// Readies the process for a SIGTRAP that is [`Trap::ForHandler`]. If another thread's trap
     /// has just reset the action, this thread repairs it first, and the signal comes round again.
     pub(super) fn prepare_handler(&mut self) -> io::Result<()> {
-        if Status::of(self.tracee.id())?.caught & TRAP_BIT == 0 {
+        let may_repair = self.process.borrow().permitted.repair;
+        if may_repair && Status::of(self.tracee.id())?.caught & TRAP_BIT == 0 {
             return self.begin_repair(Registers::of(self.tracee)?, self.tracee.signal_mask()?);
         }
         let action = &mut self.process.borrow_mut().action;

@@ -13,6 +13,7 @@ use nix::libc;
 
 use super::job::Suspension;
 use super::one_core::OneCore;
+use super::seccomp::Permitted;
 use super::sigtrap::TRAP_BIT;
 use super::sites::Sites;
 use super::space::Space;
@@ -130,7 +131,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn on_exit(&mut self, tracee: Tracee, event: Event) -> io::Result<()> {
-        self.threads.remove(&tracee);
+        if let Some(thread) = self.threads.remove(&tracee)
+            && event == Event::Exiting
+            && Rc::strong_count(&thread.process) == 1
+        {
+            let process = &mut *thread.process.borrow_mut();
+            self.sites.lost |= !process.cleared && process.space.has_lost_traps(tracee, self.sites);
+        }
         // A leader that exits before its threads lingers, and could no longer be detached.
         if event == Event::Exiting && tracee != self.first {
             return tracee.detach(0);
@@ -140,10 +147,15 @@ impl<'a> Tracer<'a> {
 
     /// Whichever thread called `exec`, it is now the leader and the only one.
     fn on_exec(&mut self, tracee: Tracee) -> io::Result<()> {
-        self.threads.remove(&tracee);
-        self.threads.remove(&tracee.named_by_event()?);
+        let former = [tracee, tracee.named_by_event()?].map(|it| self.threads.remove(&it));
         let status = Status::of(tracee.id())?;
         let mut process = new_process(&status);
+        if let Some(former) = former.iter().flatten().next().map(|it| it.process.borrow()) {
+            process.permitted = former.permitted;
+            if !former.permitted.repair {
+                process.action = Action::initial(former.action.handler == Action::IGNORE);
+            }
+        }
         process.cleared = self.leaving;
         if !self.leaving {
             process.space.plant(tracee, self.sites, &EVERYWHERE)?;
@@ -179,7 +191,8 @@ impl<'a> Tracer<'a> {
             if let Some(parent) = maker.or_else(|| with_id(status.parent)) {
                 let parent = parent.process.borrow();
                 process.space = parent.space.forked();
-                process.action = parent.action;
+                (process.action, process.permitted) = (parent.action, parent.permitted);
+                process.cleared = parent.cleared && !self.leaving;
             }
             Rc::new(RefCell::new(process))
         };
@@ -262,6 +275,7 @@ fn new_process(status: &Status) -> Process {
         space: Space::default(),
         action,
         cleared: false,
+        permitted: Permitted::ALL,
     }
 }
 

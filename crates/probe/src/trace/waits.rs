@@ -16,6 +16,17 @@ use super::x86_64::{Registers, Syscall, timespec};
 use crate::ptrace::Tracee;
 
 const ERESTARTNOHAND: i64 = 514;
+const ERESTART_RESTARTBLOCK: i64 = 516;
+
+/// Has an interrupted sleep start again as the call that it was, and so with its whole time.
+pub(super) fn avoid_restart_syscall(tracee: Tracee, result: i64) -> io::Result<()> {
+    if result != -ERESTART_RESTARTBLOCK {
+        return Ok(());
+    }
+    let mut registers = Registers::of(tracee)?;
+    registers.set_result(-ERESTARTNOHAND);
+    registers.store(tracee)
+}
 
 /// Which argument limits a wait, and in what form.
 #[derive(Clone, Copy)]

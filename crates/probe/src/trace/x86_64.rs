@@ -17,7 +17,7 @@ pub(super) const SYSCALL: [u8; 2] = [0x0f, 0x05];
 pub(super) const PAGE_BYTES: usize = 4096;
 /// The bytes below the stack pointer that a function may use without moving it.
 const RED_ZONE: u64 = 128;
-const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
+pub(super) const AUDIT_ARCH: u32 = 0xc000_003e;
 /// `orig_rax` of a thread that entered the kernel by an exception or an interrupt.
 const NO_SYSCALL: u64 = u64::MAX;
 
@@ -119,7 +119,7 @@ impl SyscallStop {
         let [header, _, _, value, arguments @ ..] = info;
         Ok(match (header as u8, (header >> 32) as u32) {
             (libc::PTRACE_SYSCALL_INFO_EXIT, _) => Self::Exit(value.cast_signed()),
-            (libc::PTRACE_SYSCALL_INFO_ENTRY, AUDIT_ARCH_X86_64) => Self::Entry(Syscall {
+            (libc::PTRACE_SYSCALL_INFO_ENTRY, AUDIT_ARCH) => Self::Entry(Syscall {
                 number: value.cast_signed(),
                 arguments,
             }),

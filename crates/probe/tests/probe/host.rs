@@ -146,10 +146,18 @@ fn a_container_gets_a_reason_and_wall_time() {
             assert!(!directory.join("ran").exists());
             let run = probe::measure(touch(), TIMEOUT).unwrap();
             assert!(run.status.success() && !run.wall.is_zero());
+            for (counter, reading) in run.counters {
+                assert_eq!(
+                    reading == Reading::Denied,
+                    counter.is_hardware(),
+                    "{counter:?}"
+                );
+            }
+            let run = probe::measure(PROCESSES.command("faults", directory), TIMEOUT).unwrap();
+            // Two processes touch 1,000 pages each, and start-up adds a few.
             assert!(
-                run.counters
-                    .iter()
-                    .all(|&(_, reading)| reading == Reading::Denied)
+                run.is_from_wait4 && matches!(run.counters[0].1, Reading::Exact(2000..2500)),
+                "{run:?}"
             );
         },
     );
@@ -277,4 +285,33 @@ fn our_death_leaves_no_process_with_traps() {
     }
     let (_, child) = signalled("our_death_leaves_no_process_with_traps", Signal::SIGKILL);
     eventually("the child's death", || !is_alive(child));
+}
+
+#[test]
+fn time_spent_suspended_is_no_time_out() {
+    let directory = directory();
+    if directory.is_some() {
+        let timeout = std::time::Duration::from_millis(1500);
+        let script = format!("kill -STOP {}; true", std::process::id());
+        let entries = probe::trace_entries(
+            shell(&script),
+            &PROCESSES.path,
+            &[],
+            Mode::Supervised { timeout },
+        );
+        std::process::exit(if entries.is_ok() { 17 } else { 1 });
+    }
+    let directory = scratch();
+    let mut host = host(
+        "time_spent_suspended_is_no_time_out",
+        None,
+        directory.path(),
+    )
+    .spawn()
+    .unwrap();
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", host.id())).unwrap();
+    eventually("the host stops", || state().contains(") T "));
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    kill(Pid::from_raw(host.id().cast_signed()), Signal::SIGCONT).unwrap();
+    assert_eq!(host.wait().unwrap().code(), Some(17));
 }

@@ -62,7 +62,9 @@ fn counters_cover_threads_and_children() {
     );
     for (counter, reading) in run.counters {
         match (counter, probe::check_counter(counter)) {
-            (_, absent @ (Reading::Denied | Reading::Unsupported)) => assert_eq!(reading, absent),
+            (_, absent @ (Reading::Denied | Reading::Unsupported)) if counter.is_hardware() => {
+                assert_eq!(reading, absent);
+            }
             // Two processes touch 1,000 pages each, and start-up adds a few.
             (Counter::MinorFaults, _) => {
                 assert!(matches!(reading, Reading::Exact(2000..2500)), "{reading}")

@@ -62,3 +62,21 @@ fn only_a_handled_signal_interrupts_a_wait() {
 fn a_stopped_child_stays_stopped_until_it_is_continued() {
     assert_eq!(SIGNALS.entries("child_stops"), "a b");
 }
+
+#[test]
+fn no_seccomp_filter_is_provoked_and_lost_breakpoints_are_known() {
+    for (scenario, expected, has_lost) in [
+        ("ignores_confined", "a b", false),
+        ("handles_loosely_confined", "a b", false),
+        ("handles_confined", "a", true),
+        ("sleeps_confined", "a", false),
+        ("drops_code", "a b", true),
+        ("rewrites_code", "a", true),
+    ] {
+        assert_eq!(SIGNALS.entries(scenario), expected, "{scenario}");
+        let directory = scratch();
+        let command = SIGNALS.command(scenario, directory.path());
+        let entries = probe::trace_entries(command, &SIGNALS.path, &SIGNALS.offsets, SUPERVISED);
+        assert_eq!(entries.unwrap().lost_breakpoints, has_lost, "{scenario}");
+    }
+}

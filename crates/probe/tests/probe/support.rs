@@ -121,11 +121,18 @@ impl Fixture {
     }
 }
 
-/// `None` on a machine that cannot even count, where sampling must fail for that reason.
+/// `None` on a machine that cannot even count, where sampling must fail for that reason. In CI
+/// that fails the test.
 pub(crate) fn unless_denied<T>(result: Result<T, Error>) -> Option<T> {
     match (probe::check_counter(Counter::TaskClock), result) {
         (Reading::Denied, Err(Error::SamplingDenied))
-        | (Reading::Unsupported, Err(Error::SamplingUnsupported)) => None,
+        | (Reading::Unsupported, Err(Error::SamplingUnsupported)) => {
+            assert!(
+                std::env::var_os("CI").is_none(),
+                "CI needs perf_event; see `layoutlab doctor`"
+            );
+            None
+        }
         (_, result) => Some(result.unwrap()),
     }
 }
