@@ -55,10 +55,10 @@ jobs:
         run: |
           # On the runner's own disk, so that cold starts are cold.
           export LAYOUTLAB_CACHE=$RUNNER_TEMP/cache
-          for side in old new; do
-            chmod +x "layoutlab-$side/layoutlab"
-            "layoutlab-$side/layoutlab" eval "$DATASET" --quick --fresh --out "results/$side/$DATASET"
-          done
+          chmod +x layoutlab-*/layoutlab
+          layoutlab-old/layoutlab eval "$DATASET" --quick --fresh --out "results/old/$DATASET"
+          layoutlab-new/layoutlab eval "$DATASET" --quick --fresh --out "results/new/$DATASET" \
+            --against "results/old/$DATASET"
       - uses: actions/upload-artifact@v4
         with:
           name: results-${{ matrix.dataset }}
@@ -82,4 +82,4 @@ jobs:
         with:
           name: report
           path: report
-      - run: ./layoutlab compare old new | tee "$GITHUB_STEP_SUMMARY"
+      - run: ./layoutlab compare --strict old new | tee "$GITHUB_STEP_SUMMARY"

@@ -86,27 +86,43 @@ catalogue! { Metric:
         when_retrained: Retrained::Exempt,
     };
 
-    /// Misses of the instruction TLB, as the processor counts them.
-    ITLB_MISSES = Metric {
+    /// Misses in a model of the first level of the instruction TLB. Most of them hit the second.
+    ITLB_SIMULATED = Metric {
         name: "itlb_misses",
         unit: "count",
-        source: Source::Hardware,
+        source: Source::Simulated,
         higher_is_better: false,
-        label: "i-TLB misses",
+        label: "L1 i-TLB misses",
         in_headline: true,
         has_baseline: true,
         decides: Some((Aim::SteadyStateSpeed, 3)),
         least_gain: 10_000.0,
         trade_off_axis: Some(TradeOffAxis::SteadyState),
+        jitter: Jitter::BetweenExecutions,
+        when_retrained: Retrained::Exempt,
+    };
+
+    /// Instruction fetches that missed every level of the TLB, as the processor counts them.
+    ITLB_WALKS = Metric {
+        name: "itlb_walks",
+        unit: "count",
+        source: Source::Hardware,
+        higher_is_better: false,
+        label: "i-TLB walks",
+        in_headline: true,
+        has_baseline: true,
+        decides: Some((Aim::SteadyStateSpeed, 4)),
+        least_gain: 2_000.0,
+        trade_off_axis: None,
         jitter: Jitter::Rounding,
         when_retrained: Retrained::Exempt,
     };
 
-    /// The same misses in a simulation.
-    ITLB_SIMULATED = Metric {
+    /// The same walks in a simulation.
+    ITLB_WALKS_SIMULATED = Metric {
         source: Source::Simulated,
         jitter: Jitter::BetweenExecutions,
-        ..Metric::ITLB_MISSES
+        ..Metric::ITLB_WALKS
     };
 
     /// The area under the curve of pages touched, as a trace enters its functions.

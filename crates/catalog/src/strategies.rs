@@ -11,6 +11,8 @@ const STARTUP: &[Metric] = &[
     Metric::WALL_COLD,
 ];
 
+const ITLB: &[Metric] = &[Metric::ITLB_SIMULATED, Metric::ITLB_WALKS];
+
 catalogue! { Strategy:
     /// The baseline: the build's link with no order.
     INPUT = Strategy {
@@ -149,7 +151,7 @@ catalogue! { Strategy:
         trade_off_point: TradeOffPoint::Near,
         contests: &[Contest {
             rival: &Strategy::LLD_CDSORT,
-            metrics: &[Metric::ITLB_MISSES],
+            metrics: ITLB,
         }],
     };
 
@@ -165,7 +167,8 @@ catalogue! { Strategy:
         contests: &[
             Contest { rival: &Strategy::FIRST_TOUCH, metrics: STARTUP },
             Contest { rival: &Strategy::LLD_BP_STARTUP, metrics: STARTUP },
-            Contest { rival: &Strategy::LLD_CDSORT, metrics: &[Metric::ITLB_MISSES] },
+            Contest { rival: &Strategy::FIRST_TOUCH, metrics: ITLB },
+            Contest { rival: &Strategy::LLD_CDSORT, metrics: ITLB },
         ],
     };
 

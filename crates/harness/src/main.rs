@@ -29,7 +29,11 @@ use terminal::output;
 
 const ERROR_STATUS: u8 = 2;
 
+/// For each stream of a program that we run.
+const MOST_CAPTURED_BYTES: u64 = 256 << 20;
+
 fn main() -> ExitCode {
+    probe::limit_captured_output(MOST_CAPTURED_BYTES);
     match cli::Cli::parse().run() {
         Ok(status) => status,
         Err(_) if probe::interrupted() => {

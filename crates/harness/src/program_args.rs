@@ -1,7 +1,7 @@
 //! The program that `eval` and `optimize` work on: a name, a manifest, or a build and its runs.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -38,6 +38,9 @@ struct OwnProgram {
     /// Arguments of a run to score on; may be repeated
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     test: Vec<String>,
+    /// A file that runs write, and that must come out alike; it is expected of the runs that name it, or else of all; may be repeated
+    #[arg(long, value_name = "FILE")]
+    writes: Vec<PathBuf>,
     /// Put no breakpoint in functions whose symbol matches; may be repeated
     #[arg(long, value_name = "GLOB")]
     skip: Vec<String>,
@@ -81,7 +84,15 @@ impl OwnProgram {
             };
             lines.iter().enumerate().map(workload).collect()
         };
-        let (train, test) = (workloads(&self.run, "run")?, workloads(&self.test, "test")?);
+        let (mut train, mut test) = (workloads(&self.run, "run")?, workloads(&self.test, "test")?);
+        for file in &self.writes {
+            let is_named = train.iter().chain(&test).any(|it| names(it, file));
+            let writers = train
+                .iter_mut()
+                .chain(&mut test)
+                .filter(|it| !is_named || names(it, file));
+            writers.for_each(|workload| workload.outputs.push(file.clone()));
+        }
         if let Some(seen) = test
             .iter()
             .find(|test| train.iter().any(|train| train.args == test.args))
@@ -103,4 +114,19 @@ impl OwnProgram {
             checks: Vec::new(),
         })
     }
+}
+
+/// As an argument of its own, or as the value in `--output=FILE` or `-oFILE`.
+fn names(workload: &Workload, file: &Path) -> bool {
+    let is_it = |text: &str| workload.folder.join(text) == workload.folder.join(file);
+    workload
+        .args
+        .iter()
+        .filter_map(|it| it.to_str())
+        .any(|word| {
+            let attached = word.strip_prefix('-').and_then(|it| it.get(1..));
+            is_it(word)
+                || attached.is_some_and(is_it)
+                || word.split_once('=').is_some_and(|(_, it)| is_it(it))
+        })
 }

@@ -1,14 +1,15 @@
 //! Whole-or-nothing writes, digests, and the cache folder.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, TryLockError};
 use std::hash::Hash;
 use std::io::{self, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::scratch;
 
 /// Replaces the file at `path` in one step. A device or a pipe is written to instead.
 pub fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -36,8 +37,22 @@ pub fn check_output<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a PathBu
             path.display()
         );
     }
-    draft_for(path).with_context(|| format!("cannot write {}", path.display()))?;
+    let draft = draft_for(path).with_context(|| format!("cannot write {}", path.display()))?;
+    draft.inspect(|(_, target)| scratch::tidy(&target.with_file_name("")));
     Ok(())
+}
+
+/// Creates a folder for results, which no other layoutlab can claim until the lock is dropped.
+pub fn claim_folder(path: &Path) -> Result<File> {
+    create_folder(path)?;
+    let lock = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        bail!(
+            "another layoutlab is writing in {}; wait until it ends, or choose another --out",
+            path.display()
+        );
+    }
+    Ok(lock)
 }
 
 /// An empty file beside the one that `path` leads to, and that file's path.
@@ -49,10 +64,16 @@ fn draft_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         Err(_) => std::path::absolute(path)?,
     };
     let folder = target.parent().unwrap_or(&target).canonicalize()?;
-    let draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
-    Ok(Some((draft, target)))
+    Ok(Some((scratch::file_inside(&folder)?, target)))
+}
+
+/// Replaces `to` in one step. Neither file may be written to afterwards.
+pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
+    let folder = scratch::ScratchFolder::inside(&to.with_file_name(""))?;
+    let draft = folder.path().join("file");
+    let made = fs::hard_link(from, &draft).or_else(|_| fs::copy(from, &draft).map(drop));
+    (made.and_then(|()| fs::rename(&draft, to)))
+        .with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

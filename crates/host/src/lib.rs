@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`files`] | whole-or-nothing writes, digests, the cache folder |
 //! | [`Replacement`], [`LastWill`] | changing the user's files so that no failure or kill harms them |
+//! | [`scratch`] | temporary files, and tidying those that a killed run left |
 //! | [`Steps`] | finished work, kept for a rerun |
 //! | [`tools`] | finding and running other people's programs |
 //! | [`text`] | errors and names as text that is safe to print |
@@ -16,6 +17,7 @@
 pub mod files;
 mod last_will;
 mod replacement;
+pub mod scratch;
 mod steps;
 pub mod text;
 pub mod tools;

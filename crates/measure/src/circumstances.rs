@@ -3,13 +3,16 @@
 use std::fs;
 use std::time::{Duration, SystemTime};
 
-use host::tools;
+use host::{Watcher, tools};
 use pipeline::valgrind::Valgrind;
 use pipeline::{Baseline, Layout};
 use programs::Program;
 use report::{Check, Machine, RunInfo};
 
 use crate::sheet::Sheet;
+
+pub const UNKNOWN_READ_AHEAD: &str =
+    "The read-ahead of the cache folder is unknown, as on btrfs and overlayfs";
 
 impl Sheet {
     /// A sheet for the layouts of one program, made with these tools from this seed.
@@ -34,8 +37,14 @@ impl Sheet {
 
     /// Records what the layouts were made from, and the checks that all but the first, `input`, passed.
     pub fn describe_layouts(&self, layouts: &[Layout], passed: &[String]) {
+        let read_ahead_bytes = probe::read_ahead_bytes(layouts[0].path());
+        if read_ahead_bytes.is_none() {
+            self.note(&format!(
+                "{UNKNOWN_READ_AHEAD}, so cold figures may not hold elsewhere."
+            ));
+        }
         let info = &mut *self.info();
-        info.read_ahead_bytes = probe::read_ahead_bytes(layouts[0].path());
+        info.read_ahead_bytes = read_ahead_bytes;
         for layout in &layouts[1..] {
             let mut check = Check::default();
             check.strategy = layout.name.clone();

@@ -19,6 +19,6 @@ pub mod simulation;
 mod sizes;
 pub mod timing;
 
-pub use circumstances::this_run;
+pub use circumstances::{UNKNOWN_READ_AHEAD, this_run};
 pub use sheet::{INFO, Place, ROWS, Sheet};
 pub use sizes::compressed_sizes;

@@ -85,7 +85,7 @@ impl Sheet {
 
     /// Replaces the folder's two files, if all the rows are valid.
     pub fn save_whole(&self, folder: &Path) -> Result<()> {
-        let draft = tempfile::tempdir_in(folder)?;
+        let draft = host::scratch::ScratchFolder::inside(folder)?;
         let path = draft.path().join(ROWS);
         let mut writer = RowWriter::append_to(&path)?;
         (self.rows().added.iter()).try_for_each(|row| writer.write(row))?;

@@ -34,7 +34,7 @@ fn layouts(app: &TwoImages, strategies: &[Strategy]) -> Vec<Layout> {
 fn agreed(app: &TwoImages, workload: Workload, layouts: &[Layout]) -> Vec<Vec<u64>> {
     let simulate = |may_replay| {
         let simulator = Simulator {
-            caches: &[Cache::Itlb, Cache::L1i],
+            caches: &[Cache::Itlb, Cache::SecondLevelTlb, Cache::L1i],
             may_replay,
             parallel: true,
             valgrind: &Valgrind::if_installed(),
@@ -52,7 +52,7 @@ fn agreed(app: &TwoImages, workload: Workload, layouts: &[Layout]) -> Vec<Vec<u6
         misses.remove(0)
     };
     let (replayed, expected) = (simulate(true), simulate(false));
-    assert_eq!(replayed.concat().len(), 2 * layouts.len());
+    assert_eq!(replayed.concat().len(), 3 * layouts.len());
     for (ours, theirs) in replayed.concat().into_iter().zip(expected.concat()) {
         assert!(
             ours.abs_diff(theirs) * 100 <= theirs,

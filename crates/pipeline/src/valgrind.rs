@@ -2,15 +2,17 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use binary::Binary;
+use bstr::ByteSlice;
+use host::scratch::ScratchFolder;
 use host::{files, tools};
 use probe::Mode;
 use programs::Workload;
-use tempfile::TempDir;
 
 /// How many times a workload's time limit a run under valgrind may take.
 const SLOWDOWN: u32 = 100;
@@ -41,7 +43,7 @@ pub fn find() -> Result<PathBuf> {
 
 /// One run under one of valgrind's tools, and the folder that takes a file from each process.
 pub struct Session {
-    folder: TempDir,
+    folder: ScratchFolder,
     /// The words to put before the program's own.
     pub launcher: Vec<OsString>,
 }
@@ -50,8 +52,11 @@ impl Session {
     /// `output_option` is the tool's option for its output file, if it writes one.
     pub fn new(options: &[&str], output_option: Option<&str>) -> Result<Self> {
         let valgrind = find()?;
-        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
-        let template = folder.path().to_string_lossy().replace('%', "%%");
+        let folder = ScratchFolder::new()?;
+        let template = folder.path().as_os_str().as_bytes().replace("%", "%%");
+        let file_option = |option: &str, name: &str| {
+            OsString::from_vec([option.as_bytes(), b"=", &template, b"/", name.as_bytes()].concat())
+        };
         let mut launcher = vec![valgrind.into_os_string()];
         let shared = [
             "--command-line-only=yes",
@@ -60,8 +65,8 @@ impl Session {
             "--vgdb=no",
         ];
         launcher.extend(options.iter().chain(&shared).map(Into::into));
-        launcher.extend(output_option.map(|option| format!("{option}={template}/out.%p").into()));
-        launcher.push(format!("--log-file={template}/log.%p").into());
+        launcher.extend(output_option.map(|option| file_option(option, "out.%p")));
+        launcher.push(file_option("--log-file", "log.%p"));
         Ok(Self { folder, launcher })
     }
 
@@ -72,7 +77,7 @@ impl Session {
         let was_refused = self
             .files("log.")?
             .iter()
-            .filter_map(|log| fs::read_to_string(log).ok())
+            .filter_map(|log| Some(String::from_utf8_lossy(&fs::read(log).ok()?).into_owned()))
             .any(|log| {
                 log.contains("debuginfo reader") && log.contains(&format!("\"{}\"", path.display()))
             });

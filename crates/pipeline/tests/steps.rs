@@ -39,6 +39,7 @@ fn check(app: &TwoImages, layout: Layout) -> anyhow::Result<Vec<String>> {
         &Unwatched,
     )
     .check(&[layout])
+    .map(|checked| checked.passed)
 }
 
 #[test]
@@ -112,6 +113,8 @@ fn a_listed_order_needs_no_recording_and_a_second_capture_finds_the_first() {
             .unwrap()
     };
     let before = date();
+    // As a build that is up to date does, this links nothing.
+    app.program.build.command = "true".into();
     let again = pipeline::capture(&mut app.program, &app.steps, &Unwatched).unwrap();
     assert_eq!(
         (&again.input.digest, date()),

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use catalog::{Metric, Source};
+
 use crate::files::read::read_sheet;
 use crate::files::row::first_duplicate;
 use crate::files::{INFO, ROWS};
@@ -146,7 +148,14 @@ impl Folder {
             true => path.to_owned(),
             false => path.join(ROWS),
         };
-        let sheet = read_sheet(&results)?;
+        let mut sheet = read_sheet(&results)?;
+        // The hardware's count used to be stored under the name of the simulated first level.
+        let is_walks = |row: &&mut Row| {
+            row.source == Source::Hardware && row.metric == Metric::ITLB_SIMULATED.name
+        };
+        for row in sheet.rows.iter_mut().filter(is_walks) {
+            row.metric = Metric::ITLB_WALKS.name.into();
+        }
         if sheet.rows.is_empty() {
             return Err(Error::file(
                 &results,

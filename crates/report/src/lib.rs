@@ -58,11 +58,11 @@ mod report;
 mod strategy;
 
 pub use catalog::Source;
-pub use compare::{Comparison, Thresholds};
+pub use compare::{Comparison, Thresholds, Verdict};
 pub use error::Error;
 pub use files::read::read_rows;
 pub use files::row::{Role, Row};
-pub use files::run_info::{Check, Footprint, Machine, RunInfo};
+pub use files::run_info::{Against, Check, Footprint, Machine, PairedTimings, RunInfo};
 pub use files::write::RowWriter;
 pub use folders::find_results;
 pub use report::{Pick, Report};
@@ -70,6 +70,7 @@ pub use report::{Pick, Report};
 // What `layoutlab table` and `layoutlab report` draw their pages with. It may change in any release.
 #[doc(hidden)]
 pub use {
+    compare::is_precise,
     files::formula::guard as guard_formula,
     history::History,
     index::Index,

@@ -31,11 +31,12 @@ pub(super) struct Lab {
     pub programs: Vec<PathBuf>,
     pub sheet: Sheet,
     steps: Steps,
+    _lock: std::fs::File,
 }
 
 impl Lab {
     pub(super) fn open(table: &str, folder: &Path, settings: &Settings) -> Result<Self> {
-        files::create_folder(folder)?;
+        let _lock = files::claim_folder(folder)?;
         files::check_output(&folder.join(ROWS), [])?;
         ensure!(
             !folder.join(ROWS).exists()
@@ -48,6 +49,7 @@ impl Lab {
         let mut info = measure::this_run();
         info.table = table.into();
         let lab = Self {
+            _lock,
             quick: settings.quick,
             fresh: settings.fresh,
             programs: settings.programs.clone(),

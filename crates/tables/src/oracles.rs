@@ -30,7 +30,7 @@ pub(super) fn build(name: &str) -> Result<PathBuf> {
     let _progress = Terminal.begin(&format!("Compiling the oracle {name}"), 1);
     files::create_folder(&folder)?;
     // Built aside and renamed, so that nobody runs half a file.
-    let aside = tempfile::tempdir_in(&folder)?;
+    let aside = host::scratch::ScratchFolder::inside(&folder)?;
     files::write_whole(&aside.path().join(source.path()), source.contents())?;
     let mut compile = Command::new("clang++-22");
     compile

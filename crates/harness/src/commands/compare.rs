@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use report::{Comparison, Thresholds};
+use report::{Comparison, Thresholds, Verdict};
 use terminal::output;
 
 /// Check new results against old ones, and print a Markdown summary for a pull request
@@ -14,18 +14,21 @@ Examples:
   layoutlab compare main-results branch-results
   layoutlab compare --threshold 0.5 --json old new
 
-Exit status 1 means that a metric regressed or vanished. A measured value regresses only when
-its whole interval is past the threshold.")]
+Exit status 1 means that a metric regressed or vanished. Times are judged best if NEW_DIR
+was made with `eval --against OLD_DIR`.")]
 pub(crate) struct Args {
     /// How much worse a computed or simulated value may get
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = Thresholds::default().deterministic * 100.0)]
     threshold: f64,
-    /// The same for faults, memory, and an order's time over that of `input`
+    /// The same for faults, memory, and a time over that of `input` or of the old binary
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = Thresholds::default().noisy * 100.0)]
     noisy_threshold: f64,
     /// The same for other timings, beyond the drift of the machine that `eval` measured
     #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = Thresholds::default().drifting * 100.0)]
     drift_threshold: f64,
+    /// Exit with status 1 also if the times are too noisy to judge
+    #[arg(long)]
+    strict: bool,
     /// Print JSON, with every measurement
     #[arg(long)]
     json: bool,
@@ -53,5 +56,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         true => comparison.json(),
         false => comparison.markdown(),
     })?;
-    Ok(ExitCode::from(u8::from(!comparison.passed())))
+    let is_unproven = args.strict && comparison.verdict() == Verdict::TooNoisy;
+    Ok(ExitCode::from(u8::from(
+        !comparison.passed() || is_unproven,
+    )))
 }

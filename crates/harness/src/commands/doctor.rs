@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use host::{files, tools};
 use pipeline::relink::Bolt;
 use pipeline::valgrind;
@@ -61,11 +61,7 @@ fn finding(kind: &'static str, name: &str, found: Result<String>) -> Finding {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let mut findings = tools_and_libraries();
-    findings.extend(
-        Counter::ALL
-            .iter()
-            .map(|&counter| finding("counter", counter.name(), counts(counter))),
-    );
+    findings.extend(counters()?);
     let ptrace = probe::check_ptrace()
         .map(|()| "allowed".into())
         .map_err(Into::into);
@@ -73,6 +69,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         finding("permission", "ptrace", ptrace),
         finding("permission", "sampling", sampling()),
         finding("permission", "cold starts", eviction()),
+        finding("disk", "read-ahead", read_ahead()),
     ]);
     if args.json {
         return output::json(&findings);
@@ -134,14 +131,23 @@ fn tools_and_libraries() -> Vec<Finding> {
     findings
 }
 
-fn counts(counter: Counter) -> Result<String> {
-    match probe::check_counter(counter) {
-        Reading::Exact(_) => Ok("counted by perf_event".into()),
-        inexact if counter == Counter::ItlbMisses => {
-            anyhow::bail!("{inexact}; simulated with valgrind instead")
-        }
-        inexact => anyhow::bail!("{inexact}"),
-    }
+/// Only a real run shows whether a counter counts.
+fn counters() -> Result<Vec<Finding>> {
+    let run = probe::measure(tools::shell(":"), tools::GENEROUS_TIMEOUT)?;
+    let describe = |(counter, reading): (Counter, Reading)| {
+        let found = match reading {
+            Reading::Exact(_) if run.is_from_wait4 && !counter.is_hardware() => {
+                Ok("taken from wait4, since perf_event cannot be used".into())
+            }
+            Reading::Exact(_) => Ok("counted by perf_event".into()),
+            _ if counter == Counter::ItlbMisses => {
+                Err(anyhow!("{reading}; valgrind simulates it either way"))
+            }
+            _ => Err(anyhow!("{reading}")),
+        };
+        finding("counter", measure::timing::metric_of(counter).name, found)
+    };
+    Ok(run.counters.iter().copied().map(describe).collect())
 }
 
 fn sampling() -> Result<String> {
@@ -151,15 +157,15 @@ fn sampling() -> Result<String> {
 
 fn eviction() -> Result<String> {
     let cache = files::cache_folder()?;
-    let mut sample = tempfile::NamedTempFile::new_in(&cache)
+    let mut sample = host::scratch::file_inside(&cache)
         .context("set LAYOUTLAB_CACHE to a folder that you can write")?;
     sample.write_all(&[1; 1 << 16])?;
     probe::evict(sample.path()).context("set LAYOUTLAB_CACHE to a folder on a disk")?;
-    let read_ahead = probe::read_ahead_bytes(sample.path())
-        .map(|bytes| format!("; read-ahead is {} KiB", bytes >> 10));
-    Ok(format!(
-        "files in {} can be evicted{}",
-        cache.display(),
-        read_ahead.unwrap_or_default()
-    ))
+    Ok(format!("files in {} can be evicted", cache.display()))
+}
+
+fn read_ahead() -> Result<String> {
+    let bytes =
+        probe::read_ahead_bytes(&files::cache_folder()?).context(measure::UNKNOWN_READ_AHEAD)?;
+    Ok(format!("{} KiB", bytes >> 10))
 }

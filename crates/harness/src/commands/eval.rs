@@ -61,6 +61,12 @@ pub(crate) struct Args {
     /// Also try the profiles in an older build's output folder; may be repeated
     #[arg(long, value_name = "DIR")]
     stale: Vec<PathBuf>,
+    /// Time the binaries of an older evaluation in the same rounds as these, for `compare`
+    #[arg(long, value_name = "OLD_DIR", conflicts_with = "trainings")]
+    against: Option<PathBuf>,
+    /// Do all so many times, each from new profiles, for a program whose profiles vary by chance
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
+    trainings: u32,
     /// Also compare with BOLT, reordering functions only
     #[arg(long, conflicts_with = "no_valgrind")]
     bolt: bool,
@@ -101,6 +107,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
         json: args.json,
         tables: args.tables,
         stale: args.stale,
+        against: args.against,
+        trainings: args.trainings,
         calls: args.calls.map(Into::into),
         rate: args.rate.into(),
         valgrind: match args.no_valgrind {

@@ -9,6 +9,7 @@ use host::files;
 use profile::{ImportFormat, Profile};
 
 use crate::options::one_of;
+use crate::outputs::file::{Kind, Overwriting};
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -49,12 +50,15 @@ pub(crate) struct Args {
     /// The profile to write
     #[arg(short, long, value_name = "PROFILE")]
     output: PathBuf,
+    #[command(flatten)]
+    overwriting: Overwriting,
     /// The other tool's profile
     file: PathBuf,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    files::check_output(&args.output, [&args.file, &args.binary])?;
+    args.overwriting
+        .check(&args.output, Kind::Profile, [&args.file, &args.binary])?;
     let binary = Binary::open(&args.binary)?;
     let runs = match args.from {
         Source::Text(format) => {
@@ -63,6 +67,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
                 &imported.unknown,
                 &format!("left out because {} lacks them", args.binary.display()),
             );
+            if let Some(lost) = imported.lost.filter(|&lost| lost > 0.0) {
+                let percent = (lost * 1000.0).ceil() / 10.0;
+                terminal::output::note(format!("those names have {percent}% of the file's counts"));
+            }
             imported.runs
         }
         Source::Perf => {

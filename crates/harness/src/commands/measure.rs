@@ -12,7 +12,7 @@ use host::text::describe;
 use host::{Watcher, files};
 use measure::Sheet;
 use measure::simulation::{Cache, cachegrind};
-use measure::timing::{self, Cold, Contender, Rounds};
+use measure::timing::{Cold, Contender, Rounds};
 use pipeline::check::{Behaviour, Subject};
 use programs::{DEFAULT_TIMEOUT_SECONDS, Workload};
 use report::Report;
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// The exit status with which every run ends
     #[arg(long, value_name = "N", default_value_t = 0)]
     status: u8,
-    /// Do not simulate the i-TLB where the machine has no counter for it
+    /// Do not simulate the i-TLB
     #[arg(long)]
     no_valgrind: bool,
     /// Seeds the interleaving
@@ -87,7 +87,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     // Among binaries of one file name, `report` takes the first in the file for the baseline.
     rounds.turns[..contenders.len()].sort_by_key(|&(_, index)| index != 0);
     rounds.measure(std::slice::from_ref(&workload), &sheet)?;
-    if !args.no_valgrind && !timing::has_itlb_counter() {
+    if !args.no_valgrind {
         simulate(&workload, &rounds, &sheet)?;
     }
 
@@ -153,10 +153,10 @@ fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> 
     for contender in &contenders[1..] {
         let seen = Behaviour::observe(workload, subject(contender))?;
         for comparison in expected.compare(&seen, workload, baseline, subject(contender))? {
-            if comparison.fails() {
+            if let Some(difference) = &comparison.difference {
                 let (label, first) = (&contender.name, &contenders[0].name);
                 output::message(format!(
-                    "warning: the {} of {label} differs from that of {first}",
+                    "warning: the {} of {label} differs from that of {first}: {difference}",
                     comparison.output
                 ));
             }
@@ -170,13 +170,18 @@ fn simulate(workload: &Workload, rounds: &Rounds, sheet: &Sheet) -> Result<()> {
     let title = "Simulating the i-TLB (--no-valgrind skips this)";
     let phase = sheet.begin(title, rounds.contenders.len());
     for Contender { name, files } in rounds.contenders {
-        match phase.step(name, || {
-            cachegrind::misses(Cache::Itlb, workload, &files[0])
-        }) {
-            Ok(misses) => {
-                let at = sheet.at(rounds.program, &workload.name, name);
-                (at.run(rounds.first_run)).add(Cache::Itlb.metric(), misses as f64);
-            }
+        let at = sheet
+            .at(rounds.program, &workload.name, name)
+            .run(rounds.first_run);
+        let add = |&level: &Cache| {
+            at.add(
+                level.metric(),
+                cachegrind::misses(level, workload, &files[0])? as f64,
+            );
+            Ok(())
+        };
+        match phase.step(name, || Cache::TLB_LEVELS.iter().try_for_each(add)) {
+            Ok(()) => {}
             Err(error) if probe::interrupted() => return Err(error),
             Err(error) => {
                 output::note(format!("no simulated i-TLB misses: {}", describe(&error)));

@@ -37,10 +37,10 @@ fn runs_on(binary: &Binary, path: &Path) -> Result<Vec<Run>> {
         "{profile} names no function of {binary}; record this program again"
     );
     if resolved.matched_bytes < resolved.total_bytes {
-        let share = resolved.matched_bytes as f64 / resolved.total_bytes as f64;
-        let percent = (share * 1000.0).floor() / 10.0;
+        let percent = (resolved.share() * 1000.0).floor() / 10.0;
         output::note(format!(
-            "{profile} is of another build; {percent}% of its code was found in {binary}"
+            "{profile} is of another build; {percent}% of it was found in {binary}, \
+             weighted by how much each function matters"
         ));
     }
     Ok(resolved.runs)

@@ -10,6 +10,7 @@ use pipeline::advice::shell_quoted;
 use terminal::output;
 
 use crate::options::one_of;
+use crate::outputs::file::{Kind, Overwriting};
 
 /// Write an order file for a linker, from profiles of this build or an older one
 #[derive(clap::Args)]
@@ -45,6 +46,8 @@ pub(crate) struct Args {
     /// The order file to write
     #[arg(short, long, value_name = "ORDER")]
     output: PathBuf,
+    #[command(flatten)]
+    overwriting: Overwriting,
     /// Profiles from `record` or `import`
     #[arg(value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
@@ -70,7 +73,11 @@ pub(crate) fn run(args: Args) -> Result<()> {
             args.strategy.name()
         );
     }
-    files::check_output(&args.output, args.profiles.iter().chain([&args.binary]))?;
+    args.overwriting.check(
+        &args.output,
+        Kind::Order,
+        args.profiles.iter().chain([&args.binary]),
+    )?;
     let binary = Binary::open(&args.binary)?;
     let runs = args
         .profiles
@@ -90,6 +97,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
             "--startup-weight has no effect without call counts; record without --calls none",
         );
     }
+    pipeline::advice::other_sections(&binary, &runs)
+        .into_iter()
+        .for_each(output::note);
     let order = layout::order(&binary, &runs, args.strategy, &options)?;
     let written = layout::write_order(&binary, &order, args.format);
     super::note_names(

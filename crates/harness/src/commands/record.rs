@@ -15,6 +15,7 @@ use profile::{Profile, Run};
 use terminal::Terminal;
 
 use crate::options::{Calls, Rate};
+use crate::outputs::file::{Kind, Overwriting};
 
 /// Run a program once, and save the order of its functions and the calls between them
 ///
@@ -29,6 +30,8 @@ pub(crate) struct Args {
     /// The profile to write
     #[arg(short, long, value_name = "PROFILE")]
     output: PathBuf,
+    #[command(flatten)]
+    overwriting: Overwriting,
     /// Where call counts come from
     #[arg(long, value_enum, default_value = "sampled", ignore_case = true)]
     calls: Calls,
@@ -59,7 +62,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     };
     let binary = Binary::open(&image)?;
     let skip = Skip::new(&args.skip)?;
-    files::check_output(&args.output, [&image])?;
+    args.overwriting
+        .check(&args.output, Kind::Profile, [&image])?;
 
     let (status, run) = match args.calls {
         Calls::Sampled | Calls::None => {

@@ -64,7 +64,14 @@ fn verdict(verification: &Verification, passed: bool, least: f64) -> String {
         listed, applied, ..
     } = verification;
     let percent = (verification.share() * 1000.0).floor() / 10.0;
-    let count = format!("{applied} of {listed} functions applied ({percent:.1}%)");
+    let harmless = verification.harmless();
+    let mut count = format!(
+        "{applied} of {} functions applied ({percent:.1}%)",
+        listed - harmless
+    );
+    if harmless > 0 {
+        count += &format!(", not counting {harmless} whose miss is harmless");
+    }
     match passed {
         true => format!("Passed: {count}"),
         false => format!("Failed: {count}, which is less than --min-applied {least}"),
@@ -74,10 +81,13 @@ fn verdict(verification: &Verification, passed: bool, least: f64) -> String {
 fn print_misses(verification: &Verification) -> Result<()> {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for miss in &verification.misses {
-        by_reason.entry(miss.reason).or_default().push(&miss.name);
+        by_reason
+            .entry((miss.reason, miss.remedy))
+            .or_default()
+            .push(&miss.name);
     }
-    for (reason, names) in by_reason {
-        let mut text = format!("{reason} ({}): {}\n", names.len(), reason.remedy());
+    for ((reason, remedy), names) in by_reason {
+        let mut text = format!("{reason} ({}): {remedy}\n", names.len());
         text.extend(
             names
                 .iter()

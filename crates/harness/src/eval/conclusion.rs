@@ -1,11 +1,13 @@
 //! The answer in at most ten lines, and the report behind it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use catalog::Strategy;
-use pipeline::advice::Advice;
+use pipeline::advice::{Advice, shell_quoted};
 use pipeline::{Layout, LinkerKind};
 use programs::Program;
-use report::Report;
+use report::{Comparison, Report, Thresholds, Verdict};
 use terminal::output;
 
 use super::layouts::{order_file, order_file_for};
@@ -18,6 +20,7 @@ pub(super) struct Handover {
     /// For each layout with an order, its name and how a build takes that order.
     instructions: Vec<(String, String)>,
     why_no_gain: String,
+    caveat: Option<&'static str>,
 }
 
 impl Handover {
@@ -25,6 +28,7 @@ impl Handover {
         advice: &Advice,
         linker: LinkerKind,
         why_no_gain: String,
+        caveat: Option<&'static str>,
         layouts: &[Layout],
         out: &OutputFolder,
     ) -> Self {
@@ -42,6 +46,7 @@ impl Handover {
         Self {
             instructions: layouts.iter().filter(is_usable).map(instruction).collect(),
             why_no_gain,
+            caveat,
         }
     }
 }
@@ -49,15 +54,30 @@ impl Handover {
 pub(super) fn present(
     program: &Program,
     handover: &Handover,
+    results: &[PathBuf],
     out: &OutputFolder,
     settings: &Settings,
 ) -> Result<()> {
-    let report = Report::load(std::slice::from_ref(&out.root))?;
+    let report = Report::load(results)?;
     write_pages(&report, &out.root)?;
     if settings.json || settings.tables {
         output::report(&report, settings.json)?;
     }
-    let text = answer(program, &report, handover, out);
+    let mut text = answer(program, &report, handover, out);
+    text.extend(handover.caveat.map(|caveat| format!("{caveat}\n")));
+    if let Some(old) = &settings.against {
+        let verdict = match Comparison::new(old, &out.root, Thresholds::default())?.verdict() {
+            Verdict::Regression => "a regression",
+            Verdict::NoRegression => "no regression",
+            _ => "too noisy to judge",
+        };
+        let folders = [old, &settings.out].map(|folder| folder.display().to_string());
+        text += &format!(
+            "Against {}: {verdict}; see layoutlab compare {}\n",
+            folders[0],
+            shell_quoted(&folders)
+        );
+    }
     match (settings.json, settings.tables) {
         (true, _) => output::message(text),
         (_, true) => output::data(format!("\n{text}"))?,

@@ -4,11 +4,13 @@
 //! |---|---|
 //! | [`settings`], [`contenders`] | what was asked; the layouts that this means |
 //! | [`stale`] | the profiles of older output folders |
+//! | [`against`] | times an older evaluation's binaries beside these |
 //! | [`layouts`] | makes each layout, and hands out its order |
 //! | [`scores`] | the figures that need no clock |
 //! | [`results`] | continues an earlier run, or keeps what this one replaces |
 //! | [`conclusion`] | the report, and the order to use |
 
+mod against;
 mod conclusion;
 mod contenders;
 mod layouts;
@@ -20,19 +22,20 @@ mod stale;
 use anyhow::Result;
 use catalog::Metric;
 use host::{Steps, Watcher};
-use measure::Sheet;
 use measure::simulation::{Cache, Simulator};
-use measure::timing::{self, Cold, Contender, Reference, Rounds};
+use measure::timing::{Cold, Contender, Reference, Rounds};
+use measure::{INFO, ROWS, Sheet};
 use pipeline::Layout;
 use pipeline::advice::Advice;
 use pipeline::check::Checker;
-use pipeline::record::{Counting, Recorder};
+use pipeline::record::Recorder;
 use pipeline::relink::Ingredients;
 use programs::{Inputs, Program};
 use report::Role;
 
 use crate::outputs::OutputFolder;
 use crate::outputs::profiles::Profiles;
+use against::Older;
 use conclusion::Handover;
 use contenders::Contenders;
 use scores::Traced;
@@ -41,34 +44,75 @@ pub(crate) use settings::Settings;
 
 pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()> {
     let contenders = Contenders::choose(settings)?;
-    let valgrind = &settings.valgrind;
-    let counting = Counting {
-        calls: settings.calls,
-        rate: settings.rate,
-        valgrind,
-    };
-    counting.check()?;
+    settings.counting().check()?;
     let out = OutputFolder::open(&settings.out)?;
+    let older = settings
+        .against
+        .as_ref()
+        .map(|folder| Older::open(folder, program, &out.root));
+    let older = older.transpose()?;
     let steps = program.open_steps(settings.fresh)?;
-    let sheet = Sheet::for_program(program, valgrind, settings.seed);
-    describe(settings, &contenders, &sheet);
+    if settings.trainings == 1 {
+        let handover = train_and_measure(program, 1, older, &contenders, &out, &steps, settings)?;
+        return conclusion::present(
+            program,
+            &handover,
+            std::slice::from_ref(&out.root),
+            &out,
+            settings,
+        );
+    }
+    // Or else `report` and `compare` would read these, and not look into the folders.
+    [ROWS, INFO]
+        .iter()
+        .try_for_each(|name| out.set_aside(&out.root.join(name)))?;
+    let (mut folders, mut handovers) = (Vec::new(), Vec::new());
+    for number in 1..=settings.trainings {
+        terminal::output::message(format!("Training {number} of {}", settings.trainings));
+        let own = OutputFolder::open(&out.root.join(format!("training-{number}")))?;
+        handovers.push(train_and_measure(
+            program,
+            number,
+            None,
+            &contenders,
+            &own,
+            &steps,
+            settings,
+        )?);
+        folders.push(own.root);
+    }
+    conclusion::present(program, &handovers[0], &folders, &out, settings)
+}
 
-    let baseline = pipeline::capture(program, &steps, &sheet)?;
+fn train_and_measure(
+    program: &mut Program,
+    training: u32,
+    older: Option<Older>,
+    contenders: &Contenders,
+    out: &OutputFolder,
+    steps: &Steps,
+    settings: &Settings,
+) -> Result<Handover> {
+    let (valgrind, counting) = (&settings.valgrind, settings.counting());
+    let sheet = Sheet::for_program(program, valgrind, settings.seed);
+    describe(settings, contenders, &sheet);
+
+    let baseline = pipeline::capture(program, steps, &sheet)?;
     sheet.describe_linkers(&baseline);
-    let inputs = Inputs::new(program, Some(&out.root))?;
-    let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet);
+    let inputs = Inputs::new(program, Some(&settings.out.canonicalize()?))?;
+    let checker = Checker::new(program, &baseline, &inputs, steps, &sheet);
     checker.check_input()?;
 
     let stale = stale::read(&contenders.stale, &baseline, &sheet)?;
-    let recorder = Recorder::new(program, &baseline, &inputs, &steps, &sheet);
+    let recorder = Recorder::new(program, &baseline, &inputs, steps, &sheet).for_training(training);
     let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?);
     sheet.info().calls = recorded.calls.name().into();
     let traced = Traced::list(program, &recorded.training.runs[0], &tests[0]);
     let (image, runs) = (baseline.main(), &recorded.training.runs[0]);
-    Profiles::of_runs(&image.binary, &program.train, runs).write(&out, Role::Train)?;
-    Profiles::of_runs(&image.binary, &program.test, &tests[0]).write(&out, Role::Test)?;
+    Profiles::of_runs(&image.binary, &program.train, runs).write(out, Role::Train)?;
+    Profiles::of_runs(&image.binary, &program.test, &tests[0]).write(out, Role::Test)?;
     let (advice, linker) = (Advice::new(image), image.linker().kind);
-    let stuck = advice.function_sections(runs);
+    let stuck = advice.stuck_code(runs);
     stuck.iter().for_each(|stuck| sheet.note(stuck));
 
     let ingredients = Ingredients {
@@ -79,32 +123,36 @@ pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()>
         bolt: settings.bolt.as_ref(),
     };
     let recipes = layouts::recipes(&ingredients, &contenders.strategies, &stale, &sheet)?;
-    let layouts = layouts::link_all(&baseline, &recipes, &checker, &steps, &sheet)?;
-    layouts::hand_out_orders(&layouts, linker, &out)?;
+    let layouts = layouts::link_all(&baseline, &recipes, &checker, steps, &sheet)?;
+    layouts::hand_out_orders(&layouts, linker, out)?;
     let why_no_gain = crate::answer::why_no_gain(&baseline, runs, stuck.is_some());
-    let handover = Handover::new(&advice, linker, why_no_gain, &layouts, &out);
-    sheet.describe_layouts(&layouts, &checker.check(&layouts[1..])?);
+    let checked = checker.check(&layouts[1..])?;
+    let handover = Handover::new(&advice, linker, why_no_gain, checked.caveat, &layouts, out);
+    sheet.describe_layouts(&layouts, &checked.passed);
+    let pairs = older
+        .map(|older| older.pair_with(&layouts, &baseline, steps))
+        .transpose()?;
 
-    results::open(&out, program, &inputs, &layouts, settings, &sheet)?;
-    scores::compute(program, image, &traced, &layouts, &steps, &sheet)?;
+    results::open(out, program, &inputs, &layouts, settings, &sheet)?;
+    against::keep_binaries(&layouts, &out.root)?;
+    scores::compute(program, image, &traced, &layouts, steps, &sheet)?;
     // Every measured run begins with a fork, which takes longer the more memory we hold.
     drop(recipes);
     drop((baseline, recorded, tests, stale));
-    time(program, &layouts, settings, &steps, &sheet)?;
-    if !timing::has_itlb_counter() {
-        let simulator = Simulator {
-            caches: &[Cache::Itlb],
-            may_replay: settings.may_replay,
-            parallel: program.parallel,
-            valgrind,
-            inputs: &inputs,
-            steps: &steps,
-            watcher: &sheet,
-        };
-        scores::simulate(program, &layouts, &simulator, &sheet)?;
-    }
+    time(program, &layouts, settings, steps, &sheet)?;
+    pairs.map_or(Ok(()), |pairs| pairs.time(program, settings, &sheet))?;
+    let simulator = Simulator {
+        caches: Cache::TLB_LEVELS,
+        may_replay: settings.may_replay,
+        parallel: program.parallel,
+        valgrind,
+        inputs: &inputs,
+        steps,
+        watcher: &sheet,
+    };
+    scores::simulate(program, &layouts, &simulator, &sheet)?;
     sheet.checkpoint()?;
-    conclusion::present(program, &handover, &out, settings)
+    Ok(handover)
 }
 
 fn describe(settings: &Settings, contenders: &Contenders, sheet: &Sheet) {

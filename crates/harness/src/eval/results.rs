@@ -65,6 +65,7 @@ fn take_over(out: &OutputFolder, earlier: RunInfo, info: &mut RunInfo) -> Result
             .into_iter()
             .filter(|(metric, _)| has_gap(metric)),
     );
-    info.reference_ms = earlier.reference_ms;
+    (info.reference_ms, info.against) = (earlier.reference_ms, earlier.against);
+    info.counts_from_wait4 = earlier.counts_from_wait4;
     Ok(rows)
 }

@@ -68,7 +68,8 @@ pub(super) fn compute(
             sheet.lacks(&names.each_ref().map(String::as_str), NO_SCORES);
             return Ok(Vec::new());
         }
-        let (gzip, zstd) = measure::compressed_sizes(layout, steps)?;
+        let first_alike = layouts.iter().find(|it| it.digest == layout.digest);
+        let (gzip, zstd) = measure::compressed_sizes(first_alike.unwrap_or(layout), steps)?;
         let whole = sheet
             .at(&program.name, "", &layout.name)
             .role(measured_role);
@@ -93,8 +94,19 @@ pub(super) fn compute(
         }
         Ok(footprints)
     };
-    let title = "Scoring pages and compression";
-    let footprints = <dyn Watcher>::each(sheet, title, true, layouts, score)?;
+    let is_first = |(at, layout): &(usize, &Layout)| {
+        layouts[..*at].iter().all(|it| it.digest != layout.digest)
+    };
+    let distinct = Vec::from_iter(
+        layouts
+            .iter()
+            .enumerate()
+            .filter(is_first)
+            .filter(|(_, it)| !it.is_rewritten),
+    );
+    let compress = |&(_, layout): &(usize, &Layout)| measure::compressed_sizes(layout, steps);
+    <dyn Watcher>::each(sheet, "Compressing", true, &distinct, compress)?;
+    let footprints = <dyn Watcher>::each(sheet, "Scoring pages", true, layouts, score)?;
     sheet.info().footprints = footprints.concat();
     sheet.checkpoint()
 }
@@ -133,7 +145,7 @@ fn page_map(binary: &Binary, touched: &[u64]) -> Vec<u8> {
     (0..bins).map(percentage).collect()
 }
 
-/// Stands in for the hardware's i-TLB counter, where there is none.
+/// Also beside a hardware counter, which sees only the second level.
 pub(super) fn simulate(
     program: &Program,
     layouts: &[Layout],
@@ -147,15 +159,13 @@ pub(super) fn simulate(
         Err(error) => {
             let names = Vec::from_iter(simulator.caches.iter().map(|cache| cache.metric().name));
             let why = describe(&error);
-            sheet.lacks(
-                &names,
-                &format!("there is no hardware counter, and no simulation: {why}"),
-            );
+            sheet.lacks(&names, &format!("there is no simulation: {why}"));
             return Ok(());
         }
     };
+    let models = Vec::from_iter(simulator.caches.iter().map(|cache| cache.description()));
+    sheet.remark(format!("{} {}", simulated.method(), models.join(" ")));
     for (index, cache) in simulator.caches.iter().enumerate() {
-        sheet.remark(format!("{} {}", simulated.method(), cache.description()));
         for (workload, misses) in workloads.iter().zip(&simulated.misses) {
             for (layout, misses) in layouts.iter().zip(misses) {
                 let at = sheet.at(&program.name, &workload.name, &layout.name);

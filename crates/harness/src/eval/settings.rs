@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pipeline::record::{Calls, Rate};
+use pipeline::record::{Calls, Counting, Rate};
 use pipeline::relink::Bolt;
 use pipeline::valgrind::Valgrind;
 
@@ -18,6 +18,10 @@ pub(crate) struct Settings {
     pub tables: bool,
     /// Output folders of older builds, whose profiles are tried on this one.
     pub stale: Vec<PathBuf>,
+    /// The output folder of an older build, whose binaries are timed beside these.
+    pub against: Option<PathBuf>,
+    /// How often all is done, each time from new profiles.
+    pub trainings: u32,
     /// `None` for the best that can be had.
     pub calls: Option<Calls>,
     pub rate: Rate,
@@ -26,4 +30,14 @@ pub(crate) struct Settings {
     pub may_replay: bool,
     /// Present if BOLT is to be a peer.
     pub bolt: Option<Bolt>,
+}
+
+impl Settings {
+    pub(super) fn counting(&self) -> Counting<'_> {
+        Counting {
+            calls: self.calls,
+            rate: self.rate,
+            valgrind: &self.valgrind,
+        }
+    }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use catalog::{Metric, Strategy};
 use host::Watcher;
 use measure::Sheet;
-use measure::timing::{Cold, Contender, Rounds, schedule};
+use measure::timing::{Cold, Contender, Rounds};
 use pipeline::Layout;
 use programs::{Program, Workload};
 use report::{Report, Role};
@@ -79,11 +79,7 @@ pub(super) fn take(
         ..Rounds::new(&program.name, &contenders, 0, seed, cold)
     };
     let phase = sheet.begin("Measuring", 1);
-    let mut run = |numbers: std::ops::Range<u32>| {
-        rounds.turns = schedule(numbers.end, contenders.len(), seed);
-        rounds.turns.retain(|(round, _)| numbers.contains(round));
-        rounds.measure_quietly(&workloads, sheet)
-    };
+    let mut run = |numbers| rounds.measure_some(numbers, seed, &workloads, sheet);
 
     let start = Instant::now();
     run(0..1)?;

@@ -60,7 +60,7 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     // Fresh profiles take the same way as saved ones, so that both give the same bytes.
     let found = profiles.resolve(&baseline.main().binary);
     require_found(found.share, settings)?;
-    let stuck = Advice::new(baseline.main()).function_sections(&found.runs);
+    let stuck = Advice::new(baseline.main()).stuck_code(&found.runs);
     let why_no_gain = match baseline.has_own_order() {
         true => "the build has an order already".into(),
         false => crate::answer::why_no_gain(&baseline, &found.runs, stuck.is_some()),
@@ -81,12 +81,12 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     drop(phase);
 
     let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet).against_the_build();
-    let passed = checker.check(std::slice::from_ref(&finished.layout))?;
+    let checked = checker.check(std::slice::from_ref(&finished.layout))?;
     let original = baseline.built.path().to_owned();
     // Every measured run begins with a fork, which takes longer the more memory we hold.
     drop(recipe);
     drop((baseline, training));
-    sheet.describe_layouts(&[built.clone(), finished.layout.clone()], &passed);
+    sheet.describe_layouts(&[built.clone(), finished.layout.clone()], &checked.passed);
     let measured = measurement::take(program, &built, &finished.layout, settings, &sheet)?;
 
     let goods = Goods {
@@ -97,11 +97,9 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
         plan: &plan,
     };
     let delivered = delivery::deliver(&goods, &measured, &out, settings, &sheet)?;
-    let has_workloads = program.workloads().next().is_some();
-    let passed = if has_workloads { passed } else { Vec::new() };
     Outcome {
         plan,
-        passed,
+        checked,
         measured,
         delivered,
         stuck,

@@ -36,8 +36,7 @@ pub(super) struct Plan {
 
 pub(super) struct Outcome {
     pub plan: Plan,
-    /// The checks of behaviour. None if there was nothing to run.
-    pub passed: Vec<String>,
+    pub checked: pipeline::check::Checked,
     pub measured: Measured,
     pub delivered: Delivered,
     /// What to say of code that could not move.
@@ -103,7 +102,7 @@ impl Outcome {
             "version": PLAN_VERSION,
             "files": self.delivered,
             "plan": self.plan,
-            "checks": self.passed,
+            "checks": self.checked.passed,
             "verdict": self.measured.verdict(),
             "caveats": caveats,
         }))
@@ -149,7 +148,7 @@ impl Outcome {
     }
 
     fn checks(&self) -> String {
-        match &self.passed[..] {
+        match &self.checked.passed[..] {
             [] => "Its behaviour was not checked, since there is no run to compare; give one with --test.".into(),
             passed => format!("Checked against the build's file: {}.", passed.join("; ")),
         }
@@ -192,6 +191,7 @@ impl Outcome {
                 "With another linker, it differs from the build's file in: {differences}."
             ));
         }
+        caveats.extend(self.checked.caveat.map(str::to_owned));
         caveats.extend(self.stuck.clone());
         let replaced = self.delivered.replaced.len();
         if replaced > 0 && replaced < self.delivered.written.len() {

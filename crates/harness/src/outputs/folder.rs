@@ -11,15 +11,20 @@ use terminal::output;
 pub(crate) struct OutputFolder {
     pub root: PathBuf,
     earlier: OnceLock<PathBuf>,
+    _lock: fs::File,
 }
 
 impl OutputFolder {
     pub(crate) fn open(root: &Path) -> Result<Self> {
-        files::create_folder(root)?;
+        let _lock = files::claim_folder(root)?;
+        for inner in ["orders", "profiles/train", "profiles/test"] {
+            host::scratch::tidy(&root.join(inner));
+        }
         files::check_output(&root.join(measure::ROWS), [])?;
         Ok(Self {
             root: root.canonicalize()?,
             earlier: OnceLock::new(),
+            _lock,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The output folder of `eval` and `optimize`: [`folder`] keeps what a run replaces, and
-//! [`profiles`] are saved there and read again.
+//! [`profiles`] are saved there and read again. [`mod@file`] guards the output of the single steps.
 
+pub(crate) mod file;
 mod folder;
 pub(crate) mod profiles;
 

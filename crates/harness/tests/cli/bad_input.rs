@@ -141,7 +141,7 @@ fn builds_that_fail_or_make_nothing_leave_the_binary_there() {
     let sandbox = Sandbox::with_app();
     sandbox.refuses(
         "layoutlab eval --build 'echo oops; exit 3' --binary app --run 8",
-        &["exit status: 3", "| oops"],
+        &["exit status: 3", "oops\n"],
     );
     sandbox.refuses(
         "layoutlab eval --build true --binary app --run 8",
@@ -170,7 +170,7 @@ fn missing_tools() {
         &format!("{bare} record --calls exact -o p -- ./app"),
         &["apt-get install valgrind"],
     );
-    sandbox.refuses(&format!("{bare} eval lua"), &["no lld", "LAYOUTLAB_LLD"]);
+    sandbox.refuses(&format!("{bare} eval lua"), &["lua needs make"]);
     sandbox.refuses(
         &format!("LAYOUTLAB_LLD=$(command -v ld.lld-22) {bare} eval clang-bootstrap"),
         &["needs clang-22"],

@@ -58,6 +58,38 @@ fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
 }
 
 #[test]
+fn against_times_both_versions_in_the_same_rounds() {
+    let sandbox = Sandbox::new();
+    // Sleeping takes as long on a busy machine as on an idle one.
+    let eval = |milliseconds: u32, more: &str| {
+        sandbox.write(
+            "app.c",
+            &format!("#include <unistd.h>\nint main() {{ return usleep({milliseconds}000); }}"),
+        );
+        format!(
+            "layoutlab eval --build 'cc app.c -o app' --binary app --run a --only input --calls none \
+             --no-valgrind --runs 3 {more}"
+        )
+    };
+    sandbox.run(&eval(20, "--test b --out old"));
+    let answer = sandbox.run(&eval(40, "--test c --test b --out new --against old"));
+    assert_contains(
+        &answer,
+        &["Against old: a regression; see layoutlab compare old new"],
+    );
+    let (summary, _) = sandbox.expect(1, "layoutlab compare old new");
+    assert_contains(
+        &summary,
+        &["| test2 b | input | warm run |", "in the same rounds"],
+    );
+    assert!(!summary.contains("anished"), "{summary}");
+
+    sandbox.refuses(&eval(40, "--out old --against old"), &["another --out"]);
+    sandbox.run("rm -r old/timed-binaries");
+    sandbox.refuses(&eval(40, "--against old"), &["has no binaries"]);
+}
+
+#[test]
 fn report_charts_the_evaluations_of_two_commits() {
     let sandbox = Sandbox::with_app();
     sandbox.run("git init -q");

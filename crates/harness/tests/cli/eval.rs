@@ -10,7 +10,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use report::{Role, RunInfo};
 
-use crate::support::{LINK, Sandbox, assert_contains, mean, values};
+use crate::support::{LINK, Sandbox, assert_contains, mean, require_sampling, values};
 
 /// Relinks `app` on every build, and has the tables that follow it as workloads.
 fn manifest(workloads: &str) -> String {
@@ -25,14 +25,15 @@ fn the_whole_pipeline_runs_on_lua() {
     let printed = sandbox.run("layoutlab eval lua --runs 3 --out out");
     assert_contains(
         &printed,
-        &["Gain:", "Order file:", "--symbol-ordering-file="],
+        &["cold start", "Order file:", "--symbol-ordering-file="],
     );
 
     let rows = sandbox.rows("out/results.csv");
     let strategies = "input input-copy random first-touch ph c3 cdsort bp-startup bp-compress \
                       hot joint joint@0 joint@1 \
                       lld-hfsort lld-cdsort lld-bp-startup lld-bp-compress";
-    let metrics = "wall_cold wall_warm resident_code itlb_misses startup_area text_gzip text_zstd";
+    let metrics =
+        "wall_cold wall_warm resident_code itlb_misses itlb_walks startup_area text_gzip text_zstd";
     let tests: Vec<_> = rows
         .into_iter()
         .filter(|row| row.role == Role::Test)
@@ -175,7 +176,7 @@ fn a_change_of_behaviour_stops_the_run_but_varying_output_does_not() {
     assert!(!sandbox.path("out/results.csv").exists());
     let (printed, messages) = sandbox.expect(0, &format!("{eval} --run pid"));
     assert_contains(&messages, &["varies from run to run"]);
-    assert_contains(&printed, &["training scores"]);
+    assert_contains(&printed, &["on 1 training run"]);
 }
 
 #[test]
@@ -211,7 +212,7 @@ fn output_files_are_compared_too() {
     let sandbox = Sandbox::with_app();
     let workload = "[[train]]\nname = 'a'\ndriver = '\"$LAYOUTLAB_BINARY\" layout > written'\noutputs = ['written']\n";
     sandbox.write("layoutlab.toml", &manifest(workload));
-    sandbox.refuses(EVAL, &["changes the written"]);
+    sandbox.refuses(EVAL, &["changes the file written"]);
 }
 
 #[test]
@@ -255,7 +256,7 @@ fn without_valgrind_or_llvm_it_says_what_is_missing() {
         .collect();
     assert!(strategies.contains("lld-bp-startup"), "{strategies:?}");
     let info = RunInfo::read(&sandbox.path("out/run.json")).unwrap();
-    let may_sample = probe::check_sampling().is_ok();
+    let may_sample = require_sampling();
     assert_eq!(strategies.contains("c3"), may_sample);
     assert_eq!(info.missing.contains_key("c3"), !may_sample);
 }
@@ -356,4 +357,30 @@ fn quick_tries_fewer_layouts_and_a_longer_list_still_compares() {
     );
     let (summary, _) = sandbox.expect(1, &format!("{compare} short long"));
     assert_contains(&summary, &["**Vanished", "joint"]);
+}
+
+#[test]
+fn several_trainings_give_one_report_whose_claims_cover_them_all() {
+    let sandbox = Sandbox::with_app();
+    // Each run of it takes another step than the run before.
+    let driver = "echo >> runs; \"$LAYOUTLAB_BINARY\" $(wc -l < runs) >/dev/null";
+    sandbox.write(
+        "layoutlab.toml",
+        &manifest(&format!("[[train]]\nname = 'a'\ndriver = '{driver}'\n")),
+    );
+    let json = sandbox.run(&format!(
+        "{EVAL} --runs 3 --only joint,first-touch --trainings 3 --json"
+    ));
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let contests = json["studies"][0]["against_peers"].as_array().unwrap();
+    assert!(
+        contests
+            .iter()
+            .any(|it| it["metric"] == "wall_cold" && it["trainings"] == 3),
+        "{contests:?}"
+    );
+    assert_ne!(
+        sandbox.read("out/training-1/orders/joint.order"),
+        sandbox.read("out/training-2/orders/joint.order")
+    );
 }

@@ -2,17 +2,21 @@
 
 mod architecture;
 mod bad_input;
+mod behaviour;
 mod builds;
 mod clang;
 mod commands;
 mod compare;
 mod eval;
+mod files;
 mod freq;
 mod infer;
 #[cfg(feature = "llvm")]
 mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
+mod machines;
+mod names;
 mod optimize;
 mod order_tables;
 mod projects;

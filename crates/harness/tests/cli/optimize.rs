@@ -228,13 +228,12 @@ fn a_kill_during_the_build_brings_the_hidden_file_back() {
 }
 
 #[test]
-fn the_guides_workflow_passes_actionlint() {
-    let workflow = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/guide/release.yml");
+fn every_workflow_passes_actionlint() {
+    let root = shell_words::quote(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
     let installed = "${XDG_CACHE_HOME:-$HOME/.cache}/layoutlab/tools/actionlint/bin";
     let sandbox = Sandbox::new();
     let lint = format!(
-        "PATH=$PATH:{installed} actionlint {}",
-        shell_words::quote(workflow)
+        "PATH=$PATH:{installed} actionlint {root}/docs/guide/*.yml {root}/.github/workflows/*.yml"
     );
     if std::env::var_os("CI").is_none()
         && sandbox.shell(&lint).output().unwrap().status.code() == Some(127)

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use crate::support::{Sandbox, assert_contains, expected_calls, own_functions};
+use crate::support::{Sandbox, assert_contains, expected_calls, own_functions, require_sampling};
 
 fn assert_traces(sandbox: &Sandbox, profile: &str, expected: &[String]) {
     let trace = sandbox.run(&format!("layoutlab export --to trace {profile}"));
@@ -13,7 +13,7 @@ fn assert_traces(sandbox: &Sandbox, profile: &str, expected: &[String]) {
 fn streams_and_status_pass_through_and_the_program_runs_once() {
     let sandbox = Sandbox::with_app();
     for calls in ["none", "sampled", "exact"] {
-        if calls == "sampled" && probe::check_sampling().is_err() {
+        if calls == "sampled" && !require_sampling() {
             // A note would join the program's messages.
             continue;
         }

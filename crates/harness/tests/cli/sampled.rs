@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use report::RunInfo;
 
-use crate::support::{LINK, Sandbox, assert_contains};
+use crate::support::{LINK, Sandbox, assert_contains, require_sampling};
 
 /// `often` and `seldom` call `work` through a pointer, 9 times to 1, and `seldom` does so first.
 /// `relay` ends in a tail call.
@@ -56,10 +56,6 @@ fn built(flags: &str) -> Sandbox {
 }
 
 /// Where the kernel refuses, `a_refusal_leaves_the_trace` is the test.
-fn may_sample() -> bool {
-    probe::check_sampling().is_ok()
-}
-
 /// By `caller callee`.
 fn calls(sandbox: &Sandbox, profile: &str) -> HashMap<String, f64> {
     let text = sandbox.run(&format!("layoutlab export --to callgraph {profile}"));
@@ -87,7 +83,7 @@ fn record_finds_direct_indirect_and_tail_calls_with_or_without_frame_pointers() 
     for flags in ["", "-no-pie -fno-omit-frame-pointer"] {
         let sandbox = built(flags);
         sandbox.run("layoutlab record -o p -- ./app");
-        if !may_sample() {
+        if !require_sampling() {
             return;
         }
         let calls = calls(&sandbox, "p");
@@ -135,7 +131,7 @@ fn eval_samples_without_valgrind_and_tries_only_what_is_named() {
     let (sandbox, eval) = (built(""), eval());
     sandbox.refuses(&format!("{eval} --only hot,c4"), &["`c4`", "cdsort"]);
     sandbox.refuses(&format!("{eval} --calls exact"), &["needs valgrind"]);
-    if !may_sample() {
+    if !require_sampling() {
         return;
     }
     sandbox.run(&format!("{eval} --only 'Hot, c3' --rate 5000"));
@@ -148,7 +144,7 @@ fn eval_samples_without_valgrind_and_tries_only_what_is_named() {
 
 #[test]
 fn perf_data_is_imported_with_or_without_stacks_but_not_for_another_build() {
-    if !may_sample() {
+    if !require_sampling() {
         return;
     }
     let sandbox = built("-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer");
@@ -171,10 +167,84 @@ fn perf_data_is_imported_with_or_without_stacks_but_not_for_another_build() {
     ));
     sandbox.refuses(import, &["perf.data", "recorded on build id"]);
     sandbox.run(&import.replace("app", "old"));
-    for (options, words) in [
-        ("-z", "recorded with -z"),
-        ("-e page-faults:u", "neither cycles"),
-    ] {
-        sandbox.refuses(&format!("{record} {options} ./app && {import}"), &[words]);
+    sandbox.refuses(
+        &format!("{record} -z ./app && {import}"),
+        &["recorded with -z"],
+    );
+    let faults = format!("{record} -e page-faults:u -c 1 ./app && {import}");
+    assert_contains(
+        &sandbox.expect(0, &faults).1,
+        &["neither cycles nor a clock"],
+    );
+}
+
+/// A `perf.data` of the event `instructions`, with a sample in `main` for each stack of branches.
+fn with_branch_stacks(binary: &binary::Binary, stacks: &[Vec<[u64; 2]>]) -> Vec<u8> {
+    let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    let record = |kind: u64, body: Vec<u8>| {
+        [
+            words(&[kind | 2 << 32 | (body.len() as u64 + 8) << 48]),
+            body,
+        ]
+        .concat()
+    };
+    let main = binary.named("main")[0];
+    let (address, process) = (binary.function(main).address, 9 << 32 | 9);
+    let start = address - binary.file_offset(main);
+    let mapping = words(&[process, start, 1 << 30, 0, 0, 0, 0, 2 << 32 | 5]);
+    let mut data = record(10, [&mapping[..], b"/app\0\0\0\0"].concat());
+    for stack in stacks {
+        let branches = stack.iter().flat_map(|&[from, to]| [from, to, 0]);
+        let body = [address, process, stack.len() as u64]
+            .into_iter()
+            .chain(branches);
+        data.extend(record(9, words(&Vec::from_iter(body))));
     }
+    // The fields of a sample are its address, its thread and its branches.
+    let event = words(&[
+        112 << 32,
+        1,
+        1000,
+        1 | 2 | 1 << 11,
+        0,
+        0,
+        0,
+        0,
+        0,
+        9,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ]);
+    let header = words(&[104, 128, 104, 128, 232, data.len() as u64, 0, 0, 0, 0, 0, 0]);
+    [b"PERFILE2", &header[..], &event, &data].concat()
+}
+
+#[test]
+fn branch_stacks_give_the_calls_even_among_empty_ones() {
+    let sandbox = Sandbox::with_app();
+    let binary = binary::Binary::open(&sandbox.path("app")).unwrap();
+    let [main, f1, f2] =
+        ["main", "f1", "f2"].map(|name| binary.function(binary.named(name)[0]).address);
+    let call_and_return = vec![[f1 + 9, main + 9], [main + 4, f1]];
+    let stacks = [
+        vec![],
+        call_and_return.clone(),
+        vec![[f1 + 2, f2]],
+        call_and_return,
+        vec![],
+    ];
+    std::fs::write(
+        sandbox.path("perf.data"),
+        with_branch_stacks(&binary, &stacks),
+    )
+    .unwrap();
+    sandbox.run("layoutlab import --from perf --binary app -o p perf.data && layoutlab order --binary app -o order p");
+    assert_eq!(
+        sandbox.run("layoutlab export --to callgraph p"),
+        "main f1 2\nf1 f2 1\n"
+    );
 }

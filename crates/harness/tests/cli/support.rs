@@ -165,6 +165,16 @@ pub(crate) fn assert_contains(text: &str, words: &[&str]) {
     }
 }
 
+/// Whether this machine can sample. In CI it must.
+pub(crate) fn require_sampling() -> bool {
+    let refusal = probe::check_sampling().err();
+    assert!(
+        refusal.is_none() || std::env::var_os("CI").is_none(),
+        "{refusal:?}"
+    );
+    refusal.inspect(|why| eprintln!("skipped: {why}")).is_none()
+}
+
 pub(crate) fn values(rows: &[Row], strategy: &str, metric: &str) -> Vec<f64> {
     rows.iter()
         .filter(|row| row.strategy == strategy && row.metric == metric)

@@ -6,6 +6,8 @@ use layout::PAGE_BYTES;
 #[derive(Clone, Copy, Debug, Hash)]
 pub enum Cache {
     Itlb,
+    /// Its misses are the walks of the page tables.
+    SecondLevelTlb,
     L1i,
 }
 
@@ -18,9 +20,12 @@ struct Shape {
 }
 
 impl Cache {
+    pub const TLB_LEVELS: &[Self] = &[Self::Itlb, Self::SecondLevelTlb];
+
     fn shape(self) -> Shape {
         let (sets, ways, line_bytes) = match self {
             Self::Itlb => (1, 64, PAGE_BYTES),
+            Self::SecondLevelTlb => (128, 16, PAGE_BYTES),
             Self::L1i => (64, 8, 64),
         };
         Shape {
@@ -33,6 +38,7 @@ impl Cache {
     pub fn metric(self) -> Metric {
         match self {
             Self::Itlb => Metric::ITLB_SIMULATED,
+            Self::SecondLevelTlb => Metric::ITLB_WALKS_SIMULATED,
             Self::L1i => Metric::L1I_SIMULATED,
         }
     }
@@ -40,7 +46,10 @@ impl Cache {
     /// The model in a sentence, for a report.
     pub fn description(self) -> &'static str {
         match self {
-            Self::Itlb => "The simulated i-TLB has 64 entries of 4 KiB, fully associative, LRU.",
+            Self::Itlb => "The simulated L1 i-TLB has 64 entries of 4 KiB, fully associative, LRU.",
+            Self::SecondLevelTlb => {
+                "Simulated i-TLB walks are the misses of a second level with 2,048 entries, 16 ways, LRU, for code alone."
+            }
             Self::L1i => {
                 "The simulated L1i has 32 KiB in lines of 64 B, 8 ways, LRU, no prefetching."
             }
@@ -112,6 +121,8 @@ mod tests {
     fn a_loop_that_just_fits_misses_once_and_a_longer_one_always() {
         assert_eq!(misses(Cache::Itlb, 0..64, 4096), 64);
         assert_eq!(misses(Cache::Itlb, 0..65, 4096), 130);
+        assert_eq!(misses(Cache::SecondLevelTlb, 0..2048, 4096), 2048);
+        assert_eq!(misses(Cache::SecondLevelTlb, 0..2176, 4096), 2 * 2176);
         assert_eq!(misses(Cache::L1i, 0..512, 64), 512);
         // Nine lines of one set.
         assert_eq!(misses(Cache::L1i, 0..9, 4096), 18);

@@ -1,4 +1,4 @@
-//! Misses in models of the i-TLB and the instruction cache, for machines without counters.
+//! Misses in models of the i-TLB and the instruction cache.
 //!
 //! A workload runs once under valgrind, and that execution is replayed against every layout.
 //!

@@ -79,7 +79,7 @@ impl Tracer {
         images: &[PathBuf],
         take: impl FnMut(u32, &[u32]) + Send,
     ) -> Result<()> {
-        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let folder = host::scratch::ScratchFolder::new()?;
         let path = folder.path().join("pipe");
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR)?;
         // Open for writing too, so that it does not end between two of the tracer's writes.

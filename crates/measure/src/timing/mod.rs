@@ -6,6 +6,7 @@
 mod reference;
 mod turn;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -20,7 +21,7 @@ use report::Role;
 
 use crate::sheet::Sheet;
 pub use reference::Reference;
-pub use turn::{Cold, has_itlb_counter};
+pub use turn::{Cold, metric_of};
 
 /// What takes turns: a name, and files of which workloads run the first.
 pub struct Contender {
@@ -48,6 +49,8 @@ pub struct Rounds<'a> {
     pub cold: Cold,
     /// Timed before each round, if there is one.
     pub reference: Option<Reference>,
+    /// Whether some rounds take resident code too.
+    pub reads_memory: bool,
 }
 
 impl<'a> Rounds<'a> {
@@ -67,6 +70,7 @@ impl<'a> Rounds<'a> {
             first_run: 0,
             cold,
             reference: None,
+            reads_memory: true,
         }
     }
 
@@ -76,8 +80,16 @@ impl<'a> Rounds<'a> {
         self.measure_in(&*phase, workloads, sheet)
     }
 
-    /// The same, as part of a phase that the caller has begun.
-    pub fn measure_quietly(&self, workloads: &[Workload], sheet: &Sheet) -> Result<()> {
+    /// Takes the rounds of these numbers, as part of a phase that the caller has begun.
+    pub fn measure_some(
+        &mut self,
+        numbers: Range<u32>,
+        seed: u64,
+        workloads: &[Workload],
+        sheet: &Sheet,
+    ) -> Result<()> {
+        self.turns = schedule(numbers.end, self.contenders.len(), seed);
+        self.turns.retain(|(round, _)| numbers.contains(round));
         self.measure_in(&Unwatched, workloads, sheet)
     }
 
@@ -110,7 +122,8 @@ impl<'a> Rounds<'a> {
         {
             reference.time(&workload.name, &self.cold, sheet)?;
         }
-        let mut samples = turn::take(workload, files, round, &self.cold)?.into_iter();
+        let reads_memory = self.reads_memory && turn::reads_memory_in(round);
+        let mut samples = turn::take(workload, files, reads_memory, &self.cold, sheet)?.into_iter();
         samples.try_for_each(|sample| at.add_or_explain(sample.metric, sample.value))
     }
 }

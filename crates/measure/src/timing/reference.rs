@@ -40,7 +40,8 @@ impl Reference {
 
     /// Runs the job, and notes its times among those of `workload`.
     pub(super) fn time(&self, workload: &str, cold: &Cold, sheet: &Sheet) -> Result<()> {
-        let samples = turn::cold_and_warm(&self.job, std::slice::from_ref(&self.shell), cold)?;
+        let samples =
+            turn::cold_and_warm(&self.job, std::slice::from_ref(&self.shell), cold, sheet)?;
         let mut info = sheet.info();
         let timings = info.reference_ms.entry(workload.into()).or_default();
         for Sample { metric, value } in samples {

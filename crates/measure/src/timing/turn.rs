@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use catalog::{Metric, Source};
+use host::Watcher;
 use pipeline::Layout;
 use probe::{Counter, Measurement, Reading};
 use programs::Workload;
+
+use crate::sheet::Sheet;
 
 /// Resident code takes a run of its own and varies little, so only some rounds take it.
 const ROUNDS_PER_RESIDENT: u32 = 3;
@@ -45,12 +48,13 @@ impl Sample {
     }
 }
 
-fn metric_of(counter: Counter) -> Metric {
-    let source = match counter.is_hardware() {
-        true => Source::Hardware,
-        false => Source::Kernel,
+pub fn metric_of(counter: Counter) -> Metric {
+    let (name, source) = match counter {
+        Counter::ItlbMisses => (Metric::ITLB_WALKS.name, Source::Hardware),
+        _ if counter.is_hardware() => (counter.name(), Source::Hardware),
+        _ => (counter.name(), Source::Kernel),
     };
-    Metric::find(counter.name(), source).expect("a test shows that the catalog has every counter")
+    Metric::find(name, source).expect("a test shows that the catalog has every counter")
 }
 
 /// Whether a turn begins with a cold run.
@@ -72,19 +76,20 @@ impl Cold {
     }
 }
 
-pub fn has_itlb_counter() -> bool {
-    matches!(probe::check_counter(Counter::ItlbMisses), Reading::Exact(_))
+pub(super) fn reads_memory_in(round: u32) -> bool {
+    round < ROUNDS_ALWAYS_RESIDENT || round.is_multiple_of(ROUNDS_PER_RESIDENT)
 }
 
 /// `wall_warm` comes last, so that its row marks the turn as finished.
 pub(super) fn take(
     workload: &Workload,
     files: &[PathBuf],
-    round: u32,
+    reads_memory: bool,
     cold: &Cold,
+    sheet: &Sheet,
 ) -> Result<Vec<Sample>> {
-    let mut samples = cold_and_warm(workload, files, cold)?;
-    if round < ROUNDS_ALWAYS_RESIDENT || round.is_multiple_of(ROUNDS_PER_RESIDENT) {
+    let mut samples = cold_and_warm(workload, files, cold, sheet)?;
+    if reads_memory {
         let resident = Sample {
             metric: Metric::RESIDENT_CODE,
             value: resident_code(workload, files)?,
@@ -99,6 +104,7 @@ pub(super) fn cold_and_warm(
     workload: &Workload,
     files: &[PathBuf],
     cold: &Cold,
+    sheet: &Sheet,
 ) -> Result<Vec<Sample>> {
     let timed = |evict: bool| -> Result<Measurement> {
         let measured = workload.run(&files[0], &[], |command| {
@@ -134,6 +140,10 @@ pub(super) fn cold_and_warm(
         Cold::Unwanted => {}
     }
     let warm = timed(false)?;
+    if warm.is_from_wait4 {
+        sheet.info().counts_from_wait4 = true;
+        sheet.note("Faults and CPU time come from wait4, since perf_event cannot be used here.");
+    }
     let keeps_major = matches!(cold, Cold::Unwanted);
     samples.extend(
         counters(&warm)
@@ -176,7 +186,10 @@ mod tests {
     #[test]
     fn the_catalog_has_every_counter() {
         for &counter in Counter::ALL {
-            assert_eq!(metric_of(counter).name, counter.name());
+            assert_eq!(
+                metric_of(counter).source == Source::Hardware,
+                counter.is_hardware()
+            );
         }
     }
 
@@ -186,7 +199,7 @@ mod tests {
             let Sample { metric, value } = Sample::counted(Counter::ItlbMisses, &reading);
             assert_eq!(
                 (metric.name, metric.source),
-                ("itlb_misses", Source::Hardware)
+                ("itlb_walks", Source::Hardware)
             );
             (value.clone().ok(), value.err())
         };

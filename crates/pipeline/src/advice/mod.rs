@@ -4,6 +4,7 @@
 
 mod cargo;
 mod cmake;
+mod sections;
 
 use std::fs;
 use std::path::Path;
@@ -15,6 +16,7 @@ use crate::baseline::Image;
 use crate::link::LinkerKind;
 use crate::link::arguments::Purpose;
 use crate::link::invocation::Invocation;
+pub use sections::other_sections;
 
 /// Shares of the executed code that cannot move function by function.
 const OWN_STUCK_TO_MENTION: f64 = 0.05;
@@ -55,8 +57,17 @@ impl<'a> Advice<'a> {
         Self { image, system }
     }
 
+    /// What to say of the code that these runs executed and that no order can move, if anything.
+    pub fn stuck_code(&self, runs: &[Run]) -> Option<String> {
+        let findings = [
+            other_sections(&self.image.binary, runs),
+            self.function_sections(runs),
+        ];
+        findings.into_iter().flatten().reduce(|a, b| a + " " + &b)
+    }
+
     /// One sentence, if much of what these runs executed cannot move function by function.
-    pub fn function_sections(&self, runs: &[Run]) -> Option<String> {
+    fn function_sections(&self, runs: &[Run]) -> Option<String> {
         let mobility = self.image.sharing.mobility(&self.image.binary, runs);
         let finding = format!(
             "Only {:.0}% of the executed code could move function by function",
@@ -137,7 +148,8 @@ impl<'a> Advice<'a> {
             true => format!("--for-linker={option}"),
             false => format!("-Wl,{option}"),
         };
-        let mut flags = Vec::from_iter(linker.kind.order_options(file).into_iter().map(passed));
+        let options = linker.kind.order_options(file);
+        let mut flags = Vec::from_iter(options.iter().map(|it| passed(it.display().to_string())));
         if linker.replaces.is_some() {
             let name = if linker.kind == LinkerKind::Lld {
                 "lld"

@@ -26,6 +26,7 @@ use programs::Program;
 
 use crate::baseline::{Baseline, Image, Layout};
 use crate::link::Link;
+use crate::link::plain_path::{PlainPath, with_path};
 use crate::placed::Placed;
 use crate::sharing::Sharing;
 use hidden::Hidden;
@@ -61,8 +62,9 @@ pub fn capture(program: &mut Program, steps: &Steps, watcher: &dyn Watcher) -> R
     let digest = steps.once(&placed.step, inputs, || {
         placed.create_folders()?;
         for (image, (link, file)) in zip(&links, &placed.files).enumerate() {
+            let map = PlainPath::new(&map(image))?;
             link.replay(
-                &[&format!("-Map={}", map(image).display()), "--no-demangle"],
+                &[with_path("-Map=", &map.path), "--no-demangle".into()],
                 file,
             )?;
         }

@@ -1,80 +1,43 @@
 //! Whether two binaries behave alike on a workload.
 //!
-//! Exit status, both streams and the declared output files must agree. A program
-//! may differ from itself, though: threads print in any order, and logs hold times.
-//! So a difference is held against the reference's own reruns, and each output is
-//! compared as strictly as the reference repeats it.
+//! Exit status, both streams and the declared output files must agree. A program may differ from
+//! itself, though: threads print in any order, and logs hold times. So a difference counts only if
+//! the reference's own reruns do not show the like, and the candidate's reruns show it again.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use host::text::describe;
+use host::tools;
 use probe::Mode;
 use programs::{Streams, Workload};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::output::{Output, Reading};
+use super::pattern::{Misfit, Pattern};
 
 /// How often the reference may run again to show that it varies too.
 const RERUNS: usize = 12;
-
-/// From the strictest to the loosest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Likeness {
-    Identical,
-    SameLines,
-    Different,
-}
+/// A difference must come again in so many of so many further runs of the candidate.
+const REPEATS: usize = 2;
+const RETRIES: usize = 3;
+const READINGS: [Reading; 2] = [Reading::Exact, Reading::WithoutNumbers];
 
 /// What a comparison showed of one output.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comparison {
     pub output: String,
-    pub found: Likeness,
-    /// How like itself the reference was from run to run.
-    pub allowed: Likeness,
-}
-
-impl Comparison {
-    pub fn fails(&self) -> bool {
-        self.found > self.allowed
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Fingerprint {
-    in_order: u64,
-    in_any_order: u64,
-}
-
-impl Fingerprint {
-    /// `folder` is the binary's own, which each layout would print differently.
-    fn of(mut file: File, folder: &[u8]) -> Result<Self> {
-        file.rewind()?;
-        let (mut in_order, mut in_any_order) = (Xxh3::new(), 0u64);
-        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-        while reader.read_until(b'\n', &mut line)? > 0 {
-            let hash = xxh3_64(&bstr::ByteSlice::replace(&line[..], folder, ""));
-            in_order.update(&hash.to_le_bytes());
-            in_any_order = in_any_order.wrapping_add(hash);
-            line.clear();
-        }
-        Ok(Self {
-            in_order: in_order.digest(),
-            in_any_order,
-        })
-    }
-
-    fn likeness(self, other: Self) -> Likeness {
-        if self.in_order == other.in_order {
-            Likeness::Identical
-        } else if self.in_any_order == other.in_any_order {
-            Likeness::SameLines
-        } else {
-            Likeness::Different
-        }
-    }
+    /// The lines that were the same in all runs of the reference, apart from their numbers.
+    pub compared_lines: usize,
+    /// Those that were not quite the same.
+    pub varying_lines: usize,
+    pub in_any_order: bool,
+    /// A difference that repeated.
+    pub difference: Option<String>,
+    /// One that did not.
+    pub accident: Option<String>,
 }
 
 /// A binary to run, and the part of its path that is no part of its behaviour.
@@ -85,7 +48,7 @@ pub struct Subject<'a> {
 }
 
 /// The outputs of one run.
-pub struct Behaviour(Vec<(String, Fingerprint)>);
+pub struct Behaviour(Vec<Output>);
 
 impl Behaviour {
     pub fn observe(workload: &Workload, subject: Subject) -> Result<Self> {
@@ -93,18 +56,14 @@ impl Behaviour {
             timeout: workload.timeout,
         };
         let date = |file| {
-            workload
-                .folder
-                .join(file)
-                .metadata()
-                .ok()
-                .map(|file| (file.ino(), file.ctime(), file.ctime_nsec()))
+            let file = workload.folder.join(file).metadata().ok()?;
+            Some((file.ino(), file.ctime(), file.ctime_nsec()))
         };
         let dates_before: Vec<_> = workload.outputs.iter().map(date).collect();
         let ((), Streams { stdout, stderr }) = workload.run(subject.binary, &[], |command| {
             Ok((probe::run(command, mode)?, ()))
         })?;
-        let mut outputs = vec![
+        let mut files = vec![
             ("standard output".to_owned(), stdout),
             ("standard error".to_owned(), stderr),
         ];
@@ -112,27 +71,39 @@ impl Behaviour {
             let file = File::open(workload.folder.join(path))
                 .ok()
                 .filter(|_| date(path) != before);
-            let file = file.with_context(|| {
+            let mut file = file.with_context(|| {
                 format!(
-                    "workload `{}` did not write {}, one of its `outputs`",
+                    "workload `{}` did not write {}, one of its outputs (--writes, or `outputs` in a manifest)",
                     workload.name,
                     path.display()
                 )
             })?;
-            outputs.push((path.display().to_string(), file));
+            // The next run writes over it.
+            let mut copy = tools::scratch_file()?;
+            std::io::copy(&mut file, &mut copy)
+                .with_context(|| format!("cannot copy {}", path.display()))?;
+            files.push((format!("file {}", path.display()), copy));
         }
         let own_path = subject.own_path.as_os_str().as_encoded_bytes();
-        let fingerprints = outputs
+        let outputs = files
             .into_iter()
-            .map(|(name, file)| Ok((name, Fingerprint::of(file, own_path)?)));
-        fingerprints.collect::<Result<_>>().map(Self)
+            .map(|(name, file)| Output::new(name, file, own_path));
+        Ok(Self(outputs.collect::<Result<_, _>>()?))
     }
 
-    fn likeness_to<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Likeness> + 'a {
-        self.0
-            .iter()
-            .zip(&other.0)
-            .map(|(ours, theirs)| ours.1.likeness(theirs.1))
+    /// The same, but a failure counts only if it comes again. If it does not, it is returned too.
+    pub fn observe_patiently(
+        workload: &Workload,
+        subject: Subject,
+    ) -> Result<(Self, Option<String>)> {
+        let failure = match Self::observe(workload, subject) {
+            Ok(behaviour) => return Ok((behaviour, None)),
+            Err(failure) => describe(&failure),
+        };
+        for _ in 1..RETRIES {
+            Self::observe(workload, subject)?;
+        }
+        Ok((Self::observe(workload, subject)?, Some(failure)))
     }
 
     /// Compares this behaviour, which `reference` showed, with what was `seen` of `candidate`.
@@ -143,35 +114,112 @@ impl Behaviour {
         reference: Subject,
         candidate: Subject,
     ) -> Result<Vec<Comparison>> {
-        let mut comparisons: Vec<_> = (self.0.iter().zip(self.likeness_to(seen)))
-            .map(|((name, _), found)| Comparison {
-                output: name.clone(),
-                found,
-                allowed: Likeness::Identical,
-            })
-            .collect();
+        let mut trials = Vec::new();
+        for (expected, seen) in self.0.iter().zip(&seen.0) {
+            trials.push(Trial::new(expected, seen)?);
+        }
+        let is_open = |trials: &[Trial]| trials.iter().any(|trial| trial.difference.is_some());
         for _ in 0..RERUNS {
-            if !comparisons.iter().any(Comparison::fails) {
-                break;
+            if is_open(&trials) {
+                let again = Self::observe(workload, reference)?;
+                (trials.iter_mut().zip(&again.0))
+                    .try_for_each(|(trial, output)| trial.widen(output))?;
             }
-            let again = Self::observe(workload, reference)?;
-            for (comparison, likeness) in comparisons.iter_mut().zip(self.likeness_to(&again)) {
-                comparison.allowed = comparison.allowed.max(likeness);
-            }
-            // A rare race between threads may show in the candidate alone. It is a race,
-            // not a change, if the candidate also prints its lines in the usual order.
-            if comparisons
-                .iter()
-                .any(|c| c.fails() && c.found == Likeness::SameLines)
-            {
+        }
+        for _ in 0..RETRIES {
+            if is_open(&trials) {
                 let again = Self::observe(workload, candidate)?;
-                for (comparison, likeness) in comparisons.iter_mut().zip(self.likeness_to(&again)) {
-                    if likeness == Likeness::Identical && comparison.found == Likeness::SameLines {
-                        comparison.allowed = comparison.allowed.max(Likeness::SameLines);
-                    }
+                for (trial, output) in trials.iter_mut().zip(&again.0) {
+                    trial.repeats += usize::from(trial.difference_of(output)?.is_some());
                 }
             }
         }
-        Ok(comparisons)
+        Ok(trials.into_iter().map(Trial::conclude).collect())
+    }
+}
+
+/// One output of the candidate, held against ever more runs of the reference.
+struct Trial<'a> {
+    expected: &'a Output,
+    seen: &'a Output,
+    /// One for each reading. None are needed if the two outputs are the same.
+    patterns: Vec<Pattern>,
+    difference: Option<String>,
+    repeats: usize,
+}
+
+impl<'a> Trial<'a> {
+    fn new(expected: &'a Output, seen: &'a Output) -> Result<Self> {
+        let readings = READINGS
+            .into_iter()
+            .filter(|_| expected.digest != seen.digest);
+        let patterns = readings.map(|reading| expected.lines(reading).map(Pattern::new));
+        let mut trial = Self {
+            expected,
+            seen,
+            patterns: patterns.collect::<Result<_, _>>()?,
+            difference: None,
+            repeats: 0,
+        };
+        trial.difference = trial.difference_of(seen)?;
+        Ok(trial)
+    }
+
+    fn widen(&mut self, again: &Output) -> Result<()> {
+        if self.difference.is_some() && again.digest != self.expected.digest {
+            for (pattern, reading) in self.patterns.iter_mut().zip(READINGS) {
+                pattern.widen(again.lines(reading)?);
+            }
+            self.difference = self.difference_of(self.seen)?;
+        }
+        Ok(())
+    }
+
+    fn difference_of(&self, output: &Output) -> Result<Option<String>> {
+        let usual = |line| self.expected.quote(line);
+        for (pattern, reading) in self.patterns.iter().zip(READINGS) {
+            return Ok(Some(match pattern.misfit(&output.lines(reading)?) {
+                None => continue,
+                Some(Misfit::Changed { expected, seen }) => {
+                    format!(
+                        "line {} is {} in place of {}",
+                        seen + 1,
+                        output.quote(seen)?,
+                        usual(expected)?
+                    )
+                }
+                Some(Misfit::Missing { expected }) => {
+                    format!("line {}, {}, is missing", expected + 1, usual(expected)?)
+                }
+                Some(Misfit::Added { seen }) => {
+                    format!("line {}, {}, is new", seen + 1, output.quote(seen)?)
+                }
+                Some(Misfit::Moved { seen }) => format!(
+                    "line {}, {}, has come too early",
+                    seen + 1,
+                    output.quote(seen)?
+                ),
+            }));
+        }
+        Ok(None)
+    }
+
+    fn conclude(self) -> Comparison {
+        let (exact, loose) = (self.patterns.first(), self.patterns.last());
+        let has_repeated = self.repeats >= REPEATS;
+        Comparison {
+            output: self.expected.name.clone(),
+            compared_lines: match (exact, loose) {
+                // Without its numbers, a line that holds nothing else says nothing.
+                (Some(exact), Some(loose)) => {
+                    exact.steady_lines().max(loose.steady_lines_other_than(0))
+                }
+                _ => self.expected.line_count,
+            },
+            varying_lines: exact.map_or(0, Pattern::varying_lines),
+            in_any_order: exact.is_some_and(|it| !it.keeps_order()),
+            accident: self.difference.clone().filter(|_| !has_repeated),
+            difference: self.difference.filter(|_| has_repeated),
+        }
     }
 }

@@ -1,8 +1,13 @@
 //! Runs every workload on every layout, and compares what it does with the baseline.
+//!
+//! `behaviour` compares two binaries on one workload. `output` is what a run printed or wrote, and
+//! `pattern` what several runs have in common.
 
 mod behaviour;
+mod output;
+mod pattern;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 use std::thread;
 
@@ -12,7 +17,6 @@ use host::{Steps, Watcher};
 use programs::{Inputs, Program, Workload};
 
 use crate::baseline::{Baseline, Layout};
-use behaviour::Likeness;
 pub use behaviour::{Behaviour, Comparison, Subject};
 
 pub struct Checker<'a> {
@@ -22,6 +26,16 @@ pub struct Checker<'a> {
     inputs: &'a Inputs,
     steps: &'a Steps,
     watcher: &'a dyn Watcher,
+}
+
+const NOTHING_COMPARED: &str = "No output could be compared, only the exit status: the runs print \
+     nothing that stays the same. If they write files, name those with --writes.";
+
+#[derive(Default)]
+pub struct Checked {
+    pub passed: Vec<String>,
+    /// For the closing lines.
+    pub caveat: Option<&'static str>,
 }
 
 /// The error, or part of the error, of a layout that was checked and found wrong.
@@ -54,24 +68,35 @@ impl<'a> Checker<'a> {
     }
 
     /// Holds each layout against `input`, and names the checks that all have passed.
-    pub fn check(&self, layouts: &[Layout]) -> Result<Vec<String>> {
+    pub fn check(&self, layouts: &[Layout]) -> Result<Checked> {
         let program = self.program;
         let workloads: Vec<_> = program.train.iter().chain(&program.test).collect();
-        let in_part = self.compare_all("Comparing each layout's output", &workloads, layouts)?;
-        let mut passed = vec![format!(
-            "same output on {} of {} workloads",
-            workloads.len() - in_part,
-            workloads.len()
-        )];
-        if in_part > 0 {
-            passed.push("same exit status on the rest".to_owned());
+        let (compared, in_part) =
+            self.compare_all("Comparing each layout's output", &workloads, layouts)?;
+        let mut checked = Checked::default();
+        if compared > 0 {
+            let mut text = format!("same output on {compared} of {} workloads", workloads.len());
+            if in_part > 0 {
+                text += &format!(", apart from the lines that vary by themselves in {in_part}");
+            }
+            checked.passed.push(text);
+        }
+        if compared < workloads.len() {
+            let which = if compared > 0 {
+                "the rest"
+            } else {
+                "every workload"
+            };
+            checked.passed.push(format!("same exit status on {which}"));
         }
         for check in &program.checks {
             require_use_of_binary(check, &self.baseline.input)?;
             self.compare_all(&format!("Checking `{}`", check.name), &[check], layouts)?;
-            passed.push(check.name.clone());
+            checked.passed.push(check.name.clone());
         }
-        Ok(passed)
+        let is_blind = compared == 0 && !workloads.is_empty() && program.checks.is_empty();
+        checked.caveat = is_blind.then_some(NOTHING_COMPARED);
+        Ok(checked)
     }
 
     /// Holds `input` against what the user built. A difference is only noted: a backtrace differs
@@ -81,7 +106,11 @@ impl<'a> Checker<'a> {
         let built = subject(&self.baseline.built);
         let compare = |workload: &&Workload| {
             let folder = self.steps.folder("built", &workload.name);
-            let inputs = (&self.baseline.link_digest, self.inputs.of(workload));
+            let inputs = (
+                &self.baseline.link_digest,
+                self.inputs.of(workload),
+                &self.steps.own_code,
+            );
             self.steps.once(&folder, inputs, || {
                 let expected = Behaviour::observe(workload, built)?;
                 let seen = Behaviour::observe(workload, input).context(
@@ -96,22 +125,25 @@ impl<'a> Checker<'a> {
             .watcher
             .each(title, program.parallel, &workloads, compare)?;
         for (Workload { name, .. }, comparisons) in workloads.iter().zip(compared) {
-            for Comparison { output, .. } in comparisons.into_iter().filter(Comparison::fails) {
-                self.watcher.note(&format!(
-                    "The {output} of workload `{name}` differs between the built binary and its relinked `input`."
-                ));
+            for Comparison {
+                output, difference, ..
+            } in comparisons
+            {
+                difference.inspect(|difference| self.watcher.note(&format!(
+                    "The {output} of workload `{name}` differs between the built binary and its relinked `input`: {difference}."
+                )));
             }
         }
         Ok(())
     }
 
-    /// Returns how many workloads have an output that varies too much to be compared.
+    /// Returns how many workloads had any line to compare, and how many of those also had lines that vary.
     fn compare_all(
         &self,
         title: &str,
         workloads: &[&Workload],
         layouts: &[Layout],
-    ) -> Result<usize> {
+    ) -> Result<(usize, usize)> {
         let input = self.reference;
         let reference = |&workload| Reference {
             workload,
@@ -127,27 +159,50 @@ impl<'a> Checker<'a> {
             let folder = self
                 .steps
                 .folder("check", (layout.folder(), &workload.name));
-            let inputs = (&input.digest, &layout.digest, self.inputs.of(workload));
+            let inputs = (
+                &input.digest,
+                &layout.digest,
+                self.inputs.of(workload),
+                &self.steps.own_code,
+            );
             self.steps
                 .once(&folder, inputs, || reference.compare(layout))
         };
         let compared = self
             .watcher
             .each(title, self.program.parallel, &jobs, compare)?;
-        let (mut in_part, mut caveats) = (HashSet::new(), HashSet::new());
-        for ((reference, _), comparisons) in jobs.iter().zip(compared) {
-            for comparison in comparisons {
-                if comparison.allowed == Likeness::Different {
-                    in_part.insert(&reference.workload.name);
-                }
-                if let Some(caveat) = caveat(reference.workload, &comparison)
-                    && caveats.insert(caveat.clone())
+        let (mut by_workload, mut caveats) = (BTreeMap::new(), HashSet::new());
+        for ((Reference { workload, .. }, layout), comparisons) in jobs.iter().zip(compared) {
+            let (has_lines, varies) = by_workload.entry(&workload.name).or_insert((true, false));
+            *has_lines &= comparisons.iter().any(|it| it.compared_lines > 0);
+            *varies |= comparisons.iter().any(|it| it.varying_lines > 0);
+            for comparison in &comparisons {
+                let Comparison {
+                    output, accident, ..
+                } = comparison;
+                let subject = format!("The {output} of workload `{}`", workload.name);
+                if let Some(caveat) = caveat(comparison).filter(|_| caveats.insert(subject.clone()))
                 {
-                    self.watcher.note(&caveat);
+                    self.watcher
+                        .note(&format!("{subject} varies from run to run, so {caveat}."));
+                }
+                if let Some(accident) = accident {
+                    self.watcher.note(&format!(
+                        "{subject} differed with {}, but not again, so that is taken for chance: {accident}.",
+                        layout.name
+                    ));
                 }
             }
         }
-        Ok(in_part.len())
+        let compared = Vec::from_iter(
+            by_workload
+                .into_values()
+                .filter(|&(has_lines, _)| has_lines),
+        );
+        Ok((
+            compared.len(),
+            compared.iter().filter(|&&(_, varies)| varies).count(),
+        ))
     }
 }
 
@@ -195,48 +250,60 @@ impl Reference<'_> {
         let (workload, input) = (self.workload, self.input);
         // The copy's turn comes first and serves to observe the baseline, while other layouts run.
         if layout.digest == input.digest {
-            return self.behaviour().map(|_| Vec::new());
+            let (behaviour, input) = (self.behaviour()?, subject(input));
+            return behaviour.compare(behaviour, workload, input, input);
         }
         let (seen, expected) = thread::scope(|scope| {
             if self.has_a_spare_core {
                 scope.spawn(|| self.behaviour().is_ok());
             }
             (
-                Behaviour::observe(workload, subject(layout)),
+                Behaviour::observe_patiently(workload, subject(layout)),
                 self.behaviour(),
             )
         });
         let expected = expected?;
-        let seen = seen.with_context(|| {
+        let (seen, accident) = seen.with_context(|| {
             Failed(format!(
                 "the layout {} does not behave like {}",
                 layout.name, input.name
             ))
         })?;
-        let comparisons = expected.compare(&seen, workload, subject(input), subject(layout))?;
-        if let Some(failure) = comparisons.iter().find(|comparison| comparison.fails()) {
+        let mut comparisons = expected.compare(&seen, workload, subject(input), subject(layout))?;
+        if let Some((output, difference)) = comparisons
+            .iter()
+            .find_map(|it| Some((&it.output, it.difference.as_ref()?)))
+        {
             bail!(Failed(format!(
-                "the layout {} changes the {} of workload `{}`, so the program depends on where its \
-                 functions or its file lie; compare {} with {}",
+                "the layout {} changes the {output} of workload `{}`: {difference}. So the program depends \
+                 on where its functions or its file lie; compare {} with {}",
                 layout.name,
-                failure.output,
                 workload.name,
                 layout.path().display(),
                 input.path().display(),
             )));
         }
+        comparisons.extend(accident.map(|accident| Comparison {
+            output: "outcome".into(),
+            accident: Some(accident),
+            ..Comparison::default()
+        }));
         Ok(comparisons)
     }
 }
 
-fn caveat(workload: &Workload, comparison: &Comparison) -> Option<String> {
-    let consequence = match comparison.allowed {
-        Likeness::Identical => return None,
-        Likeness::SameLines => "its lines were compared in any order",
-        Likeness::Different => "it could not be compared",
+fn caveat(comparison: &Comparison) -> Option<String> {
+    let order = if comparison.in_any_order {
+        ", and the rest in any order"
+    } else {
+        ""
     };
-    Some(format!(
-        "The {} of workload `{}` varies from run to run, so {consequence}.",
-        comparison.output, workload.name
-    ))
+    Some(match comparison.varying_lines {
+        0 if comparison.in_any_order => "its lines were compared in any order".into(),
+        0 => return None,
+        _ if comparison.compared_lines == 0 => "it could not be compared".into(),
+        count => {
+            format!("{count} of its lines were compared without their numbers or not at all{order}")
+        }
+    })
 }

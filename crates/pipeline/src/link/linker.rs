@@ -1,5 +1,6 @@
 //! The linker that repeats a link: the build's own, unless that cannot order functions.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
 
@@ -8,6 +9,7 @@ use bstr::ByteSlice;
 use host::tools;
 
 use super::invocation::Invocation;
+use super::plain_path::with_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkerKind {
@@ -43,15 +45,14 @@ impl LinkerKind {
     }
 
     /// The options that hand it that file.
-    pub(crate) fn order_options(self, file: &Path) -> Vec<String> {
-        let file = file.display();
+    pub(crate) fn order_options(self, file: &Path) -> Vec<OsString> {
         match self {
             Self::Lld => vec![
-                format!("--symbol-ordering-file={file}"),
+                with_path("--symbol-ordering-file=", file),
                 "--no-warn-symbol-ordering".into(),
             ],
-            Self::GnuLd => vec![format!("--script={file}")],
-            Self::Gold => vec![format!("--section-ordering-file={file}")],
+            Self::GnuLd => vec![with_path("--script=", file)],
+            Self::Gold => vec![with_path("--section-ordering-file=", file)],
         }
     }
 }

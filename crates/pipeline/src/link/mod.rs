@@ -5,11 +5,13 @@
 //! | [`invocation`], [`arguments`] | a tool's command; what each of a linker's arguments is for |
 //! | `linker` | which linker repeats the link, and how it takes an order |
 //! | [`edits`] | `strip`, `objcopy` and `patchelf` after the link |
+//! | [`plain_path`] | paths that linkers would misread |
 
 pub(crate) mod arguments;
 pub(crate) mod edits;
 pub(crate) mod invocation;
 mod linker;
+pub(crate) mod plain_path;
 
 use std::ffi::OsString;
 use std::fs;
@@ -17,6 +19,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
+use host::scratch::ScratchFolder;
 use host::{files, tools};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +27,7 @@ use crate::placed::Placed;
 use arguments::{Item, Purpose, items};
 use invocation::{Invocation, write_response};
 pub use linker::{Linker, LinkerKind};
+use plain_path::{PlainPath, with_path};
 
 /// A link as the build ran it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,7 +88,7 @@ impl Link {
     }
 
     /// With the symbols and debug sections that the build's own link keeps.
-    pub(crate) fn replay_as_built(&self, options: &[String], output: &Path) -> Result<()> {
+    pub(crate) fn replay_as_built(&self, options: &[OsString], output: &Path) -> Result<()> {
         self.run(self.words_for(Purpose::Stripping), options, output)
     }
 
@@ -104,11 +108,17 @@ impl Link {
         options: &[impl Into<OsString> + Clone],
         output: &Path,
     ) -> Result<()> {
-        let scratch = tempfile::tempdir_in(&self.home)
-            .with_context(|| format!("cannot write in {}", self.home.display()))?;
+        let scratch = ScratchFolder::inside(&self.home)?;
         let (folder, name) = self.folder_and_output(scratch.path())?;
         words.extend(options.iter().cloned().map(Into::into));
-        words.extend(["-o".into(), name.clone().into()]);
+        let plain = name
+            .is_absolute()
+            .then(|| PlainPath::new(&name))
+            .transpose()?;
+        words.extend([
+            "-o".into(),
+            plain.as_ref().map_or(&name, |it| &it.path).into(),
+        ]);
         let is_set_anew = |item: &Item| {
             use Purpose::{Dropped, Map, Ordering, Output, Stripping};
             matches!(item.purpose, Output | Ordering | Stripping | Map | Dropped)
@@ -118,10 +128,8 @@ impl Link {
 
         let response = scratch.path().join("arguments");
         files::write_whole(&response, write_response(&words))?;
-        let mut argument = OsString::from("@");
-        argument.push(response);
         let mut command = self.captured.invocation.command();
-        command.current_dir(&folder).arg(argument);
+        command.current_dir(&folder).arg(with_path("@", &response));
         let what = format!("relinking with {}", self.linker.kind.name());
         tools::run(command, &what, tools::GENEROUS_TIMEOUT)?;
         fs::rename(folder.join(name), output)

@@ -74,6 +74,12 @@ impl<'a> Breakpoints<'a> {
                 "a process outlived the program and runs on unrecorded; to record a daemon, keep it in the foreground",
             );
         }
+        if entries.lost_breakpoints {
+            watcher.note(
+                "some breakpoints were lost for a while or for good, so the trace may lack functions; \
+                 the program drops or rewrites its own code, or handles SIGTRAP under a strict seccomp filter",
+            );
+        }
         let first_entry = |(&index, returns): (&usize, &Option<u64>)| {
             let return_address = returns.and_then(|offset| binary.address_at(offset));
             FirstEntry::new(self.functions[index], return_address)
@@ -87,20 +93,7 @@ impl<'a> Breakpoints<'a> {
     }
 }
 
-/// A run without breakpoints. The order of first samples stands in for its trace.
-pub fn run_of_samples(binary: &Binary, samples: probe::Samples, watcher: &dyn Watcher) -> Run {
-    let hit = |&(offset, _): &(u64, u64)| binary.containing(binary.address_at(offset)?);
-    let mut listed = std::collections::HashSet::new();
-    let functions = samples.hits.iter().filter_map(hit);
-    Run::traced(functions.filter(|&id| listed.insert(id)).collect()).with_counts(estimate(
-        binary,
-        &[],
-        samples,
-        watcher,
-    ))
-}
-
-fn estimate(
+pub(super) fn estimate(
     binary: &Binary,
     trace: &[FirstEntry],
     samples: probe::Samples,
@@ -119,8 +112,8 @@ fn estimate(
         );
     }
     let event = match samples.event {
-        probe::Event::Cycles => counts::Event::Cycles,
-        _ => counts::Event::CpuClock,
+        probe::Event::CpuClock => counts::Event::CpuClock,
+        _ => counts::Event::Cycles,
     };
     let address = |offset| binary.address_at(offset);
     let hits = (samples.hits.iter()).filter_map(|&(offset, times)| Some((address(offset)?, times)));

@@ -4,9 +4,11 @@
 //! |---|---|
 //! | `breakpoints` | the trace of one run, and the counts that its samples give |
 //! | [`callgrind`] | exact counts |
+//! | `imported` | a run from perf's samples and branches |
 
 mod breakpoints;
 pub mod callgrind;
+mod imported;
 
 use std::hash::Hash;
 use std::time::Duration;
@@ -22,7 +24,8 @@ use programs::{Inputs, Program, Workload};
 use crate::baseline::Baseline;
 use crate::training::Training;
 use crate::valgrind::Valgrind;
-pub use breakpoints::{Breakpoints, Rate, Recording, Skip, run_of_samples};
+pub use breakpoints::{Breakpoints, Rate, Recording, Skip};
+pub use imported::run_of_samples;
 
 /// Added to a workload's time limit, for the stops at its breakpoints.
 const TRACING_ALLOWANCE: Duration = Duration::from_secs(2);
@@ -59,6 +62,7 @@ pub struct Recorder<'a> {
     inputs: &'a Inputs,
     steps: &'a Steps,
     watcher: &'a dyn Watcher,
+    training: u32,
 }
 
 impl Calls {
@@ -95,7 +99,13 @@ impl<'a> Recorder<'a> {
             inputs,
             steps,
             watcher,
+            training: 1,
         }
+    }
+
+    /// Runs that were kept for another number are recorded anew.
+    pub fn for_training(self, training: u32) -> Self {
+        Self { training, ..self }
     }
 
     pub fn training(&self, counting: Counting) -> Result<Recorded> {
@@ -191,7 +201,7 @@ impl<'a> Recorder<'a> {
         let (steps, images) = (self.steps, &self.baseline.images);
         let kept = |&(image, workload): &(usize, &Workload)| {
             let binary = &images[image].binary;
-            let folder = steps.folder(kind, (image, &workload.name));
+            let folder = steps.folder(kind, (image, &workload.name, self.training));
             let path = folder.join("profile");
             let files = &self.baseline.input.digest;
             let inputs = (files, self.inputs.of(workload), &steps.own_code, &settings);

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::iter::zip;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use binary::Outline;
@@ -70,6 +70,25 @@ pub fn copy_of_built(baseline: &Baseline, steps: &Steps) -> Result<Layout> {
         placed,
         ..baseline.built.clone()
     })
+}
+
+/// Files of another evaluation, in a place like any layout's. There is one for each image.
+pub fn adopted(
+    baseline: &Baseline,
+    name: &str,
+    sources: &[PathBuf],
+    steps: &Steps,
+) -> Result<Layout> {
+    let placed = Placed::new(
+        &baseline.input.placed.originals,
+        steps.folder("link", ("adopted", name)),
+    );
+    files::reset_folder(&placed.step)?;
+    placed.create_folders()?;
+    zip(sources, &placed.files).try_for_each(|(from, to)| files::link_or_copy(from, to))?;
+    placed.mirror_neighbours()?;
+    let digest = placed.digest()?;
+    Ok(Layout::unordered(name, placed, digest))
 }
 
 impl Finished {

@@ -1,6 +1,7 @@
 //! lld's own orderings, given the same profiles as ours.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use profile::{ExportFormat, Profile, Run};
 
 use super::ordered::Ordered;
 use crate::baseline::Image;
+use crate::link::plain_path::with_path;
 
 pub struct LldOrder<'a> {
     option: &'static str,
@@ -53,10 +55,10 @@ impl<'a> LldOrder<'a> {
         scratch: &Path,
     ) -> Result<Ordered> {
         let time_trace = scratch.join("time-trace.json");
-        let mut options = self.options();
+        let mut options = Vec::from_iter(self.options().into_iter().map(OsString::from));
         options.extend(self.profile_option(image, runs, scratch)?);
         options.push("--no-warn-symbol-ordering".into());
-        options.push(format!("--time-trace={}", time_trace.display()));
+        options.push(with_path("--time-trace=", &time_trace));
         image.link.replay(&options, output)?;
         let linked = Binary::open(output)?;
         let order = self.order_in(&linked, image, runs);
@@ -74,16 +76,18 @@ impl<'a> LldOrder<'a> {
         image: &Image,
         runs: &[Run],
         scratch: &Path,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<OsString>> {
         let (option, format) = match self.reads {
             Reads::Nothing => return Ok(None),
-            Reads::Calls => ("--call-graph-ordering-file", ExportFormat::Callgraph),
-            Reads::Traces | Reads::TracesAndAnyCalls => ("--irpgo-profile", ExportFormat::Proftext),
+            Reads::Calls => ("--call-graph-ordering-file=", ExportFormat::Callgraph),
+            Reads::Traces | Reads::TracesAndAnyCalls => {
+                ("--irpgo-profile=", ExportFormat::Proftext)
+            }
         };
         let text = profile::export(format, &[Profile::new(&image.binary, runs)])?;
         let file = scratch.join(format.name());
         host::files::write_whole(&file, text)?;
-        Ok(Some(format!("{option}={}", file.display())))
+        Ok(Some(with_path(option, &file)))
     }
 
     /// The order that lld chose, as far as it concerns the functions that it was told about.

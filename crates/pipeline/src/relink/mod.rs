@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use crate::baseline::{Baseline, Layout};
 use crate::placed::Placed;
 pub use bolt::Bolt;
-pub use finish::{DebugFile, Finished, copy_of_built, finish};
+pub use finish::{DebugFile, Finished, adopted, copy_of_built, finish};
 pub use lld::LldOrder;
 use ordered::Ordered;
 pub use recipe::{Ingredients, Method, Recipe};

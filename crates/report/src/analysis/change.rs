@@ -70,6 +70,27 @@ impl Change {
                 MARGIN * average(&|pair| pair.baseline)?.centre,
             ),
         };
+        Some(Self::judged(scale, estimate, (neutral, margin), source))
+    }
+
+    /// Each of `trainings` is one draw, even if its own value is exact. `None` unless all are ratios.
+    pub(super) fn across(trainings: &[Self]) -> Option<Self> {
+        let logarithms = trainings.iter().map(|change| Some(change.ratio()?.ln()));
+        let estimate = Estimate::trimmed_by(0, logarithms.collect::<Option<_>>()?)?;
+        Some(Self::judged(
+            Scale::Ratio,
+            estimate,
+            (1.0, MARGIN),
+            Source::Clock,
+        ))
+    }
+
+    fn judged(
+        scale: Scale,
+        estimate: Estimate,
+        (neutral, margin): (f64, f64),
+        source: Source,
+    ) -> Self {
         let value = scale.restore(estimate.centre);
         let mut change = Self {
             scale,
@@ -88,7 +109,7 @@ impl Change {
                 Verdict::NoDetectableDifference
             };
         }
-        Some(change)
+        change
     }
 
     /// Where the true change lies but for `risk`: a deterministic value bounds itself.

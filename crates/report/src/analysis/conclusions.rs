@@ -47,4 +47,6 @@ pub(crate) struct Contest {
     pub(crate) source: Source,
     pub(crate) unit: String,
     pub(crate) change: Change,
+    /// How many different ones the interval covers.
+    pub(crate) trainings: usize,
 }

@@ -26,9 +26,13 @@ struct Noise {
 
 impl Estimate {
     /// `None` for an empty sample.
-    pub(crate) fn trimmed_mean(mut sample: Vec<f64>) -> Option<Self> {
+    pub(crate) fn trimmed_mean(sample: Vec<f64>) -> Option<Self> {
+        Self::trimmed_by(sample.len() / 5, sample)
+    }
+
+    /// Without the `cut` values at either end.
+    pub(crate) fn trimmed_by(cut: usize, mut sample: Vec<f64>) -> Option<Self> {
         sample.sort_by(f64::total_cmp);
-        let cut = sample.len() / 5;
         let kept = &sample[cut..sample.len() - cut];
         let (&least, &most) = (kept.first()?, kept.last()?);
         let noise = (sample.len() >= LEAST_ROUNDS).then(|| {

@@ -121,9 +121,20 @@ impl Series {
 
     /// `strategy` against `rival`, on the rounds that both ran.
     pub(super) fn head_to_head(&self, strategy: &str, rival: &str) -> Option<Change> {
+        self.head_to_head_in(strategy, rival, |_| true)
+    }
+
+    /// The same in some of the study's folders.
+    pub(super) fn head_to_head_in(
+        &self,
+        strategy: &str,
+        rival: &str,
+        folders: impl Fn(u32) -> bool,
+    ) -> Option<Change> {
         let shared = |workload: &String| {
             let theirs = &self.sample(workload, rival).pairs;
             let ours = self.sample(workload, strategy).pairs.iter();
+            let ours = ours.filter(|&(&(folder, _), _)| folders(folder));
             ours.filter_map(|(round, pair)| {
                 Some(Pair {
                     value: pair.value,

@@ -4,18 +4,20 @@
 //! kind hold together at 95% (Bonferroni). The load on a machine moves all timings of a run alike,
 //! which no interval sees: an order's time is therefore taken over `input`'s in the same round. A
 //! time that has no such partner gets a wide threshold, and is first relieved of as much as a fixed
-//! reference job drifted in the same rounds.
+//! reference job drifted in the same rounds. Best of all is a time beside that of the old binary
+//! itself, which `eval --against` takes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::zip;
 
 use catalog::{Jitter, Metric, Retrained, Strategy};
-use serde::Serialize;
 
 use super::Thresholds;
+use super::finding::{Finding, Outcome};
 use super::setting::Setting;
 use super::shift::Shift;
 use super::sides::{Key, Runs, Subject};
+use super::stalls;
 use crate::analysis::change::RISK;
 use crate::strategy::{self, BASELINE};
 use crate::{Role, Source};
@@ -27,53 +29,33 @@ const ROUNDING: f64 = 1e-9;
 const MISS_JITTER: f64 = 100.0;
 const GAPS: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Outcome {
-    Regressed,
-    Vanished,
-    Improved,
-    Unchanged,
-    Added,
-    /// The new side left its strategy out on purpose.
-    NotTried,
-    /// A control order's values are luck.
-    Control,
-    /// So are most of an order that was made from another profile.
-    Retrained,
-    TooFewRuns,
-    OtherSetting,
-    /// Measured in another way or unit: by a counter, say, where it was simulated.
-    OtherSource,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct Finding {
-    pub(super) subject: String,
-    /// `None` for all workloads together.
-    pub(super) workload: Option<String>,
-    pub(super) role: Role,
-    pub(super) strategy: String,
-    pub(super) metric: String,
-    pub(super) unit: String,
-    pub(super) source: Source,
-    pub(super) old: Option<f64>,
-    pub(super) new: Option<f64>,
-    /// New over old; in JSON, null for a rise from zero.
-    pub(super) ratio: Option<f64>,
-    pub(super) interval: Option<(f64, f64)>,
-    /// Whether `ratio` and `interval` are of the values over `input`'s.
-    pub(super) against_input: bool,
-    /// New over old for the reference job, where there is one.
-    pub(super) drift: Option<f64>,
-    pub(super) outcome: Outcome,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Deterministic,
     Count,
     Timing,
+    /// Of both binaries in the same rounds.
+    PairedTiming,
+}
+
+/// What a value is held against in its own round.
+#[derive(Clone, Copy, PartialEq)]
+enum Yardstick {
+    None,
+    Input,
+    OldBinary,
+}
+
+type Values = fn(&Runs) -> &[f64];
+
+impl Yardstick {
+    fn values(self) -> Values {
+        match self {
+            Self::None => |runs| &runs.values,
+            Self::Input => |runs| &runs.over_input,
+            Self::OldBinary => |runs| &runs.paired,
+        }
+    }
 }
 
 /// One decision to make.
@@ -145,6 +127,7 @@ impl Case<'_> {
         match self.key.source {
             Source::Computed | Source::Simulated => Kind::Deterministic,
             Source::Kernel if self.key.unit != "ms" => Kind::Count,
+            _ if self.runs.iter().all(|[old, _]| !old.paired.is_empty()) => Kind::PairedTiming,
             _ => Kind::Timing,
         }
     }
@@ -160,50 +143,97 @@ impl Case<'_> {
         (&self.subject.name, self.workload, metric, role, strategy)
     }
 
-    fn shift(&self, of: fn(&Runs) -> &[f64]) -> Option<Shift> {
-        let workloads = self.runs.iter().map(|runs| runs.each_ref().map(of));
-        Shift::new(&Vec::from_iter(workloads))
+    fn sides(&self, of: Values) -> Vec<[&[f64]; 2]> {
+        self.runs
+            .iter()
+            .map(|runs| runs.each_ref().map(of))
+            .collect()
+    }
+
+    fn shift(&self, of: Values) -> Option<Shift> {
+        Shift::new(&self.sides(of))
+    }
+
+    /// The values that judge it best, and how much worse they may get.
+    fn yardstick(&self, thresholds: Thresholds) -> (Yardstick, f64) {
+        match self.kind() {
+            Kind::PairedTiming => (Yardstick::OldBinary, thresholds.noisy),
+            Kind::Timing if self.shift(Yardstick::Input.values()).is_some() => {
+                (Yardstick::Input, thresholds.noisy)
+            }
+            Kind::Timing => (Yardstick::None, thresholds.drifting),
+            Kind::Count => (Yardstick::None, thresholds.noisy),
+            Kind::Deterministic if self.retrained() == Some(Retrained::GatedLoosely) => {
+                (Yardstick::None, thresholds.drifting)
+            }
+            Kind::Deterministic => (Yardstick::None, thresholds.deterministic),
+        }
     }
 
     fn decide(&self, thresholds: Thresholds, risk: f64) -> Finding {
-        let Some(own) = self.shift(|runs| &runs.values) else {
-            return self.one_sided();
+        let (kind, (yardstick, threshold)) = (self.kind(), self.yardstick(thresholds));
+        let (own, shift) = match yardstick {
+            Yardstick::OldBinary => (
+                self.shift(yardstick.values()),
+                Shift::paired(&self.sides(yardstick.values())),
+            ),
+            _ => (
+                self.shift(|runs| &runs.values),
+                self.shift(yardstick.values()),
+            ),
         };
-        let kind = self.kind();
-        let paired = (kind == Kind::Timing).then(|| self.shift(|runs| &runs.over_input));
-        let paired = paired.flatten();
-        let (shift, threshold) = match (&paired, kind) {
-            (Some(paired), _) => (paired, thresholds.noisy),
-            (None, Kind::Deterministic) if self.retrained() == Some(Retrained::GatedLoosely) => {
-                (&own, thresholds.drifting)
-            }
-            (None, Kind::Deterministic) => (&own, thresholds.deterministic),
-            (None, Kind::Count) => (&own, thresholds.noisy),
-            (None, Kind::Timing) => (&own, thresholds.drifting),
+        let Some((own, shift)) = own.zip(shift) else {
+            return self.one_sided();
         };
         let interval = shift.interval(risk).filter(|_| kind != Kind::Deterministic);
         let exact = (kind == Kind::Deterministic).then(|| (shift.ratio(), shift.ratio()));
-        let drift = self.shift(|runs| &runs.reference).map(|it| it.ratio());
+        let drift = self
+            .shift(|runs| &runs.reference)
+            .filter(|_| kind == Kind::Timing)
+            .map(|it| it.ratio());
         // Drift need not be beyond doubt: the reference is noisiest when the machine is unsteady.
         // It may excuse a change but never make one, as it need not slow every job alike.
         let machine = drift.unwrap_or(1.0);
         let relieved =
             interval.map(|(low, high)| (low / machine.max(1.0), high / machine.min(1.0)));
+        let stalls = self.stalls(yardstick, threshold, machine);
         let outcome = match (self.exemption(), relieved.or(exact)) {
             (Some(exemption), _) => exemption,
+            _ if stalls.is_some() => Outcome::Regressed,
             (None, None) if self.lost_its_runs() => Outcome::Vanished,
             (None, None) => Outcome::TooFewRuns,
-            (None, Some(bounds)) => self.outcome(&own, bounds, threshold),
+            (None, Some(bounds)) => self.outcome(&own, shift.ratio(), bounds, threshold),
         };
         Finding {
             old: Some(own.old),
             new: Some(own.new),
             ratio: Some(shift.ratio()),
             interval,
-            against_input: paired.is_some(),
+            against_input: yardstick == Yardstick::Input,
+            in_same_rounds: yardstick == Yardstick::OldBinary,
             drift,
+            stalls,
             ..self.finding(outcome)
         }
+    }
+
+    fn stalls(&self, yardstick: Yardstick, threshold: f64, drift: f64) -> Option<(usize, usize)> {
+        let is_time = self.key.source == Source::Clock && self.key.unit == "ms";
+        let [times] = self.sides(yardstick.values())[..] else {
+            return None;
+        };
+        let reference = self.sides(|runs| &runs.reference)[0];
+        let count = is_time.then(|| stalls::too_many(times, reference, threshold, drift))?;
+        Some((count?, times[1].len()))
+    }
+
+    /// A time over all workloads, of what the user ships. In a table, that is every row.
+    fn is_decisive(&self) -> bool {
+        let is_overall = self.workload.is_none() || self.subject.measurements[&self.key].len() == 1;
+        let is_shipped = [BASELINE, Strategy::AS_BUILT.name].contains(&self.key.strategy)
+            || self.kind() == Kind::PairedTiming
+            || !self.subject.has_input;
+        is_overall && is_shipped && self.key.source == Source::Clock
     }
 
     /// Whether only the new side has too few runs for an interval.
@@ -217,7 +247,7 @@ impl Case<'_> {
 
     fn exemption(&self) -> Option<Outcome> {
         let is_incomparable = match self.kind() {
-            Kind::Deterministic => false,
+            Kind::Deterministic | Kind::PairedTiming => false,
             Kind::Count => self.setting.paging_differs,
             // A ratio of two times is meant to travel between machines.
             Kind::Timing => !self.setting.differences.is_empty() && self.key.unit != "ratio",
@@ -263,7 +293,7 @@ impl Case<'_> {
     }
 
     /// The value itself must have moved too: an order is no worse because `input` got better.
-    fn outcome(&self, own: &Shift, (low, high): (f64, f64), threshold: f64) -> Outcome {
+    fn outcome(&self, own: &Shift, ratio: f64, (low, high): (f64, f64), threshold: f64) -> Outcome {
         let metric = Metric::find(self.key.metric, self.key.source);
         let least = match metric.map_or(Jitter::Rounding, |metric| metric.jitter) {
             Jitter::Rounding => ROUNDING,
@@ -271,12 +301,26 @@ impl Case<'_> {
             Jitter::BetweenExecutions => self.miss_jitter(),
         };
         let slack = threshold + ROUNDING;
-        let rose = low > 1.0 + slack && own.new - own.old > least;
-        let fell = high < 1.0 - slack && own.old - own.new > least;
-        match rose == self.setting.higher_is_better.contains(self.key.metric) {
-            _ if !rose && !fell => Outcome::Unchanged,
-            true => Outcome::Improved,
-            false => Outcome::Regressed,
+        // Between separate runs, even a certain change may be the machine's, up to the threshold.
+        let certain = if self.kind() == Kind::PairedTiming {
+            0.0
+        } else {
+            slack
+        };
+        let rose = low > 1.0 + certain && ratio > 1.0 + slack && own.new - own.old > least;
+        let fell = high < 1.0 - certain && ratio < 1.0 - slack && own.old - own.new > least;
+        let (is_worse, is_better, worst) =
+            match self.setting.higher_is_better.contains(self.key.metric) {
+                true => (fell, rose, 1.0 - low),
+                false => (rose, fell, high - 1.0),
+            };
+        let may_be_far_worse = worst > 2.0 * slack && worst * own.old > least;
+        match self.kind() {
+            _ if is_worse => Outcome::Regressed,
+            _ if is_better => Outcome::Improved,
+            Kind::Deterministic => Outcome::Unchanged,
+            _ if may_be_far_worse => Outcome::TooNoisy,
+            _ => Outcome::Unchanged,
         }
     }
 
@@ -310,6 +354,9 @@ impl Case<'_> {
             interval: None,
             against_input: false,
             drift: None,
+            in_same_rounds: false,
+            stalls: None,
+            is_decisive: self.is_decisive(),
             outcome,
         }
     }

@@ -21,6 +21,7 @@ pub(super) struct Setting {
     /// Any of these keeps timings from being gated.
     pub(super) differences: Vec<Difference>,
     /// Faults and resident memory follow the kernel and its read-ahead, but not the processor.
+    /// `wait4` also counts more faults than perf_event.
     pub(super) paging_differs: bool,
     /// The orders that the two sides made from different profiles.
     pub(super) retrained: BTreeSet<String>,
@@ -34,7 +35,7 @@ impl Setting {
     pub(super) fn of(subject: &Subject) -> Self {
         let folders = || subject.folders.iter().flatten();
         let runs = || folders().filter_map(|folder| folder.info.as_ref());
-        let pagings = runs().map(|run| (&run.kernel, run.read_ahead_bytes));
+        let pagings = runs().map(|run| (&run.kernel, run.read_ahead_bytes, run.counts_from_wait4));
         let mut setting = Self {
             differences: Vec::new(),
             paging_differs: BTreeSet::from_iter(pagings).len() > 1,
@@ -60,6 +61,20 @@ impl Setting {
                 "machine",
                 machines.map(|side| side.iter().map(describe).collect()),
             );
+        }
+        let counters = subject.folders.each_ref().map(|side| {
+            let runs = side.iter().filter_map(|folder| folder.info.as_ref());
+            let name = |run: &RunInfo| {
+                if run.counts_from_wait4 {
+                    "wait4"
+                } else {
+                    "perf_event"
+                }
+            };
+            BTreeSet::from_iter(runs.map(|run| name(run).to_owned()))
+        });
+        if counters[0] != counters[1] && counters.iter().all(|side| !side.is_empty()) {
+            setting.add(subject, "counting faults by", counters);
         }
         setting.add_versions(subject, "tool", |run| &run.tools);
         setting.add_versions(subject, "sources", |run| &run.sources);

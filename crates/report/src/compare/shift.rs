@@ -1,6 +1,20 @@
-//! How far values moved between two runs whose rounds do not pair.
+//! How far values moved from the old side to the new.
 
+use std::iter::zip;
+
+use crate::PairedTimings;
+use crate::analysis::change::RISK;
 use crate::analysis::estimate::Estimate;
+
+/// Half the width of a 95% interval. At the default threshold, this tells no change from 10%.
+const PRECISION: f64 = 0.025;
+
+/// Whether there are enough rounds for the gate to judge this timing.
+pub fn is_precise(timings: &PairedTimings) -> bool {
+    let [old, new] = [0, 1].map(|side| Vec::from_iter(timings.rounds.iter().map(|it| it[side])));
+    let interval = Shift::paired(&[[&old, &new]]).and_then(|shift| shift.interval(RISK));
+    interval.is_some_and(|(low, high)| (high / low).ln() <= 2.0 * PRECISION)
+}
 
 /// New over old. Every workload weighs the same.
 pub(super) struct Shift {
@@ -29,6 +43,22 @@ impl Shift {
             new: restored(new.centre),
             difference: new.minus(old)?,
             is_logarithmic,
+        })
+    }
+
+    /// The same for values above zero that were taken in pairs, which cancels what the two share.
+    pub(super) fn paired(workloads: &[[&[f64]; 2]]) -> Option<Self> {
+        let difference = |&[old, new]: &[&[f64]; 2]| {
+            Estimate::trimmed_mean(zip(old, new).map(|(old, new)| (new / old).ln()).collect())
+        };
+        Some(Self {
+            difference: Estimate::average(
+                &workloads
+                    .iter()
+                    .map(difference)
+                    .collect::<Option<Vec<_>>>()?,
+            )?,
+            ..Self::new(workloads)?
         })
     }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::folders::{self, Folder};
 use crate::strategy::BASELINE;
-use crate::{Error, Role, Row, Source};
+use crate::{Against, Error, Role, Row, Source};
 
 /// Each folder, with its path below the one that was named.
 pub(super) type Side = Vec<(String, Folder)>;
@@ -21,6 +21,9 @@ pub(super) struct Subject<'a> {
     pub(super) folders: [Vec<&'a Folder>; 2],
     /// For each workload.
     pub(super) measurements: BTreeMap<Key<'a>, BTreeMap<&'a str, [Runs; 2]>>,
+    pub(super) has_input: bool,
+    /// The metrics with empty values.
+    pub(super) gaps: BTreeSet<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +42,8 @@ pub(super) struct Runs {
     pub(super) over_input: Vec<f64>,
     /// The same timing of a fixed job, in the same rounds.
     pub(super) reference: Vec<f64>,
+    /// From `eval --against`. Those of the two sides pair one by one.
+    pub(super) paired: Vec<f64>,
 }
 
 pub(super) fn read(root: &Path) -> Result<Side, Error> {
@@ -74,7 +79,11 @@ pub(super) fn subjects<'a>(sides: &'a [Side; 2]) -> Vec<Subject<'a>> {
                 if seen.insert(&row.program) {
                     subject.folders[side].push(folder);
                 }
-                let Some(value) = row.value else { continue };
+                subject.has_input |= row.strategy == BASELINE;
+                let Some(value) = row.value else {
+                    subject.gaps.insert(&row.metric);
+                    continue;
+                };
                 let runs = &mut subject.runs_of(row)[side];
                 runs.values.push(value);
                 if row.strategy != BASELINE {
@@ -86,6 +95,7 @@ pub(super) fn subjects<'a>(sides: &'a [Side; 2]) -> Vec<Subject<'a>> {
             }
         }
     }
+    subjects.values_mut().for_each(Subject::add_paired_timings);
     let named = |((study, table, program), subject): ((&str, &str, &'a str), _)| {
         let mut parts = vec![if study.is_empty() { table } else { study }, program];
         parts.retain(|part| !part.is_empty());
@@ -126,6 +136,46 @@ fn reference(folder: &Folder, row: &Row) -> impl Iterator<Item = f64> {
 }
 
 impl<'a> Subject<'a> {
+    /// Whether this was taken against the old side, and not against some other evaluation.
+    pub(super) fn is_old_side_of(&self, against: &Against) -> bool {
+        let mut runs = self.folders[0]
+            .iter()
+            .filter_map(|folder| folder.info.as_ref());
+        runs.any(|run| run.inputs == against.inputs)
+    }
+
+    pub(super) fn against(&self) -> Vec<&'a Against> {
+        let runs = self.folders[1]
+            .iter()
+            .filter_map(|folder| folder.info.as_ref());
+        runs.filter_map(|run| run.against.as_ref()).collect()
+    }
+
+    fn add_paired_timings(&mut self) {
+        let mut against = self.against();
+        against.retain(|against| self.is_old_side_of(against));
+        for timings in against.into_iter().flat_map(|against| &against.timings) {
+            let is_it = |key: &Key| {
+                key.metric == timings.metric
+                    && key.strategy == timings.strategy
+                    && !key.source.is_deterministic()
+            };
+            let mut series = self.measurements.iter_mut().filter(|(key, _)| is_it(key));
+            let Some([old, new]) = series.find_map(|(_, it)| it.get_mut(timings.workload.as_str()))
+            else {
+                continue;
+            };
+            for &[before, after] in timings
+                .rounds
+                .iter()
+                .filter(|it| it.iter().all(|&value| value > 0.0))
+            {
+                old.paired.push(before);
+                new.paired.push(after);
+            }
+        }
+    }
+
     fn runs_of(&mut self, row: &'a Row) -> &mut [Runs; 2] {
         let key = Key {
             metric: &row.metric,

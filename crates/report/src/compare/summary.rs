@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Comparison;
-use super::gate::{Finding, Outcome};
+use super::finding::{Finding, Outcome};
+use super::{Comparison, Verdict};
 use crate::document::{Block, Cell, Table};
 use crate::figures::name_of;
 use crate::pivot::quantity::CHANGE;
@@ -13,11 +13,12 @@ use crate::{Role, show};
 const MOST_LINES: usize = 30;
 const MOST_NAMES: usize = 6;
 
-const COUNTED: [(Outcome, &str); 11] = [
+const COUNTED: [(Outcome, &str); 12] = [
     (Outcome::Regressed, "regressed"),
     (Outcome::Vanished, "vanished"),
     (Outcome::Improved, "improved"),
     (Outcome::Unchanged, "not detectably past a threshold"),
+    (Outcome::TooNoisy, "too noisy to judge"),
     (Outcome::Added, "new"),
     (Outcome::NotTried, "not tried"),
     (
@@ -42,9 +43,13 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
         let count = with(outcome).len();
         (count > 0).then(|| format!("{count} {words}"))
     });
-    let headline = match comparison.passed {
-        true => "layoutlab: no regression",
-        false => "layoutlab: regression",
+    let headline = match comparison.verdict {
+        Verdict::Regression => "layoutlab: regression",
+        Verdict::TooNoisy => "layoutlab: too noisy to judge",
+        Verdict::NoRegression if comparison.is_partial() => {
+            "layoutlab: no regression in what could be judged"
+        }
+        Verdict::NoRegression => "layoutlab: no regression",
     };
     let mut blocks = vec![
         Block::Heading(headline.into()),
@@ -53,12 +58,31 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
             Vec::from_iter(counts).join("; ")
         )),
     ];
+    if comparison.verdict == Verdict::TooNoisy {
+        let is_paired = comparison.findings.iter().any(|it| it.in_same_rounds);
+        blocks.push(Block::Text(match is_paired {
+            true => "A slow-down could hide in these times. Take more --runs, or use a quieter machine.",
+            false => "A slow-down could hide in these times. eval --against OLD times both versions in the same rounds.",
+        }.into()));
+    }
+    let (decisive, minor): (Vec<_>, _) = with(Outcome::TooNoisy)
+        .into_iter()
+        .partition(|it| it.is_decisive);
     let notes = comparison.notes.iter();
     let sections = [
         ("Regressed", table(with(Outcome::Regressed))),
         (
             "Vanished, or left with under 3 runs",
             list(by_metric(&with(Outcome::Vanished))),
+        ),
+        ("Too noisy to judge", table(decisive)),
+        (
+            "Measured on neither side, so not judged",
+            list(gaps(comparison)),
+        ),
+        (
+            "Not judged, as the circumstances differ",
+            list(by_metric(&with(Outcome::OtherSetting))),
         ),
         (
             "Not tried, as --quick leaves them out",
@@ -78,8 +102,23 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
         blocks.extend((!section.is_empty()).then(|| Block::Caption(caption.into())));
         blocks.extend(section);
     }
-    let improved = table(with(Outcome::Improved));
-    blocks.extend((!improved.is_empty()).then(|| Block::Folded("Improved".into(), improved)));
+    for (title, section) in [
+        ("Improved", table(with(Outcome::Improved))),
+        (
+            "Details that were too noisy to judge",
+            list(by_metric(&minor)),
+        ),
+        (
+            "Not judged for want of 3 runs",
+            list(by_metric(&with(Outcome::TooFewRuns))),
+        ),
+        (
+            "Not judged, as the profile differs",
+            list(by_metric(&with(Outcome::Retrained))),
+        ),
+    ] {
+        blocks.extend((!section.is_empty()).then(|| Block::Folded(title.into(), section)));
+    }
     blocks.push(Block::Text(rules(comparison)));
     blocks
 }
@@ -91,7 +130,8 @@ fn rules(comparison: &Comparison) -> String {
     format!(
         "A computed or simulated value regresses past {deterministic}%. A measured one does when its whole \
          interval (in brackets) is past {noisy}%, or past {drifting}% for a timing that is not taken against input, \
-         on top of the machine's own drift."
+         on top of the machine's own drift. A timing beside the old binary does when it is surely worse, \
+         and by over {noisy}%."
     )
 }
 
@@ -130,6 +170,12 @@ fn row(finding: &Finding) -> Vec<Cell> {
     }
     if finding.against_input {
         change += " against input";
+    }
+    if finding.in_same_rounds {
+        change += " in the same rounds";
+    }
+    if let Some((stalls, runs)) = finding.stalls {
+        change += &format!(", stalled in {stalls} of {runs} runs");
     }
     if let Some(drift) = finding.drift {
         change += &format!(", the machine {}", percent(drift));
@@ -175,6 +221,20 @@ fn by_subject(findings: &[&Finding]) -> Items {
     }
     let item = |(subject, strategies)| (format!("{subject}:"), some(strategies));
     subjects.into_iter().map(item).collect()
+}
+
+fn gaps(comparison: &Comparison) -> Items {
+    let mut metrics: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
+    for gap in &comparison.not_measured {
+        (metrics.entry(gap.why.as_deref()).or_default()).insert(crate::metric::label(&gap.metric));
+    }
+    let item = |(why, names): (Option<&str>, _)| {
+        (
+            format!("{}:", some(names)),
+            why.unwrap_or("no values").into(),
+        )
+    };
+    metrics.into_iter().map(item).collect()
 }
 
 fn differences(comparison: &Comparison) -> Items {

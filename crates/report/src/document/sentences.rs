@@ -14,7 +14,7 @@ use crate::figures::{self, amount, change_and_interval, name_of};
 
 pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
 
-pub(super) const AGAINST_PEERS: &str = "Each order's cost over its rival's, round by round: below 1 is better. Brackets hold the 95% interval; ~ marks no detectable difference, and ? too few runs for a verdict.";
+pub(super) const AGAINST_PEERS: &str = "Each order's cost over its rival's, round by round: below 1 is better. Brackets hold the 95% interval; ~ marks no detectable difference, and ? too few runs for a verdict. One training is no proof where profiles vary by chance; eval --trainings takes several.";
 
 pub(super) fn recommendation(study: &Study) -> String {
     match &study.recommended {

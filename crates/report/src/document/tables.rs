@@ -64,10 +64,11 @@ pub(super) fn against_peers(study: &Study) -> Table {
                 text: text.trim_start().into(),
                 verdict: Some(verdict),
             },
+            Cell::plain(contest.trainings.to_string()),
         ]
     };
     Table {
-        header: ["order", "rival", "metric", "ratio"]
+        header: ["order", "rival", "metric", "ratio", "trainings"]
             .map(|name| (name.into(), String::new()))
             .into(),
         rows: study.against_peers.iter().map(row).collect(),

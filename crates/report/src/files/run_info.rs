@@ -71,9 +71,41 @@ pub struct RunInfo {
     /// They tell how fast the machine was meanwhile.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reference_ms: BTreeMap<String, BTreeMap<String, Vec<f64>>>,
+    /// Whether faults and CPU time are those of `wait4`, and not perf_event's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub counts_from_wait4: bool,
+    /// What `eval --against` measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<Against>,
     /// The pages that each workload touches in each layout.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub footprints: Vec<Footprint>,
+}
+
+/// An older evaluation's binaries and this one's, timed in the same rounds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Against {
+    /// The `inputs` of the older evaluation.
+    pub inputs: String,
+    /// One for each workload, layout and timing.
+    pub timings: Vec<PairedTimings>,
+}
+
+/// One timing of the old and the new binary of one layout.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PairedTimings {
+    /// As the newer evaluation names it.
+    pub workload: String,
+    /// The layout.
+    pub strategy: String,
+    /// What was measured.
+    pub metric: String,
+    /// For each round, the old value and the new one.
+    pub rounds: Vec<[f64; 2]>,
 }
 
 /// The computer that a run was measured on.

@@ -209,9 +209,23 @@ fn joint_is_recommended_where_it_ties_with_the_best() {
 
 fn cold_and_memory(cold: [f64; 2], memory: [f64; 2]) -> report::Report {
     let of = |metric, input: f64, [c3, joint]: [f64; 2]| {
-        rounds("w", metric, &[("input", &[input; 5]), ("c3", &[input * c3; 5]), ("joint", &[input * joint; 5])])
+        rounds(
+            "w",
+            metric,
+            &[
+                ("input", &[input; 5]),
+                ("c3", &[input * c3; 5]),
+                ("joint", &[input * joint; 5]),
+            ],
+        )
     };
-    report([of("wall_cold", 100.0, cold), of("resident_code", 1e7, memory)].concat())
+    report(
+        [
+            of("wall_cold", 100.0, cold),
+            of("resident_code", 1e7, memory),
+        ]
+        .concat(),
+    )
 }
 
 #[test]
@@ -228,7 +242,10 @@ fn one_order_is_recommended_by_time_and_then_by_memory_unless_it_loses() {
         assert!(report.markdown().contains(&first_line));
     }
     let changes = cold_and_memory([1.0, 1.0], [0.9, 0.53]).changes("cc", "joint");
-    assert!(changes[0].contains("no detectable difference") && changes[2].ends_with("-47±0%"), "{changes:?}");
+    assert!(
+        changes[0].contains("no detectable difference") && changes[2].ends_with("-47±0%"),
+        "{changes:?}"
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use report::{Comparison, Row, RunInfo, Source, Thresholds};
+use report::{Against, Comparison, PairedTimings, Row, RunInfo, Source, Thresholds, Verdict};
 use serde_json::Value;
 
 use crate::made_up::{Noise, STRATEGIES, info, rounds, row, save};
@@ -370,4 +370,96 @@ fn simulated_misses_get_slack_only_where_the_copy_shows_that_runs_differ() {
     assert!(!passes(1000.0, 520.0));
     assert!(passes(1010.0, 630.0));
     assert!(!passes(1010.0, 650.0));
+}
+
+fn timed(times: &[f64]) -> Folder {
+    (rounds("w", "wall_cold", &[("input", times)]), info("a"))
+}
+
+#[test]
+fn noise_that_could_hide_a_doubled_time_is_a_verdict_of_its_own() {
+    let steady = || timed(&[10.0, 10.1, 9.9, 10.0, 10.2]);
+    assert_eq!(compare(steady(), steady()).verdict(), Verdict::NoRegression);
+    let comparison = compare(steady(), timed(&[10.0, 35.0, 11.0, 20.0, 30.0]));
+    assert_eq!(comparison.verdict(), Verdict::TooNoisy);
+    assert!(
+        !comparison.markdown().contains("no regression")
+            && comparison.markdown().contains("--against")
+    );
+}
+
+#[test]
+fn stalls_regress_unless_the_old_side_or_the_machine_has_them_too() {
+    let (steady, stalling) = ([10.0; 7], [10.0, 300.0, 10.0, 300.0, 10.0, 300.0, 10.0]);
+    let comparison = compare(timed(&steady), timed(&stalling));
+    assert!(!comparison.passed() && comparison.markdown().contains("stalled in 3 of 7 runs"));
+    assert!(compare(timed(&stalling), timed(&stalling)).passed());
+    let with_reference = |times: [f64; 7]| {
+        let (rows, mut info) = timed(&times);
+        (info.reference_ms).insert("w".into(), [("wall_cold".into(), times.into())].into());
+        (rows, info)
+    };
+    assert!(compare(with_reference(steady), with_reference(stalling)).passed());
+}
+
+#[test]
+fn times_of_the_same_rounds_overrule_those_of_separate_ones() {
+    let verdict = |factor: f64, count: usize, inputs: &str| {
+        let (mut noise, mut timings) = (Noise::new(1), PairedTimings::default());
+        (timings.workload, timings.strategy, timings.metric) =
+            ("w".into(), "input".into(), "wall_cold".into());
+        let mut round =
+            |at: usize| [1.0, factor].map(|it| it * [10.0, 17.0][at % 2] * noise.factor(0.08));
+        timings.rounds = (0..count).map(&mut round).collect();
+        let (old, mut new, mut against) =
+            (timed(&[10.0; 5]), timed(&[20.0; 5]), Against::default());
+        (against.inputs, against.timings) = (old.1.inputs.clone() + inputs, vec![timings]);
+        new.1.against = Some(against);
+        compare(old, new).verdict()
+    };
+    assert_eq!(verdict(1.0, 100, ""), Verdict::NoRegression);
+    assert_eq!(verdict(1.1, 100, ""), Verdict::Regression);
+    assert_eq!(verdict(1.0, 3, ""), Verdict::TooNoisy);
+    assert_eq!(verdict(1.0, 100, " of another"), Verdict::Regression);
+}
+
+#[test]
+fn a_renumbered_workload_is_the_same_one_but_another_is_not() {
+    let sized = |workload, area| {
+        (
+            vec![row(workload, "c3", 0, "startup_area", area)],
+            info("a"),
+        )
+    };
+    assert!(compare(sized("test1 -i x", 2.0), sized("test2 -i x", 2.0)).passed());
+    assert_eq!(
+        named(
+            &compare(sized("test1 -i x", 2.0), sized("test2 -i x", 3.0)),
+            "regressed"
+        )
+        .len(),
+        1
+    );
+    for [old, new] in [["test1 -i x", "test1 -i y"], ["test1", "test2"]] {
+        assert_eq!(
+            named(&compare(sized(old, 2.0), sized(new, 2.0)), "vanished").len(),
+            1
+        );
+    }
+}
+
+#[test]
+fn a_hardware_count_under_its_former_name_is_read_as_walks() {
+    let counted = |metric: &str, value| {
+        let rows = rounds("w", "faults_minor", &[("input", &[value; 5])]).into_iter();
+        let as_walks = |row| Row {
+            metric: metric.into(),
+            source: Source::Hardware,
+            ..row
+        };
+        (rows.map(as_walks).collect(), info("a"))
+    };
+    assert!(compare(counted("itlb_misses", 100.0), counted("itlb_walks", 100.0)).passed());
+    let comparison = compare(counted("itlb_misses", 100.0), counted("itlb_walks", 200.0));
+    assert_eq!(named(&comparison, "regressed"), ["input itlb_walks"]);
 }

@@ -34,7 +34,7 @@ fn random(lab: &Lab) -> ChaCha8Rng {
 fn assemble(bodies: impl Iterator<Item = String>) -> Result<Binary> {
     let function = |(n, body)| format!(".type f{n},@function\nf{n}:\n{body}.size f{n},.-f{n}\n");
     let text: String = bodies.enumerate().map(function).collect();
-    let folder = tempfile::tempdir()?;
+    let folder = host::scratch::ScratchFolder::new()?;
     fs::write(folder.path().join("a.s"), text)?;
     let mut command = Command::new("clang-22");
     command.current_dir(&folder).args([

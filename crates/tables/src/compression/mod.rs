@@ -131,7 +131,7 @@ fn objective(linked: &Binary) -> Result<f64> {
 
 /// At the default level, and in one block.
 fn xz_size(bytes: &[u8]) -> Result<u64> {
-    let folder = tempfile::tempdir()?;
+    let folder = host::scratch::ScratchFolder::new()?;
     files::write_whole(&folder.path().join("code"), bytes)?;
     let mut xz = Command::new("xz");
     xz.current_dir(&folder).args(["-6", "--threads=1", "code"]);

@@ -56,7 +56,7 @@ fn measure(lab: &Lab) -> Result<()> {
     CACHES
         .iter()
         .for_each(|cache| lab.note(cache.description()));
-    let metrics = [Metric::WALL_WARM, Metric::ITLB_MISSES, Metric::L1I_MISSES];
+    let metrics = [Metric::WALL_WARM, Metric::ITLB_WALKS, Metric::L1I_MISSES];
     let rounds = if lab.quick { 5 } else { 31 };
     (timings?.iter()).try_for_each(|timing| timing.measure(lab, rounds, &metrics))
 }

@@ -148,7 +148,7 @@ impl Bench {
             &self.steps,
             &self.notes,
         );
-        let passed = checker.check(&layouts[1..])?;
+        let passed = checker.check(&layouts[1..])?.passed;
         self.notes.describe_layouts(&layouts, &passed);
 
         let applied = layouts.iter().filter_map(|layout| layout.applied);
