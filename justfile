@@ -50,9 +50,11 @@ tables out="reports":
     #!/usr/bin/env bash
     set -euo pipefail
     layoutlab() { just --justfile {{ quote(justfile()) }} layoutlab "$@" >/dev/null; }
-    for name in clang-bootstrap lld; do layoutlab eval $name --runs 9 --out "$1/$name"; done
+    layoutlab eval clang-bootstrap --out "$1/clang-bootstrap"
+    layoutlab eval lld --runs 9 --out "$1/lld"
     layoutlab eval clang-bootstrap --calls sampled --only hot,joint --runs 9 --out "$1/clang-sampled"
     for name in ripgrep sqlite lua; do layoutlab eval $name --out "$1/$name"; done
+    layoutlab eval ripgrep --quick --trainings 5 --out "$1/ripgrep-trainings"
     scripts/decay.sh "$1" >/dev/null
     just --justfile {{ quote(justfile()) }} baseline-tables "$1/baseline"
     # Last, since it also writes the index of all the above.

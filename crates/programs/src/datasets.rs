@@ -76,6 +76,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn validation_trains_like_clang_bootstrap_and_shares_no_test_with_it() {
+        let [main, validation] = ["layoutlab", "validation"].map(|name| {
+            let text = text(&format!("clang-bootstrap/{name}.toml")).unwrap();
+            manifest::parse(text, name, "".into()).unwrap()
+        });
+        let arguments = |list: &[crate::Workload]| Vec::from_iter(list.iter().map(|it| it.args.clone()));
+        assert_eq!(arguments(&main.train), arguments(&validation.train));
+        assert!(arguments(&main.test).iter().all(|it| !arguments(&validation.test).contains(it)));
+    }
+
+    #[test]
     fn every_data_set_is_tested_on_other_workloads_than_it_is_trained_on() {
         assert!(names().contains(&"clang-bootstrap".to_owned()));
         for dataset in with_manifests() {
