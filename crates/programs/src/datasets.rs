@@ -81,9 +81,14 @@ mod tests {
             let text = text(&format!("clang-bootstrap/{name}.toml")).unwrap();
             manifest::parse(text, name, "".into()).unwrap()
         });
-        let arguments = |list: &[crate::Workload]| Vec::from_iter(list.iter().map(|it| it.args.clone()));
+        let arguments =
+            |list: &[crate::Workload]| Vec::from_iter(list.iter().map(|it| it.args.clone()));
         assert_eq!(arguments(&main.train), arguments(&validation.train));
-        assert!(arguments(&main.test).iter().all(|it| !arguments(&validation.test).contains(it)));
+        assert!(
+            arguments(&main.test)
+                .iter()
+                .all(|it| !arguments(&validation.test).contains(it))
+        );
     }
 
     #[test]
