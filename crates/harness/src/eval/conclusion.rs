@@ -7,13 +7,15 @@ use catalog::Strategy;
 use pipeline::advice::{Advice, shell_quoted};
 use pipeline::{Layout, LinkerKind};
 use programs::Program;
-use report::{Comparison, Report, Thresholds, Verdict};
+use report::{Comparison, Report, Thresholds};
 use terminal::output;
 
 use super::layouts::{order_file, order_file_for};
 use super::settings::Settings;
 use crate::outputs::OutputFolder;
 use crate::pages::write_pages;
+
+const MOST_LINES: usize = 10;
 
 /// What the answer needs of the baseline, which is dropped before anything is timed.
 pub(super) struct Handover {
@@ -63,21 +65,19 @@ pub(super) fn present(
     if settings.json || settings.tables {
         output::report(&report, settings.json)?;
     }
-    let mut text = answer(program, &report, handover, out);
-    text.extend(handover.caveat.map(|caveat| format!("{caveat}\n")));
+    let mut remarks = Vec::from_iter(handover.caveat.map(str::to_owned));
     if let Some(old) = &settings.against {
-        let verdict = match Comparison::new(old, &out.root, Thresholds::default())?.verdict() {
-            Verdict::Regression => "a regression",
-            Verdict::NoRegression => "no regression",
-            _ => "too noisy to judge",
-        };
+        let verdict = Comparison::new(old, &out.root, Thresholds::default())?.headline();
         let folders = [old, &settings.out].map(|folder| folder.display().to_string());
-        text += &format!(
-            "Against {}: {verdict}; see layoutlab compare {}\n",
+        remarks.push(format!(
+            "Against {}: {verdict}; see layoutlab compare {}",
             folders[0],
             shell_quoted(&folders)
-        );
+        ));
     }
+    let page = out.root.join("report.html");
+    remarks.push(format!("Every order and chart: {}", page.display()));
+    let text = with_remarks(answer(program, &report, handover), &remarks);
     match (settings.json, settings.tables) {
         (true, _) => output::message(text),
         (_, true) => output::data(format!("\n{text}"))?,
@@ -86,7 +86,13 @@ pub(super) fn present(
     Ok(())
 }
 
-fn answer(program: &Program, report: &Report, handover: &Handover, out: &OutputFolder) -> String {
+/// Each has a line to itself if there is room.
+fn with_remarks(answer: String, remarks: &[String]) -> String {
+    let has_room = answer.lines().count() + remarks.len() <= MOST_LINES;
+    answer + &remarks.join(if has_room { "\n" } else { " | " }) + "\n"
+}
+
+fn answer(program: &Program, report: &Report, handover: &Handover) -> String {
     let recommended = report.recommended(&program.name);
     let strategy = recommended.unwrap_or(layout::Strategy::default().name());
     let changes = report.changes(&program.name, strategy);
@@ -103,13 +109,21 @@ fn answer(program: &Program, report: &Report, handover: &Handover, out: &OutputF
         ),
     };
     text.extend(changes.iter().map(|line| format!("  {line}\n")));
-    text += &format!(
-        "Every order and chart: {}\n",
-        out.root.join("report.html").display()
-    );
     let instruction = handover
         .instructions
         .iter()
         .find(|(name, _)| name == strategy);
     text + instruction.map_or("", |(_, instruction)| instruction)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn remarks_share_a_line_only_to_stay_within_ten() {
+        let lines = |answer| with_remarks("x\n".repeat(answer), &["a".into(), "b".into()]);
+        assert!(lines(8).ends_with("x\na\nb\n"));
+        assert!(lines(9).ends_with("x\na | b\n"));
+    }
 }

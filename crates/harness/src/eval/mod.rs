@@ -19,6 +19,8 @@ mod scores;
 mod settings;
 mod stale;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use catalog::Metric;
 use host::{Steps, Watcher};
@@ -52,6 +54,7 @@ pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()>
         .map(|folder| Older::open(folder, program, &out.root));
     let older = older.transpose()?;
     let steps = program.open_steps(settings.fresh)?;
+    set_aside_other_trainings(&out, settings.trainings)?;
     if settings.trainings == 1 {
         let handover = train_and_measure(program, 1, older, &contenders, &out, &steps, settings)?;
         return conclusion::present(
@@ -69,7 +72,7 @@ pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()>
     let (mut folders, mut handovers) = (Vec::new(), Vec::new());
     for number in 1..=settings.trainings {
         terminal::output::message(format!("Training {number} of {}", settings.trainings));
-        let own = OutputFolder::open(&out.root.join(format!("training-{number}")))?;
+        let own = OutputFolder::open(&training_folder(&out, number))?;
         handovers.push(train_and_measure(
             program,
             number,
@@ -82,6 +85,19 @@ pub(crate) fn evaluate(program: &mut Program, settings: &Settings) -> Result<()>
         folders.push(own.root);
     }
     conclusion::present(program, &handovers[0], &folders, &out, settings)
+}
+
+fn training_folder(out: &OutputFolder, number: u32) -> PathBuf {
+    out.root.join(format!("training-{number}"))
+}
+
+/// Or else `report` and `compare` would count them among this run's.
+fn set_aside_other_trainings(out: &OutputFolder, trainings: u32) -> Result<()> {
+    let first = if trainings == 1 { 1 } else { trainings + 1 };
+    (first..)
+        .map(|number| training_folder(out, number))
+        .take_while(|folder| folder.exists())
+        .try_for_each(|folder| out.set_aside(&folder))
 }
 
 fn train_and_measure(

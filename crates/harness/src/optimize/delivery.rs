@@ -66,6 +66,11 @@ pub(super) fn deliver(
         if delivered.written.contains(&target.display().to_string()) {
             target.add_extension("debug");
         }
+        ensure!(
+            !same_path(&target, original),
+            "the build made {}, which would be replaced; give another --out",
+            target.display()
+        );
         replacement.stage(source, std::slice::from_ref(&target), mode.clone())?;
         delivered.written.push(target.display().to_string());
         if let Some(original) = original.canonicalize().ok().filter(|_| in_place) {
@@ -77,6 +82,10 @@ pub(super) fn deliver(
     ensure!(!probe::interrupted(), "interrupted");
     replacement.commit()?;
     Ok(delivered)
+}
+
+fn same_path(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 /// Another build may have run meanwhile.

@@ -79,10 +79,13 @@ pub(super) fn take(
         ..Rounds::new(&program.name, &contenders, 0, seed, cold)
     };
     let phase = sheet.begin("Measuring", 1);
-    let mut run = |numbers| rounds.measure_some(numbers, seed, &workloads, sheet);
+    let mut run = |first_run, numbers| {
+        rounds.first_run = first_run;
+        rounds.measure_some(numbers, seed, &workloads, sheet)
+    };
 
     let start = Instant::now();
-    run(0..1)?;
+    run(0, 0..1)?;
     let round = start.elapsed();
     let wanted = match settings.runs {
         Runs::Exactly(runs) => runs,
@@ -94,7 +97,7 @@ pub(super) fn take(
         }
         _ => (BRIEF.div_duration_f64(round) as u32).clamp(FEWEST_ROUNDS, MOST_ROUNDS),
     };
-    run(1..wanted)?;
+    run(0, 1..wanted)?;
     let report_of = |first_run: u32| {
         let rows = sheet
             .added_rows()
@@ -105,7 +108,8 @@ pub(super) fn take(
     // A busy spell of the machine must not cost the user the file, so a loss has to show twice.
     let mut is_loss = report_of(0)?.is_loss(&program.name, &finished.name);
     if is_loss {
-        run(wanted..2 * wanted)?;
+        // From round 0 again, since the first rounds are those that read memory.
+        run(wanted, 0..wanted)?;
         is_loss = report_of(wanted)?.is_loss(&program.name, &finished.name);
     }
     drop(phase);

@@ -75,7 +75,7 @@ fn against_times_both_versions_in_the_same_rounds() {
     let answer = sandbox.run(&eval(40, "--test c --test b --out new --against old"));
     assert_contains(
         &answer,
-        &["Against old: a regression; see layoutlab compare old new"],
+        &["Against old: regression; see layoutlab compare old new"],
     );
     let (summary, _) = sandbox.expect(1, "layoutlab compare old new");
     assert_contains(

@@ -383,4 +383,7 @@ fn several_trainings_give_one_report_whose_claims_cover_them_all() {
         sandbox.read("out/training-1/orders/joint.order"),
         sandbox.read("out/training-2/orders/joint.order")
     );
+
+    sandbox.run(&format!("{EVAL} --runs 1 --only input --trainings 2"));
+    sandbox.run("test ! -e out/training-3 && test -d out/earlier/*/training-3");
 }

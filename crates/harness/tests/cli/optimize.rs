@@ -6,7 +6,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use crate::support::{LINK, Sandbox, app_source, assert_contains};
+use crate::support::{LINK, Sandbox, app_source, assert_contains, values};
 
 fn command(options: &str) -> String {
     format!("layoutlab optimize --build '{LINK} -o app app.o' --binary app {options}")
@@ -96,6 +96,34 @@ fn a_measured_loss_keeps_the_original() {
 }
 
 #[test]
+fn a_loss_of_memory_is_confirmed_in_five_rounds() {
+    let sandbox = Sandbox::new();
+    let reads_all_if_ordered = "if ((char *)table[255] - (char *)table[0] < 2000000)
+        for (int n = 0; n < 256; n++) *(volatile char *)table[n];\n  unsigned x = 1;";
+    let source = app_source().replace("unsigned x = 1;", reads_all_if_ordered);
+    sandbox.write("app.c", &source);
+    sandbox.run("cc -O1 -ffunction-sections -c app.c");
+    let answer = sandbox.run(&command("--run 255 --calls none --runs 5 --out out"));
+    assert_contains(&answer, &["Kept the original"]);
+    let rows = sandbox.rows("out/results.csv");
+    assert_eq!(values(&rows, "joint", "resident_code").len(), 8);
+}
+
+#[test]
+fn the_builds_own_debug_file_is_not_written_over() {
+    let sandbox = Sandbox::with_app();
+    let build = "mkdir -p dist && cc -o app app.o && objcopy --only-keep-debug app dist/app.debug \
+        && cp dist/app.debug kept";
+    sandbox.refuses(
+        &format!(
+            "layoutlab optimize --build '{build}' --binary app --run 8 --calls none --no-measure --out dist"
+        ),
+        &["dist/app.debug", "another --out"],
+    );
+    sandbox.run("cmp kept dist/app.debug && test ! -e dist/app");
+}
+
+#[test]
 fn saved_profiles_give_the_same_bytes_anywhere_and_run_nothing() {
     let sandbox = Sandbox::with_app();
     sandbox.run(&command("--run 16 --run 3 --no-measure --out first"));
@@ -120,6 +148,7 @@ fn saved_profiles_give_the_same_bytes_anywhere_and_run_nothing() {
     );
     assert!(!progress.contains("Recording"), "{progress}");
     sandbox.run("cmp first/app else/where/app");
+    assert_contains(&sandbox.expect(0, &elsewhere).1, &["makes it anew"]);
 
     let json = sandbox.run(&command(
         "--profiles first --test 48 --no-measure --out first --json",
@@ -210,21 +239,38 @@ fn a_failed_build_a_changed_behaviour_or_a_full_disk_changes_nothing() {
 #[test]
 fn a_kill_during_the_build_brings_the_hidden_file_back() {
     let sandbox = Sandbox::with_app();
+    let wait = "touch ../begun; sleep 600";
+    // Like gold, this linker's output looks whole from the start.
+    sandbox.write("ld.gold", &format!("cp /bin/true app; {wait}"));
     let before = listing(&sandbox);
-    let script = "exec layoutlab optimize --build 'touch ../begun; sleep 600' --binary app --run 8 --in-place 2>/dev/null";
-    let mut child = sandbox.shell(script).process_group(0).spawn().unwrap();
     let soon = |has_happened: &dyn Fn() -> bool| {
         (0..3000).any(|_| {
             std::thread::sleep(Duration::from_millis(20));
             has_happened()
         })
     };
-    assert!(soon(&|| sandbox.path("../begun").exists()));
-    assert!(!sandbox.path("app").exists());
-    killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL).unwrap();
-    child.wait().unwrap();
-    assert!(soon(&|| sandbox.path("app").exists()));
-    assert_eq!(listing(&sandbox), before);
+    let kill_in = |build: &str| {
+        sandbox.run("rm -f ../begun");
+        let script = format!(
+            "exec layoutlab optimize --build '{build}' --binary app --run 8 --in-place 2>/dev/null"
+        );
+        let mut child = sandbox.shell(&script).process_group(0).spawn().unwrap();
+        let hidden = sandbox.path(".app.layoutlab");
+        assert!(soon(&|| sandbox.path("../begun").exists()) && hidden.exists());
+        killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL).unwrap();
+        child.wait().unwrap();
+        assert!(soon(&|| !hidden.exists()));
+    };
+    for build in [
+        wait,
+        &format!("head -c 9000 /bin/true > app; chmod +x app; {wait}"),
+        "bash -c \"exec -a ld.gold /bin/sh ld.gold -o app\"",
+    ] {
+        kill_in(build);
+        assert_eq!(listing(&sandbox), before, "{build}");
+    }
+    kill_in(&format!("cp /bin/true app; {wait}"));
+    sandbox.run("cmp app /bin/true");
 }
 
 #[test]

@@ -94,6 +94,19 @@ fn make_with_each_linker() {
 }
 
 #[test]
+fn a_build_with_an_order_is_told_to_replace_it() {
+    let sandbox = &Sandbox::with_app();
+    sandbox.write("old.order", "f7\nf200\n");
+    let build = "clang-22 -fuse-ld=lld -Wl,--symbol-ordering-file=old.order -o app app.o";
+    let project = Project {
+        sandbox,
+        build,
+        binary: "app",
+    };
+    project.adopts_the_order(|command| format!("{command} && {build}"));
+}
+
+#[test]
 fn cmake_names_the_real_target() {
     let sandbox = &Sandbox::new();
     sandbox.write("src/app.cpp", &app_source());
@@ -148,6 +161,16 @@ fn cargo_keeps_its_own_rustflags_wherever_they_are() {
         ..project
     };
     project.adopts_the_order(|setting| format!("{setting} {build}"));
+
+    // Run from elsewhere, Cargo reads that folder's settings, and prefers their older name.
+    sandbox.write("tools/.cargo/config", "");
+    let project = Project {
+        build: "cd tools && CARGO_BUILD_RUSTFLAGS=--cfg=other cargo build --release --manifest-path ../Cargo.toml \
+            --config \"build.rustflags=[\\\"--cfg\\\", \\\"own_flag\\\"]\"",
+        ..project
+    };
+    let answer = project.adopts_the_order_in("tools/.cargo/config");
+    assert_contains(&answer, &["tools/.cargo/config ", "--cfg=other"]);
 }
 
 #[test]

@@ -5,9 +5,11 @@
 //! flags of `[build]` if those were in use.
 
 use std::fs;
+use std::iter::{once, zip};
 use std::path::{Path, PathBuf};
 
 use crate::link::Captured;
+use crate::link::invocation::Invocation;
 
 /// Always true for us, and spelt so that no project is likely to have this table already.
 const TABLE: &str = r#"[target.'cfg(all(target_os = "linux"))']"#;
@@ -32,10 +34,10 @@ pub(super) fn adding(
     };
     let own = match (variable("CARGO_ENCODED_RUSTFLAGS"), variable("RUSTFLAGS")) {
         (Some(encoded), _) => Vec::from_iter(encoded.split_terminator('\x1f').map(str::to_owned)),
-        (None, Some(spaced)) => Vec::from_iter(spaced.split_whitespace().map(str::to_owned)),
+        (None, Some(spaced)) => words(&spaced),
         (None, None) => {
             let list = toml::Value::from([flags_of_build_table(link), flags].concat());
-            let file = link.invocation.folder().join(".cargo/config.toml");
+            let file = config_in(&configured_folder(link).join(".cargo"));
             let place = format!("add this at the end of {}{caveat}", file.display());
             return (place, format!("{TABLE}\nrustflags = {list}"));
         }
@@ -56,36 +58,57 @@ pub(super) fn adding(
     )
 }
 
-/// None if `rustc` did not get them.
+/// Cargo looks for its settings from the folder that it is run in, which may lie outside the workspace.
+fn configured_folder(link: &Captured) -> &Path {
+    let workspace = link.invocation.folder();
+    let started_in = link.cargo.as_ref().map(Invocation::folder);
+    (started_in.filter(|it| !it.starts_with(workspace))).unwrap_or(workspace)
+}
+
+/// Of two files, Cargo reads only the one without an extension.
+fn config_in(folder: &Path) -> PathBuf {
+    let old = Some(folder.join("config")).filter(|it| it.is_file());
+    old.unwrap_or_else(|| folder.join("config.toml"))
+}
+
+/// From every place that can set `build.rustflags`. None if `rustc` did not get them.
 fn flags_of_build_table(link: &Captured) -> Vec<String> {
+    let cargo = link.cargo.as_ref().unwrap_or(&link.invocation);
     let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-    let mut folders = Vec::from_iter(
-        link.invocation
-            .folder()
-            .ancestors()
-            .map(|it| it.join(".cargo")),
-    );
+    let mut folders = Vec::from_iter(cargo.folder().ancestors().map(|it| it.join(".cargo")));
     folders.extend(home.filter(|home| !folders.contains(home)));
-    let lists = folders
-        .iter()
-        .rev()
-        .filter_map(|folder| build_flags_in(folder));
+    let files = folders.iter().rev().map(|folder| config_in(folder));
+    let mut lists =
+        Vec::from_iter(files.filter_map(|file| build_flags_in(&fs::read_to_string(file).ok()?)));
+    let variable = cargo.variable("CARGO_BUILD_RUSTFLAGS");
+    lists.extend(variable.map(|it| words(&it.to_string_lossy())));
+    let with_previous = zip(
+        once(&cargo.called).chain(&cargo.arguments),
+        &cargo.arguments,
+    );
+    lists.extend(with_previous.filter_map(|(before, word)| {
+        let word = word.to_str()?;
+        let setting = (word.strip_prefix("--config=")).or((before == "--config").then_some(word))?;
+        let file = fs::read_to_string(cargo.folder().join(setting));
+        build_flags_in(file.as_deref().unwrap_or(setting))
+    }));
     let was_given = |flags: &Vec<String>| {
         let is_same =
             |given: &[std::ffi::OsString]| given.iter().zip(flags).all(|(a, b)| a == b.as_str());
         !flags.is_empty() && link.rustc.windows(flags.len()).any(is_same)
     };
-    lists.filter(was_given).flatten().collect()
+    lists.into_iter().filter(was_given).flatten().collect()
 }
 
-fn build_flags_in(folder: &Path) -> Option<Vec<String>> {
-    let mut texts = ["config", "config.toml"]
-        .iter()
-        .filter_map(|name| fs::read_to_string(folder.join(name)).ok());
-    let config: toml::Table = texts.next()?.parse().ok()?;
+fn build_flags_in(settings: &str) -> Option<Vec<String>> {
+    let config: toml::Table = settings.parse().ok()?;
     match config.get("build")?.get("rustflags")? {
-        toml::Value::String(spaced) => Some(spaced.split_whitespace().map(str::to_owned).collect()),
+        toml::Value::String(spaced) => Some(words(spaced)),
         list => list.clone().try_into().ok(),
     }
+}
+
+fn words(spaced: &str) -> Vec<String> {
+    spaced.split_whitespace().map(str::to_owned).collect()
 }

@@ -93,8 +93,13 @@ impl<'a> Advice<'a> {
             }
             BuildSystem::Other => "compile with -ffunction-sections",
         };
+        // If most of the build has the flag already, what is left may be beyond its reach.
+        let unless = match mobility.movable > mobility.own_stuck {
+            true => "unless they are written in assembly, ",
+            false => "",
+        };
         Some(format!(
-            "{finding}, since files such as {} lack function sections; {remedy}.",
+            "{finding}, since files such as {} lack function sections; {unless}{remedy}.",
             mobility.example
         ))
     }
@@ -103,6 +108,9 @@ impl<'a> Advice<'a> {
     /// in its linker's format.
     pub fn use_order(&self, file: &Path) -> String {
         let (link, flags) = (&self.image.link, self.flags(file));
+        if let Some(own) = link.own_order_file() {
+            return replacing(&own, file);
+        }
         let (place, text) = match &self.system {
             BuildSystem::Cargo => cargo::adding(&link.captured, &flags, self.is_stripped()),
             BuildSystem::Cmake { target } => (
@@ -131,7 +139,11 @@ impl<'a> Advice<'a> {
             _ => "",
         };
         let indented = String::from_iter(text.lines().map(|line| format!("    {line}\n")));
-        format!("{place}{caveat}:\n{indented}")
+        let first = match link.has(Purpose::Ordering) {
+            true => "take your present order out of the link, then ",
+            false => "",
+        };
+        format!("{first}{place}{caveat}:\n{indented}")
     }
 
     fn is_stripped(&self) -> bool {
@@ -176,6 +188,18 @@ impl<'a> Advice<'a> {
         }
         flags
     }
+}
+
+/// A second order in one link would be refused or ignored.
+fn replacing(own: &Path, file: &Path) -> String {
+    if own.canonicalize().is_ok_and(|own| own == file) {
+        return "link again, since your build names that file already.\n".into();
+    }
+    let paths = [file, own].map(|path| path.display().to_string());
+    format!(
+        "replace the order that your build names, and link again:\n    cp {}\n",
+        shell_quoted(&paths)
+    )
 }
 
 /// A rule of the Makefile's own may well ignore `LDFLAGS`.

@@ -41,7 +41,7 @@ pub(super) struct Input {
 
 /// The copies of one build. Links that read one file share its copy.
 pub(super) struct Shelf {
-    folder: PathBuf,
+    pub folder: PathBuf,
     since: SystemTime,
     copies: HashMap<(Stamp, OsString), PathBuf>,
 }

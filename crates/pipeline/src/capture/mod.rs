@@ -121,9 +121,19 @@ fn build(
     for (file, home) in zip(program.built_images(), homes) {
         hidden::settle(&file).with_context(|| format!("cannot put {} back", file.display()))?;
         let real = libtool::wrapper_of(&file).map_or(file.clone(), |it| libtool::program_of(&it));
+        if !real.is_file() {
+            continue;
+        }
+        let digest = files::digest_file(&real)?;
         // A build that is up to date links nothing, unless its file has gone.
-        if real.is_file() && Receipt::kept(home, &files::digest_file(&real)?).is_none() {
-            hidden.hide(&file)?;
+        if Receipt::kept(home, &digest).is_none() {
+            if Receipt::last(home).is_some_and(|last| last.built != digest) {
+                watcher.note(&format!(
+                    "{} has changed since layoutlab saw it linked, so the build makes it anew.",
+                    file.display()
+                ));
+            }
+            hidden.hide(&file, shelf)?;
         }
     }
     let seen = watch::build(program, shelf)?;

@@ -28,9 +28,13 @@ pub(super) struct Receipt {
 }
 
 impl Receipt {
+    pub(super) fn last(home: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(home.join(FILE)).ok()?).ok()
+    }
+
     /// The one in `home`, if it is for this file and its link can still be replayed.
     pub(super) fn kept(home: &Path, built: &str) -> Option<Self> {
-        let receipt: Self = serde_json::from_slice(&fs::read(home.join(FILE)).ok()?).ok()?;
+        let receipt = Self::last(home)?;
         let is_same = |(path, stamp): &(OsString, Stamp)| Stamp::of(path.as_ref()) == Some(*stamp);
         let has_folder = receipt.link.invocation.folder().is_dir();
         (receipt.built == built && has_folder && receipt.in_place.iter().all(is_same))

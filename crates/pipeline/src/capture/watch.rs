@@ -12,7 +12,9 @@ use binary::Outline;
 use host::files;
 use probe::{CommandWatcher, Process};
 use programs::Program;
+use tempfile::TempPath;
 
+use super::hidden::mark_unfinished;
 use super::inputs::{Input, Shelf};
 use crate::link::edits::{EDITORS, Edit};
 use crate::link::invocation::{Invocation, plain_name};
@@ -21,8 +23,8 @@ use crate::link::{Captured, output_of};
 const LINKERS: [&str; 9] = [
     "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "ld.wild", "lld", "mold", "wild",
 ];
-/// From a linker up to `rustc`, there may be `collect2`, the compiler driver and its wrappers.
-const MOST_CALLERS: usize = 5;
+/// From a linker up to `cargo`, there may be `collect2`, the compiler driver, `rustc` and their wrappers.
+const MOST_CALLERS: usize = 7;
 
 /// Each list is in the order in which its commands ended.
 #[derive(Default)]
@@ -43,9 +45,9 @@ pub(super) struct SeenLink {
 
 enum Running {
     Link {
-        invocation: Invocation,
-        rustc: Vec<OsString>,
+        captured: Box<Captured>,
         inputs: Result<Vec<Input>>,
+        _mark: Option<TempPath>,
     },
     Edit(Edit),
 }
@@ -92,12 +94,8 @@ impl CommandWatcher for Watch {
         match self.running.remove(&process) {
             Some(Running::Edit(edit)) => self.seen.edits.push(edit.end()),
             Some(Running::Link {
-                invocation,
-                rustc,
-                inputs,
-            }) => {
-                self.seen.links.extend(finished(invocation, rustc, inputs));
-            }
+                captured, inputs, ..
+            }) => self.seen.links.extend(finished(*captured, inputs)),
             None => {}
         }
     }
@@ -116,38 +114,40 @@ impl Watch {
             .find(|&&linker| linker == name || linker == real_name)?;
         let invocation = Invocation::of(process).ok()?;
         let callers = std::iter::successors(process.parent(), |caller| caller.parent());
-        let mut callers = callers
-            .take(MOST_CALLERS)
-            .filter_map(|caller| caller.words().ok());
-        let rustc = callers.find(|words| words.first().is_some_and(|it| plain_name(it) == "rustc"));
+        let caller_named = |name: &str| {
+            let is_it =
+                |words: Vec<OsString>| words.first().is_some_and(|it| plain_name(it) == name);
+            let mut callers = callers.clone().take(MOST_CALLERS);
+            callers.find(|caller| caller.words().is_ok_and(is_it))
+        };
+        let output = invocation.folder().join(output_of(&invocation));
         Some(Running::Link {
             inputs: self.shelf.keep_inputs(&invocation),
-            rustc: rustc.unwrap_or_default(),
-            invocation,
+            _mark: mark_unfinished(&output, &self.shelf.folder),
+            captured: Box::new(Captured {
+                invocation,
+                rustc: (caller_named("rustc").and_then(|it| it.words().ok())).unwrap_or_default(),
+                cargo: caller_named("cargo").and_then(|it| Invocation::of(it).ok()),
+                has_debug_sections: false,
+            }),
         })
     }
 }
 
 /// `None` unless it made an executable or a shared library.
-fn finished(
-    invocation: Invocation,
-    rustc: Vec<OsString>,
-    inputs: Result<Vec<Input>>,
-) -> Option<SeenLink> {
+fn finished(mut captured: Captured, inputs: Result<Vec<Input>>) -> Option<SeenLink> {
     // A linker that was asked only for its version has no inputs, whatever `a.out` may be.
     if inputs.as_ref().is_ok_and(Vec::is_empty) {
         return None;
     }
-    let output = invocation.folder().join(output_of(&invocation));
+    let link = &captured.invocation;
+    let output = link.folder().join(output_of(link));
+    captured.has_debug_sections = Outline::has_debug_sections(&output);
     Some(SeenLink {
         code_digest: code_digest(&output)?,
         digest: files::digest_file(&output).ok()?,
         modified: output.metadata().ok()?.modified().ok()?,
-        captured: Captured {
-            invocation,
-            rustc,
-            has_debug_sections: Outline::has_debug_sections(&output),
-        },
+        captured,
         output: output.canonicalize().ok()?,
         inputs,
     })

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 /// hold secrets, and are not kept.
 const VARIABLES: &[&str] = &[
     "CARGO_BIN_NAME=",
+    "CARGO_BUILD_RUSTFLAGS=",
     "CARGO_CRATE_NAME=",
     "CARGO_ENCODED_RUSTFLAGS=",
     "COLLECT_",

@@ -35,6 +35,8 @@ pub(crate) struct Captured {
     pub invocation: Invocation,
     /// The arguments of the `rustc` that called the linker, if one did.
     pub rustc: Vec<OsString>,
+    /// Likewise, the `cargo` that called that.
+    pub cargo: Option<Invocation>,
     pub has_debug_sections: bool,
 }
 
@@ -71,6 +73,20 @@ impl Link {
     /// The options by which the build itself named an order; none if it did not.
     pub(crate) fn own_ordering(&self) -> Vec<OsString> {
         self.words_for(Purpose::Ordering)
+    }
+
+    /// The file of the build's own order, if one of ours can take its place.
+    pub(crate) fn own_order_file(&self) -> Option<PathBuf> {
+        let item = self.items().find(|it| it.purpose == Purpose::Ordering)?;
+        let option = item.words[0].to_string_lossy();
+        let is_alike = match self.linker.kind {
+            LinkerKind::Lld => option.contains("-symbol-ordering-file"),
+            LinkerKind::Gold => true,
+            LinkerKind::GnuLd => !option.contains("-section-ordering-file"),
+        };
+        let file = self.captured.invocation.path(item.value);
+        (is_alike && self.linker.replaces.is_none() && !file.starts_with(&self.home))
+            .then_some(file)
     }
 
     pub(crate) fn has(&self, purpose: Purpose) -> bool {

@@ -8,6 +8,7 @@ use host::files;
 use layout::Format;
 
 use crate::baseline::Image;
+use crate::check::Failed;
 use crate::link::LinkerKind;
 
 /// Of the listed functions that have a section to themselves. The slack is for
@@ -87,8 +88,10 @@ fn require_followed(image: &Image, linked: &Binary, order: &[String]) -> Result<
         .count();
     ensure!(
         followed as f64 >= LEAST_APPLIED * steps as f64,
-        "the linker followed only {followed} of the order's {steps} steps; if the link has a linker \
-         script, let one pattern such as *(.text .text.*) take all the code",
+        Failed(format!(
+            "the linker followed only {followed} of the order's {steps} steps; if the link has a \
+             linker script, let one pattern such as *(.text .text.*) take all the code"
+        ))
     );
     Ok(())
 }

@@ -229,7 +229,9 @@ impl Case<'_> {
 
     /// A time over all workloads, of what the user ships. In a table, that is every row.
     fn is_decisive(&self) -> bool {
-        let is_overall = self.workload.is_none() || self.subject.measurements[&self.key].len() == 1;
+        let workloads = self.subject.measurements[&self.key].values();
+        let shared = workloads.filter(|runs| is_on_both_sides(runs)).count();
+        let is_overall = self.workload.is_none() || shared <= 1;
         let is_shipped = [BASELINE, Strategy::AS_BUILT.name].contains(&self.key.strategy)
             || self.kind() == Kind::PairedTiming
             || !self.subject.has_input;

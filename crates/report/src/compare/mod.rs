@@ -142,6 +142,16 @@ impl Comparison {
         self.verdict
     }
 
+    /// The verdict in a few words, which also say if it rests on only a part of the measurements.
+    pub fn headline(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Regression => "regression",
+            Verdict::TooNoisy => "too noisy to judge",
+            Verdict::NoRegression if self.is_partial() => "no regression in what could be judged",
+            Verdict::NoRegression => "no regression",
+        }
+    }
+
     /// Whether times or faults that the verdict should rest on could not be judged.
     fn is_partial(&self) -> bool {
         let is_exempt =

@@ -43,16 +43,8 @@ pub(super) fn write(comparison: &Comparison) -> Vec<Block<'static>> {
         let count = with(outcome).len();
         (count > 0).then(|| format!("{count} {words}"))
     });
-    let headline = match comparison.verdict {
-        Verdict::Regression => "layoutlab: regression",
-        Verdict::TooNoisy => "layoutlab: too noisy to judge",
-        Verdict::NoRegression if comparison.is_partial() => {
-            "layoutlab: no regression in what could be judged"
-        }
-        Verdict::NoRegression => "layoutlab: no regression",
-    };
     let mut blocks = vec![
-        Block::Heading(headline.into()),
+        Block::Heading(format!("layoutlab: {}", comparison.headline())),
         Block::Text(format!(
             "Measurements: {}.",
             Vec::from_iter(counts).join("; ")

@@ -386,6 +386,10 @@ fn noise_that_could_hide_a_doubled_time_is_a_verdict_of_its_own() {
         !comparison.markdown().contains("no regression")
             && comparison.markdown().contains("--against")
     );
+
+    let mut with_more = timed(&[10.0, 35.0, 11.0, 20.0, 30.0]);
+    (with_more.0).extend(rounds("added", "wall_cold", &[("input", &[5.0; 5])]));
+    assert_eq!(compare(steady(), with_more).verdict(), Verdict::TooNoisy);
 }
 
 #[test]
