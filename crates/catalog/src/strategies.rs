@@ -167,7 +167,6 @@ catalogue! { Strategy:
         contests: &[
             Contest { rival: &Strategy::FIRST_TOUCH, metrics: STARTUP },
             Contest { rival: &Strategy::LLD_BP_STARTUP, metrics: STARTUP },
-            Contest { rival: &Strategy::FIRST_TOUCH, metrics: ITLB },
             Contest { rival: &Strategy::LLD_CDSORT, metrics: ITLB },
         ],
     };

@@ -33,7 +33,7 @@ fn each_aim_asks_its_most_direct_metric_first() {
     let expected: [&[&str]; 4] = [
         &["wall_cold", "faults_major", "startup_area"],
         &["resident_code", "faults_minor"],
-        &["wall_warm", "cycles", "itlb_misses"],
+        &["wall_warm", "cycles", "itlb_misses", "itlb_walks"],
         &["text_gzip", "text_zstd"],
     ];
     assert_eq!(Aim::ALL.map(Aim::metrics), expected);

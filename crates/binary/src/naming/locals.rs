@@ -43,7 +43,10 @@ impl Locals {
             let section = symbol.section().and_then(|it| binary.sections.get(it));
             if symbol.kind == SymbolKind::File {
                 file = text.rsplit('/').next().unwrap_or_default().into();
-            } else if symbol.address.0 == 0 || !section.is_some_and(|it| it.loaded) {
+            } else if symbol.kind == SymbolKind::ThreadLocal
+                || symbol.address.0 == 0
+                || !section.is_some_and(|it| it.loaded)
+            {
                 // BOLT gives it no name.
             } else if !symbol.local {
                 globals.insert(name);

@@ -8,10 +8,10 @@ fn optimize(status: i32, body: &str, options: &str) -> (String, String) {
     let source = format!(
         "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
          volatile int v;
-         __attribute__((noinline)) void cold(void) {{ v++; }}
-         __attribute__((noinline)) void hot(void) {{ v--; }}
-         void (*volatile both[])(void) = {{cold, hot}};
-         int main(int count, char **words) {{ hot(); int is_moved = both[1] < both[0]; {body}; return 0; }}"
+         __attribute__((noinline)) void unused(void) {{ v++; }}
+         __attribute__((noinline)) void used(void) {{ v--; }}
+         void (*volatile both[])(void) = {{unused, used}};
+         int main(int count, char **words) {{ used(); int is_moved = both[1] < both[0]; {body}; return 0; }}"
     );
     sandbox.write("m.c", &source);
     sandbox.write("once", "");

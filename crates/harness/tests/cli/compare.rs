@@ -28,7 +28,9 @@ fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
     evaluate(&sandbox, ordered, "main");
     evaluate(&sandbox, ordered, "again");
     let same = sandbox.run(&format!("{COMPARE} main again"));
-    assert_contains(&same, &["## layoutlab: no regression"]);
+    // Seven runs of a millisecond beside other tests may well be too noisy, but never a regression.
+    let verdicts = ["no regression", "too noisy"].map(|it| format!("## layoutlab: {it}"));
+    assert!(verdicts.iter().any(|it| same.starts_with(it)), "{same}");
     let info = RunInfo::read(&sandbox.path("main/run.json")).unwrap();
     assert_eq!(info.reference_ms["test1 64"]["wall_cold"].len(), 7);
 

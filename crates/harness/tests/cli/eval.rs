@@ -74,7 +74,7 @@ fn the_whole_pipeline_runs_on_lua() {
             "<svg",
             "lld-cdsort",
             "Against the peers",
-            "resident code against i-TLB misses",
+            "resident code against L1 i-TLB misses",
         ],
     );
     assert_ne!(

@@ -40,7 +40,7 @@ fn a_compilers_trace_finds_the_static_that_ran_however_the_build_renames_it() {
     for (name, flags) in [("plain", ""), ("unique", unique)] {
         sandbox.run(&format!(
             "{CC} {flags} -fprofile-generate -ftemporal-profile *.c -o counted &&
-             LLVM_PROFILE_FILE={name}.profraw ./counted && llvm-profdata merge --text -o {name} {name}.profraw"
+             LLVM_PROFILE_FILE={name}.profraw ./counted && llvm-profdata-22 merge --text -o {name} {name}.profraw"
         ));
     }
     for (trace, flags, is_told_apart) in [

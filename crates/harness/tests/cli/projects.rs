@@ -163,13 +163,13 @@ fn cargo_keeps_its_own_rustflags_wherever_they_are() {
     project.adopts_the_order(|setting| format!("{setting} {build}"));
 
     // Run from elsewhere, Cargo reads that folder's settings, and prefers their older name.
-    sandbox.write("tools/.cargo/config", "");
+    sandbox.write("../tools/.cargo/config", "");
     let project = Project {
-        build: "cd tools && CARGO_BUILD_RUSTFLAGS=--cfg=other cargo build --release --manifest-path ../Cargo.toml \
+        build: "cd ../tools && CARGO_BUILD_RUSTFLAGS=--cfg=other cargo build --release --manifest-path ../project/Cargo.toml \
             --config \"build.rustflags=[\\\"--cfg\\\", \\\"own_flag\\\"]\"",
         ..project
     };
-    let answer = project.adopts_the_order_in("tools/.cargo/config");
+    let answer = project.adopts_the_order_in("../tools/.cargo/config");
     assert_contains(&answer, &["tools/.cargo/config ", "--cfg=other"]);
 }
 

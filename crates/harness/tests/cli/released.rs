@@ -22,10 +22,29 @@ fn prints_the_same(name: &str) {
         let (command, then) = entry.split_once('\n').unwrap();
         let now = sandbox.run(command);
         match serde_json::from_str(then) {
-            Ok(then) => assert_keeps(&serde_json::from_str(&now).unwrap(), &then, command),
+            Ok(then) => assert_keeps(
+                &serde_json::from_str(&now).unwrap(),
+                &migrated(then),
+                command,
+            ),
             Err(_) => assert_eq!(now.trim_end(), then.trim_end(), "{command}"),
         }
     }
+}
+
+/// That release called the hardware's count of walks `itlb_misses`, and listed it before the simulated misses.
+fn migrated(mut report: Value) -> Value {
+    let all = report.pointer_mut("/studies/0/series");
+    if let Some(all) = all.and_then(Value::as_array_mut) {
+        let is_walks = |it: &Value| it["metric"] == "itlb_misses" && it["source"] == "hardware";
+        if let Some(at) = all.iter().position(is_walks) {
+            all[at]["metric"] = "itlb_walks".into();
+            if all[at + 1]["metric"] == "itlb_misses" {
+                all.swap(at, at + 1);
+            }
+        }
+    }
+    report
 }
 
 fn assert_keeps(now: &Value, then: &Value, place: &str) {

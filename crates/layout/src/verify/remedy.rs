@@ -22,6 +22,9 @@ pub(super) fn for_miss(
         (Reason::NotMoved, []) if is_followed => {
             "the link has the order, but moves only whole sections; data needs -fdata-sections"
         }
+        (Reason::NotMoved, []) => {
+            "pass this order file to the link; if the link has it, compile with -fdata-sections"
+        }
         (Reason::NotMoved, _) if is_followed => {
             "the link has the order, so a linker script places this, or its section is not named after it"
         }

@@ -91,7 +91,7 @@ fn crowded_points_have_names_that_do_not_overlap() {
         .unwrap();
     assert!(html.find("<td>joint@1").unwrap() < html.find("<td>lld-hfsort").unwrap());
     let (_, chart) = html
-        .split_once("major faults against i-TLB misses (simulated)")
+        .split_once("major faults against L1 i-TLB misses (simulated)")
         .unwrap();
     let (chart, _) = chart.split_once("</svg>").unwrap();
 

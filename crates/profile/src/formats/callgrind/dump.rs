@@ -108,6 +108,8 @@ struct Parser {
     dump: Dump,
     is_from_callgrind: bool,
     awaits_totals: bool,
+    /// With `frfn=` lines, callgrind 3.19 gives a few of its first functions only a number.
+    has_contexts: bool,
     position_columns: usize,
     /// Addresses, if given, are the first column.
     has_addresses: bool,
@@ -150,7 +152,10 @@ impl Parser {
                 self.callee = Some(symbol);
             }
             // The target of a jump, and a caller of a context, may be the first to define a name.
-            "jfn" | "frfn" => drop(self.symbol_of(value, self.home)?),
+            "jfn" | "frfn" => {
+                self.has_contexts |= key == "frfn";
+                self.symbol_of(value, self.home)?;
+            }
             "frob" => drop(self.home_of(value, is_the_object)?),
             "calls" => {
                 self.pending = self
@@ -209,11 +214,12 @@ impl Parser {
 
     fn symbol_of(&mut self, value: &str, home: Home) -> Parsed<usize> {
         let (number, name) = numbered_name(value);
-        if name.is_empty() {
-            return number
-                .and_then(|number| self.numbered.get(&number).copied())
-                .ok_or("a function named earlier");
-        }
+        let name = match (name, number.and_then(|it| self.numbered.get(&it))) {
+            ("", Some(&known)) => return Ok(known),
+            ("", None) if self.has_contexts && number.is_some() => value,
+            ("", None) => return Err("a function named earlier"),
+            _ => name,
+        };
         let fresh = self.dump.symbols.len();
         let symbol = match number {
             Some(number) => *self.numbered.entry(number).insert_entry(fresh).get(),
