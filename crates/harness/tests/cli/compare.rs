@@ -20,6 +20,8 @@ fn evaluate(sandbox: &Sandbox, flags: &str, out: &str) {
 #[test]
 fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
     let sandbox = Sandbox::with_app();
+    // Minor faults vary with the load address, too much for seven runs to show a tenth more.
+    sandbox.add_major_faults();
     sandbox.run(
         "layoutlab record -o now.profile -- ./app 32 && layoutlab order --binary app -o now.order now.profile
          layoutlab record -o old.profile -- ./app 51 && layoutlab order --binary app -o old.order old.profile",

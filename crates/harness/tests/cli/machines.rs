@@ -25,16 +25,6 @@ int fstatfs64(int file, struct statfs64 *answer) {
 }"#;
 const ON_IT: &str = "LD_PRELOAD=$PWD/substitute.so";
 
-/// Takes major faults of its own. A small file has none where the read-ahead is large: the fault
-/// in which the kernel clears the start of `.bss` reads all of it, and perf_event leaves that out.
-const FAR_PAGES: &str = r#"
-#include <sys/mman.h>
-static const char pages[32 << 20] __attribute__((aligned(4096))) = {1};
-__attribute__((constructor)) static void touch(void) {
-  madvise((void *)pages, sizeof pages, MADV_RANDOM);
-  for (unsigned at = 0; at < sizeof pages; at += 1 << 20) (void)*(volatile const char *)&pages[at];
-}"#;
-
 fn with_substitute() -> Sandbox {
     let sandbox = Sandbox::with_app();
     sandbox.write("substitute.c", SUBSTITUTE);
@@ -52,8 +42,7 @@ fn eval(out: &str) -> String {
 #[test]
 fn without_perf_event_faults_are_still_counted_and_compare_says_what_it_lacks() {
     let sandbox = with_substitute();
-    sandbox.write("far.c", FAR_PAGES);
-    sandbox.run("cc -c far.c && ld -r app.o far.o -o both.o && mv both.o app.o");
+    sandbox.add_major_faults();
     let (_, notes) = sandbox.expect(0, &format!("NO_PERF=1 {ON_IT} {}", eval("denied")));
     assert_contains(&notes, &["come from wait4"]);
     assert!(

@@ -14,6 +14,14 @@ const EXECUTABLE: &str = env!("CARGO_BIN_EXE_layoutlab");
 
 pub(crate) const LINK: &str = "clang-22 -fuse-ld=lld";
 
+const FAR_PAGES: &str = r#"
+#include <sys/mman.h>
+static const char pages[32 << 20] __attribute__((aligned(4096))) = {1};
+__attribute__((constructor)) static void touch(void) {
+  madvise((void *)pages, sizeof pages, MADV_RANDOM);
+  for (unsigned at = 0; at < sizeof pages; at += 1 << 20) (void)*(volatile const char *)&pages[at];
+}"#;
+
 pub(crate) struct Sandbox {
     root: TempDir,
 }
@@ -36,6 +44,13 @@ impl Sandbox {
             "cc -O1 -ffunction-sections -c app.c && {LINK} -o app app.o"
         ));
         sandbox
+    }
+
+    /// Makes `app.o` take major faults at any read-ahead. With a large one, a small file has none:
+    /// the kernel reads all of it in a fault of its own, which perf_event leaves out.
+    pub(crate) fn add_major_faults(&self) {
+        self.write("far.c", FAR_PAGES);
+        self.run("cc -c far.c && ld -r app.o far.o -o both.o && mv both.o app.o");
     }
 
     /// The package `my-app`, which takes a number and builds only with its own rustflags.
