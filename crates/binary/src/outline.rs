@@ -36,7 +36,8 @@ impl Outline {
             let strings = |tags: &[_]| dynamic_strings(sections, data, tags);
             let [exports, imports] = dynamic_symbols(sections, data)?;
             let mut hardening = hardening(header, sections, data)?;
-            hardening.extend(contents(".note.gnu.property"));
+            let [protections, other_properties] = properties(sections, data)?;
+            hardening.extend(protections);
             Some(Self(vec![
                 ("exports", exports),
                 ("imports", imports),
@@ -45,6 +46,7 @@ impl Outline {
                 ("run paths", strings(&[elf::DT_RPATH, elf::DT_RUNPATH])?),
                 ("interpreter", contents(".interp").into_iter().collect()),
                 ("hardening", hardening),
+                ("notes on the CPU that it needs", other_properties),
                 ("symbol table", named(&[".symtab"])),
                 (
                     "debug information",
@@ -125,6 +127,23 @@ fn dynamic_strings<'a>(
         Some([tag.as_bytes(), entry.string(LE, strings).ok()?].concat())
     };
     wanted.map(with_tag).collect()
+}
+
+/// Of `.note.gnu.property`: the marks for control-flow protection, and all the others.
+fn properties<'a>(sections: &Sections<'a>, data: Data<'a>) -> Option<[BTreeSet<Vec<u8>>; 2]> {
+    let mut sets = [BTreeSet::new(), BTreeSet::new()];
+    let Some((_, section)) = sections.section_by_name(LE, b".note.gnu.property") else {
+        return Some(sets);
+    };
+    for note in section.notes(LE, data).ok()?.into_iter().flatten() {
+        for property in note.ok()?.gnu_properties(LE).into_iter().flatten() {
+            let property = property.ok()?;
+            let kind = property.pr_type();
+            sets[usize::from(kind != elf::GNU_PROPERTY_X86_FEATURE_1_AND)]
+                .insert([format!("{kind:?} ").as_bytes(), property.pr_data()].concat());
+        }
+    }
+    Some(sets)
 }
 
 /// Position independence, RELRO, the stack's permissions, and flags such as that for binding now.

@@ -1,5 +1,7 @@
 //! `optimize` on real builds of every kind.
 
+use binary::Outline;
+
 use crate::support::{Sandbox, app_source, assert_contains, expected_calls, own_functions};
 
 const TRAIN: &str = "--run 16 --test 48 --calls none --no-measure";
@@ -61,6 +63,43 @@ fn each_compiler_and_linker_with_and_without_lto() {
         assert_contains(&answer, &[&format!("relinked with {linker}")]);
         assert_packed(&sandbox, "out/app");
     }
+}
+
+/// Like wild 0.10, which takes minutes to build, it binds at load time whatever it is told.
+const WILD: &str = r#"
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **words) {
+  if (!strcmp(words[1], "--version")) return puts("Wild 0.10.0 (compatible with GNU linkers)") < 0;
+  char *all[count + 2];
+  memcpy(all, words, count * sizeof *all);
+  all[0] = "ld.bfd", all[count] = "-znow", all[count + 1] = 0;
+  if (!fork()) execvp(*all, all);
+  int status;
+  return wait(&status) < 0 || status;
+}"#;
+
+#[test]
+fn wilds_stand_in_binds_at_load_time_too() {
+    let sandbox = with_source();
+    sandbox.write("wild.c", WILD);
+    sandbox.run("cc wild.c -o wild");
+    let build = "clang-22 -O1 -ffunction-sections --ld-path=./wild -o app app.c";
+    let answer = optimize(&sandbox, build, "app");
+    assert_contains(&answer, &["lld, since wild cannot"]);
+    assert!(!answer.contains("hardening"), "{answer}");
+    assert_contains(&sandbox.run("readelf -d out/app"), &["BIND_NOW"]);
+    assert_packed(&sandbox, "out/app");
+}
+
+#[test]
+fn a_lost_mark_for_shadow_stacks_is_lost_hardening() {
+    let sandbox = with_source();
+    sandbox.run("cc -Wl,-z,shstk app.c -o marked && cc app.c -o plain");
+    let [marked, plain] = ["marked", "plain"].map(|it| Outline::read(&sandbox.path(it)).unwrap());
+    assert_eq!(marked.differences(&plain), ["hardening"]);
 }
 
 #[test]
@@ -263,6 +302,13 @@ fn cargo_with_strip_lto_rustflags_and_a_workspace() {
         "target/x86_64-unknown-linux-gnu/release/my-app",
     );
     assert_contains(&answer, &["GNU ld"]);
+
+    optimize(
+        &sandbox,
+        "RUSTFLAGS='--cfg own_flag' cargo build --release --target x86_64-unknown-linux-musl",
+        "target/x86_64-unknown-linux-musl/release/my-app",
+    );
+    sandbox.run("layoutlab verify --binary out/my-app out/my-app.order");
 
     for lto in ["thin", "fat"] {
         let build =

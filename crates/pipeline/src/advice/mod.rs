@@ -169,6 +169,7 @@ impl<'a> Advice<'a> {
                 "bfd"
             };
             flags.push(format!("-fuse-ld={name}"));
+            flags.extend(linker.stand_in_option().map(|it| passed(it.into())));
         }
         // Our builds get lld's folder on their `PATH`. The user's own need it from a flag.
         let needs_lld = linker.replaces.is_some() || !matches!(self.system, BuildSystem::Cargo);

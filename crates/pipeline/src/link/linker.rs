@@ -101,6 +101,11 @@ impl Linker {
             replaces,
         })
     }
+
+    /// Asks a stand-in for what the build's linker does unasked: wild always binds at load time.
+    pub(crate) fn stand_in_option(&self) -> Option<&'static str> {
+        (self.replaces == Some("wild")).then_some("-znow")
+    }
 }
 
 pub(super) fn asks_for_gcc_lto(link: &Invocation) -> bool {

@@ -51,6 +51,7 @@ impl Link {
     pub(crate) fn new(mut captured: Captured, home: &Path) -> Result<Self> {
         let invocation = &mut captured.invocation;
         let linker = Linker::choose(invocation)?;
+        (invocation.arguments).extend(linker.stand_in_option().map(OsString::from));
         // Under LTO, GCC makes the code during the link, with these options.
         for (name, options) in &mut invocation.environment {
             if name == "COLLECT_GCC_OPTIONS" {
