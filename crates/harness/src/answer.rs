@@ -50,6 +50,6 @@ pub(crate) fn why_no_gain(baseline: &Baseline, runs: &[Run], is_stuck: bool) -> 
             share * 100.0
         )
     } else {
-        "no change stands out from the noise; more --runs would show a smaller one".into()
+        "no gain stands out from the noise; more --runs would show a smaller one".into()
     }
 }

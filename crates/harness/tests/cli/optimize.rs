@@ -98,7 +98,9 @@ fn a_measured_loss_keeps_the_original() {
 #[test]
 fn a_loss_of_memory_is_confirmed_in_five_rounds() {
     let sandbox = Sandbox::new();
-    let reads_all_if_ordered = "if ((char *)table[255] - (char *)table[0] < 2000000)
+    // The sleep drowns any difference in time, so that memory alone decides.
+    let reads_all_if_ordered =
+        "usleep(100000); if ((char *)table[255] - (char *)table[0] < 2000000)
         for (int n = 0; n < 256; n++) *(volatile char *)table[n];\n  unsigned x = 1;";
     let source = app_source().replace("unsigned x = 1;", reads_all_if_ordered);
     sandbox.write("app.c", &source);

@@ -6,7 +6,7 @@
 use catalog::{Aim, Metric};
 
 use super::advice::{LEAST_GAIN, baseline_median, share_of_baseline};
-use super::change::Verdict;
+use super::change::MARGIN;
 use super::conclusions::{Advice, Basis};
 use super::study::Study;
 
@@ -43,8 +43,15 @@ pub(crate) fn is_loss(study: &Study, strategy: &str) -> bool {
             .find(|series| series.metric == metric.name)?;
         Some((series, series.change(strategy)?))
     };
-    let gains =
-        |metric| change(metric).is_some_and(|(_, change)| change.verdict == Verdict::Better);
+    // As strict as for a loss, or one lucky timing would excuse any.
+    let gains = |metric| {
+        change(metric).is_some_and(|(series, change)| {
+            let bounds = change.bounds(RISK_OF_FALSE_LOSS, series.source);
+            bounds.is_some_and(|(_, high)| {
+                share_of_baseline(study, series, &change, high) < 1.0 - MARGIN
+            })
+        })
+    };
     let loses = |metric: Metric| {
         change(metric).is_some_and(|(series, change)| {
             let excess = |point| share_of_baseline(study, series, &change, point) - 1.0;

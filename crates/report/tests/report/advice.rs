@@ -249,6 +249,22 @@ fn one_order_is_recommended_by_time_and_then_by_memory_unless_it_loses() {
 }
 
 #[test]
+fn a_timing_that_may_be_luck_excuses_no_loss() {
+    let cold = [
+        ("input", &[100.0; 4][..]),
+        ("joint", &[80.0, 84.0, 88.0, 92.0]),
+    ];
+    let memory = [("input", &[1e7; 4][..]), ("joint", &[2e7; 4])];
+    let rows = [
+        rounds("w", "wall_cold", &cold),
+        rounds("w", "resident_code", &memory),
+    ];
+    let report = report(rows.concat());
+    assert!(!report.changes("cc", "joint")[0].contains("no detectable"));
+    assert!(report.is_loss("cc", "joint"));
+}
+
+#[test]
 fn lost_memory_is_a_loss_only_if_no_time_is_gained() {
     let report = cold_and_memory([0.8, 1.0], [1.3, 1.3]);
     assert!(!report.is_loss("cc", "c3") && report.is_loss("cc", "joint"));
