@@ -10,9 +10,10 @@ use crate::support::{LINK, Sandbox, assert_contains};
 const COMPARE: &str = "layoutlab compare --drift-threshold 100000";
 
 /// Evaluates a build that links `app` with `flags`, on a workload that calls every 32nd function.
+/// Its address is fixed, or now and then all those functions would straddle two windows at once.
 fn evaluate(sandbox: &Sandbox, flags: &str, out: &str) {
     sandbox.run(&format!(
-        "layoutlab eval --build '{LINK} {flags} -o app app.o' --binary app --run 32 --test 64 \
+        "layoutlab eval --build '{LINK} -no-pie {flags} -o app app.o' --binary app --run 32 --test 64 \
          --only first-touch --calls none --no-valgrind --runs 7 --fresh --out {out}"
     ));
 }
@@ -20,7 +21,7 @@ fn evaluate(sandbox: &Sandbox, flags: &str, out: &str) {
 #[test]
 fn the_gate_catches_a_dropped_order_a_stale_one_and_a_tenth_more_faults() {
     let sandbox = Sandbox::with_app();
-    // Minor faults vary with the load address, too much for seven runs to show a tenth more.
+    // Minor faults vary too much for seven runs to show a tenth more.
     sandbox.add_major_faults();
     sandbox.run(
         "layoutlab record -o now.profile -- ./app 32 && layoutlab order --binary app -o now.order now.profile
