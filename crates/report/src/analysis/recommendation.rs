@@ -37,28 +37,21 @@ pub(super) fn choose(study: &Study) -> Option<String> {
 
 /// Time is lost and none gained, or memory is lost and nothing gained.
 pub(crate) fn is_loss(study: &Study, strategy: &str) -> bool {
-    let change = |metric: Metric| {
+    // Gains are judged at the same risk as losses, or one lucky timing would excuse any loss.
+    let judged = |metric: Metric| {
         let series = study
             .headline()
             .find(|series| series.metric == metric.name)?;
-        Some((series, series.change(strategy)?))
+        let change = series.change(strategy)?;
+        let share = |point| share_of_baseline(study, series, &change, point);
+        let (low, high) = change.bounds(RISK_OF_FALSE_LOSS, series.source)?;
+        let excess = (share(change.value) - 1.0) * baseline_median(study, series);
+        Some((share(low), share(high), excess))
     };
-    // As strict as for a loss, or one lucky timing would excuse any.
-    let gains = |metric| {
-        change(metric).is_some_and(|(series, change)| {
-            let bounds = change.bounds(RISK_OF_FALSE_LOSS, series.source);
-            bounds.is_some_and(|(_, high)| {
-                share_of_baseline(study, series, &change, high) < 1.0 - MARGIN
-            })
-        })
-    };
+    let gains = |metric| judged(metric).is_some_and(|(_, high, _)| high < 1.0 - MARGIN);
     let loses = |metric: Metric| {
-        change(metric).is_some_and(|(series, change)| {
-            let excess = |point| share_of_baseline(study, series, &change, point) - 1.0;
-            let bounds = change.bounds(RISK_OF_FALSE_LOSS, series.source);
-            bounds.is_some_and(|(low, _)| excess(low) > LEAST_GAIN)
-                && excess(change.value) * baseline_median(study, series) >= metric.least_gain
-        })
+        judged(metric)
+            .is_some_and(|(low, _, excess)| low - 1.0 > LEAST_GAIN && excess >= metric.least_gain)
     };
     let times = [Metric::WALL_COLD, Metric::WALL_WARM];
     !times.into_iter().any(gains) && (times.into_iter().any(loses) || loses(Metric::RESIDENT_CODE))
