@@ -1,4 +1,4 @@
-//! Ext-TSP beside LLVM's, on many small functions and on one large.
+//! Ext-TSP beside LLVM's, from many small functions to one large.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -15,7 +15,13 @@ fn main() {
     criterion = criterion
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for (count, blocks) in [(20_000, 20), (1, 5_000)] {
+    for (count, blocks) in [
+        (20_000, 20),
+        (2_000, 50),
+        (100, 200),
+        (10, 1_000),
+        (1, 5_000),
+    ] {
         let functions: Vec<_> = (0..count)
             .map(|seed| Function::generate(blocks, seed))
             .collect();

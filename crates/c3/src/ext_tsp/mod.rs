@@ -15,11 +15,13 @@
 //! ```
 //!
 //! The score is LLVM's, but the search is not. `chains` links blocks along their heaviest jumps,
-//! and `search` then exchanges pieces of the whole `layout` for as long as that gains.
+//! and `search` then exchanges pieces of the whole `layout` for as long as that gains. The
+//! `shortlist` picks the few exchanges that are worth rating exactly.
 
 mod chains;
 mod layout;
 mod search;
+mod shortlist;
 
 use layout::Layout;
 

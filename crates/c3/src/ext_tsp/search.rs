@@ -1,40 +1,49 @@
 //! Local search: `A B C D` becomes `A C B D` whenever that raises the score.
 //!
 //! Each jump that does not fall through proposes two of the three cuts: those that make it fall
-//! through, or those that bring the chains of its two ends together. The third cut is tried near
-//! them, at the ends of nearby chains, and wherever it makes one more fall-through.
+//! through, or those that bring the chains of its two ends together. The `shortlist` finds the third.
 //!
 //! When no exchange gains, each heavy jump is made to fall through at a loss, which is kept if a
-//! few exchanges around it more than pay for it.
+//! few exchanges around it more than pay for it. That is a *gamble*.
+//!
+//! A jump is tried again only after one of its two blocks has got a new neighbour.
+
+use smallvec::SmallVec;
 
 use super::NEAR_JUMP;
-use super::layout::{Cuts, Layout, Link};
+use super::layout::{Cuts, Layout, Link, Taken};
+use super::shortlist::{Joint, Shortlist};
 
-/// How many blocks, how many chain ends, and how many links of a block are tried for a third cut.
-const BREADTH: usize = 4;
-/// How far to look for the end of a chain, in blocks.
-const SIGHT: usize = 128;
 /// Keeps the time linear. Only functions with a very large switch run out of it.
-const WORK_PER_LINK: usize = 50_000;
-/// A gain below this share of the jump's count is not worth another pass.
+const WORK_PER_LINK: usize = 5_000;
+/// A gain below this share of the jump's count is not worth an exchange.
 const LEAST_GAIN: f64 = 1e-4;
+/// How many exchanges are rated exactly for one jump.
+const CLIMB_PLACES: usize = 12;
+/// The same for one step of a gamble.
+const GAMBLE_PLACES: usize = 2;
 /// Only a jump with this share of the heaviest one's count is worth a gamble.
 const LEAST_STAKE: f64 = 1e-3;
 /// Nor is one that displaces a fall-through this many times heavier.
-const MOST_ODDS: f64 = 3.0;
+const MOST_ODDS: f64 = 2.0;
 /// How many exchanges may follow a gamble to pay for it.
 const MOST_REPAIRS: usize = 6;
-
-/// A link, with the block that it leaves.
-type Taken = (usize, Link);
+/// How many links of a block beside a cut may propose a repair.
+const REPAIR_LINKS: usize = 4;
 
 struct Search<'a> {
     layout: &'a mut Layout,
+    shortlist: Shortlist,
     work: usize,
     most_work: usize,
-    thirds: Vec<usize>,
-    /// During a gamble, the block whose new fall-through must stay.
-    pinned: Option<usize>,
+    /// Rises with each change that is kept.
+    clock: usize,
+    /// Per block: the clock when it last got a new neighbour.
+    changed_at: Vec<usize>,
+    /// The blocks beside the cuts of the exchanges that are neither kept nor undone yet.
+    touched: Vec<usize>,
+    /// During a gamble, the links that may propose a repair.
+    loose: Vec<Taken>,
 }
 
 pub(super) fn improve(layout: &mut Layout) {
@@ -43,219 +52,163 @@ pub(super) fn improve(layout: &mut Layout) {
         .collect();
     links.sort_by(|a, b| b.1.count.total_cmp(&a.1.count));
     let heavy = links.partition_point(|(_, link)| link.count >= LEAST_STAKE * links[0].1.count);
-    let most_work = WORK_PER_LINK.saturating_mul(links.len());
     let mut search = Search {
-        layout,
+        shortlist: Shortlist::default(),
         work: 0,
-        most_work,
-        thirds: Vec::new(),
-        pinned: None,
+        most_work: WORK_PER_LINK.saturating_mul(links.len()),
+        clock: 1,
+        changed_at: vec![1; layout.outgoing.len()],
+        touched: Vec::new(),
+        loose: Vec::new(),
+        layout,
     };
+    let (mut climbed_at, mut gambled_at) = (vec![0; links.len()], vec![0; heavy]);
     loop {
-        while search.pass(&links, Search::climb) {}
-        if !search.pass(&links[..heavy], Search::gamble) {
+        while search.pass(&links, &mut climbed_at, Search::climb) {}
+        if !search.pass(&links[..heavy], &mut gambled_at, Search::gamble) {
             break;
         }
     }
 }
 
 impl Search<'_> {
-    /// Whether `step` improved the layout for any of the links.
-    fn pass(&mut self, links: &[Taken], step: fn(&mut Self, Taken) -> bool) -> bool {
-        let mut has_changed = false;
-        for &(from, link) in links {
-            let falls_through = self.layout.position(from) + 1 == self.layout.position(link.other);
-            if !falls_through && self.work < self.most_work {
-                has_changed |= step(self, (from, link));
+    /// Whether `step` improved the layout for any of the links. `tried_at` holds the clock of
+    /// each link's last try.
+    fn pass(
+        &mut self,
+        links: &[Taken],
+        tried_at: &mut [usize],
+        step: fn(&mut Self, Taken),
+    ) -> bool {
+        let start = self.clock;
+        for (&(from, link), tried_at) in links.iter().zip(tried_at) {
+            let is_due = self.changed_at[from].max(self.changed_at[link.other]) > *tried_at;
+            let (after, before) = self.joint((from, link));
+            if is_due && after != before && self.work < self.most_work {
+                *tried_at = self.clock;
+                step(self, (from, link));
             }
         }
-        has_changed
+        self.work += links.len();
+        self.clock > start
     }
 
-    fn climb(&mut self, taken: Taken) -> bool {
-        let best = self.best_exchange(taken);
-        best.inspect(|&(_, cuts)| self.exchange(cuts)).is_some()
-    }
-
-    /// Makes the link fall through at a loss, and keeps that if repairs around it more than pay.
-    fn gamble(&mut self, (from, link): Taken) -> bool {
-        let proposal = (
+    /// The joint that makes the link fall through.
+    fn joint(&self, (from, link): Taken) -> Joint {
+        (
             self.layout.position(from) + 1,
             self.layout.position(link.other),
-        );
-        if self
-            .layout
-            .bond(proposal.0)
-            .max(self.layout.bond(proposal.1))
-            > MOST_ODDS * link.count
-        {
-            return false;
-        }
-        let mut next = self.best_third(proposal, f64::INFINITY);
-        let (mut total, mut undo, mut loose) = (0.0, Vec::new(), Vec::new());
-        self.pinned = Some(from);
-        while let Some((gain, [first, middle, last])) = next.filter(|_| undo.len() <= MOST_REPAIRS)
-        {
-            let (layout, order) = (&*self.layout, self.layout.order());
-            for cut in [first, middle, last] {
-                let tail = order[cut - 1];
-                loose.extend(
-                    layout.outgoing[tail]
-                        .iter()
-                        .take(BREADTH)
-                        .map(|&link| (tail, link)),
-                );
-                if let Some(&head) = order.get(cut) {
-                    let incoming = layout.incoming[head].iter().take(BREADTH);
-                    loose.extend(incoming.map(|&link| {
-                        (
-                            link.other,
-                            Link {
-                                other: head,
-                                ..link
-                            },
-                        )
-                    }));
-                }
-            }
-            self.exchange([first, middle, last]);
-            undo.push([first, first + last - middle, last]);
-            total += gain;
-            loose.sort_by_key(|&(from, link)| (from, link.other));
-            loose.dedup_by_key(|&mut (from, link)| (from, link.other));
-            next = loose
-                .iter()
-                .filter_map(|&taken| self.best_exchange(taken))
-                .max_by(by_gain);
-        }
-        self.pinned = None;
-        let has_paid = total > LEAST_GAIN * link.count;
-        if !has_paid {
-            undo.into_iter().rev().for_each(|cuts| self.exchange(cuts));
-        }
-        has_paid
+        )
     }
 
-    fn exchange(&mut self, cuts: Cuts) {
-        self.layout.exchange(cuts);
-        self.work += (cuts[2] - cuts[0]) / 4;
-    }
-
-    /// The exchange proposed by this link that gains most, if any gains.
-    fn best_exchange(&mut self, (from, link): Taken) -> Option<(f64, Cuts)> {
-        let (source, target) = (self.layout.position(from), self.layout.position(link.other));
-        if source + 1 == target {
-            return None;
-        }
+    /// Makes the exchange proposed by this link that gains most, if any gains.
+    fn climb(&mut self, taken @ (from, link): Taken) {
+        let layout = &*self.layout;
+        let (source, target) = (layout.position(from), layout.position(link.other));
         let end = |position| {
-            self.breaks_from(position + 1)
+            layout
+                .breaks_from(position + 1)
                 .next()
                 .unwrap_or(position + 1)
         };
-        let start = |position| self.breaks_until(position).next().unwrap_or(position);
-        let proposals = [
+        let start = |position| layout.breaks_until(position).next().unwrap_or(position);
+        let joints = [
             (source + 1, target),
             (end(source), start(target)),
             (end(target), start(source)),
         ];
-        (0..proposals.len())
-            .filter(|&index| !proposals[..index].contains(&proposals[index]))
-            .filter_map(|index| self.best_third(proposals[index], 2.0 * NEAR_JUMP * link.count))
-            .max_by(by_gain)
-            .filter(|&(gain, _)| gain > LEAST_GAIN * link.count)
-    }
-
-    /// The best exchange after which the block before the cut `after` precedes the block behind
-    /// the cut `before`. `hope` is what shorter jumps might add to the fall-throughs.
-    fn best_third(&mut self, (after, before): (usize, usize), hope: f64) -> Option<(f64, Cuts)> {
-        if after == before || before == 0 {
-            return None;
+        self.shortlist.open(CLIMB_PLACES, None);
+        for (index, &joint) in joints.iter().enumerate() {
+            if !joints[..index].contains(&joint) {
+                self.shortlist
+                    .offer(layout, joint, taken, NEAR_JUMP * link.count);
+            }
         }
-        self.list_thirds(after, before);
-        let pinned = self.pinned.map(|block| self.layout.position(block) + 1);
-        let cuts = self.thirds.iter().map(|&third| {
-            let mut cuts = [after, before, third];
-            cuts.sort_unstable();
-            cuts
-        });
-        cuts.filter(|cuts| pinned.is_none_or(|pinned| !cuts.contains(&pinned)))
-            .filter(|&cuts| rough_gain(self.layout, cuts) + hope > 0.0)
-            .map(|cuts| (self.layout.gain(cuts, &mut self.work), cuts))
-            .max_by(by_gain)
+        if let Some((gain, cuts)) = self.shortlist.best(layout, &mut self.work)
+            && gain > LEAST_GAIN * link.count
+        {
+            self.exchange(cuts);
+            self.keep();
+        }
     }
 
-    /// Cuts that no fall-through crosses, from `cut` upwards.
-    fn breaks_from(&self, cut: usize) -> impl Iterator<Item = usize> {
-        let cuts = cut..self.layout.order().len() + 1;
-        cuts.take(SIGHT).filter(|&cut| self.layout.bond(cut) == 0.0)
+    /// Makes the link fall through at a loss, and keeps that if repairs around it more than pay.
+    fn gamble(&mut self, taken @ (from, link): Taken) {
+        let joint @ (after, before) = self.joint(taken);
+        if self.layout.bond(after).max(self.layout.bond(before)) > MOST_ODDS * link.count {
+            return;
+        }
+        let least_gain = LEAST_GAIN * link.count;
+        self.shortlist.open(GAMBLE_PLACES, None);
+        self.shortlist
+            .offer(self.layout, joint, taken, f64::INFINITY);
+        let mut next = self.shortlist.best(self.layout, &mut self.work);
+        let (mut total, mut undo) = (0.0, SmallVec::<[Cuts; MOST_REPAIRS + 1]>::new());
+        self.loose.clear();
+        while let Some((gain, cuts @ [first, middle, last])) = next {
+            self.loosen(cuts);
+            self.exchange(cuts);
+            undo.push([first, first + last - middle, last]);
+            total += gain;
+            if undo.len() > MOST_REPAIRS {
+                break;
+            }
+            next = self
+                .best_repair(from)
+                .filter(|&(gain, _)| gain > least_gain);
+        }
+        if total > least_gain {
+            self.keep();
+        } else {
+            undo.into_iter().rev().for_each(|cuts| self.exchange(cuts));
+            self.touched.clear();
+        }
     }
 
-    /// The same from `cut` downwards.
-    fn breaks_until(&self, cut: usize) -> impl Iterator<Item = usize> {
-        (0..cut + 1)
-            .rev()
-            .take(SIGHT)
-            .filter(|&cut| self.layout.bond(cut) == 0.0)
+    /// The best exchange that makes a loose link fall through, and leaves the fall-through out of
+    /// the block `pinned` alone.
+    fn best_repair(&mut self, pinned: usize) -> Option<(f64, Cuts)> {
+        self.shortlist
+            .open(GAMBLE_PLACES, Some(self.layout.position(pinned) + 1));
+        for &taken in &self.loose {
+            self.shortlist
+                .offer(self.layout, self.joint(taken), taken, 0.0);
+        }
+        self.shortlist.best(self.layout, &mut self.work)
     }
 
-    /// Third cuts with which the block before the cut `after` comes to precede the block behind
-    /// the cut `before`.
-    fn list_thirds(&mut self, after: usize, before: usize) {
-        let mut thirds = std::mem::take(&mut self.thirds);
+    /// Notes the links out of the block before each cut, and into the block behind it.
+    fn loosen(&mut self, cuts: Cuts) {
         let (layout, order) = (&*self.layout, self.layout.order());
-        thirds.clear();
-        thirds.extend([1, order.len()]);
-        for (cut, upwards) in [(after, false), (before, true)] {
-            if upwards {
-                thirds.extend(cut + 1..=cut + BREADTH);
-                thirds.extend(self.breaks_from(cut + 1).take(BREADTH));
-            } else {
-                thirds.extend(cut.saturating_sub(BREADTH)..cut);
-                thirds.extend(self.breaks_until(cut - 1).take(BREADTH));
+        for cut in cuts {
+            let tail = order[cut - 1];
+            let outgoing = layout.outgoing[tail].iter().take(REPAIR_LINKS);
+            self.loose.extend(outgoing.map(|&link| (tail, link)));
+            if let Some(&other) = order.get(cut) {
+                let incoming = layout.incoming[other].iter().take(REPAIR_LINKS);
+                self.loose
+                    .extend(incoming.map(|&link| (link.other, Link { other, ..link })));
             }
         }
-        // The other sides of the two cuts come loose, and would like new neighbours.
-        let position = |link: &Link| layout.position(link.other);
-        if let Some(&loose) = order.get(after) {
-            thirds.extend(
-                layout.incoming[loose]
-                    .iter()
-                    .take(4 * BREADTH)
-                    .map(|link| position(link) + 1),
-            );
-        }
-        thirds.extend(
-            layout.outgoing[order[before - 1]]
-                .iter()
-                .take(4 * BREADTH)
-                .map(position),
-        );
-        thirds.retain(|&third| {
-            if after < before {
-                (1..after).contains(&third) || (before + 1..=order.len()).contains(&third)
-            } else {
-                (before + 1..after).contains(&third)
-            }
-        });
-        thirds.sort_unstable();
-        thirds.dedup();
-        self.work += thirds.len();
-        self.thirds = thirds;
+        self.loose
+            .sort_unstable_by_key(|&(from, link)| (from, link.other));
+        self.loose
+            .dedup_by_key(|&mut (from, link)| (from, link.other));
     }
-}
 
-/// From the fall-throughs alone, assuming that the lost ones become short jumps.
-fn rough_gain(layout: &Layout, cuts: Cuts) -> f64 {
-    let [first, middle, last] = cuts;
-    let lost: f64 = cuts.iter().map(|&cut| layout.bond(cut)).sum();
-    let joints = [(first, middle), (last, first), (middle, last)];
-    let won: f64 = joints
-        .iter()
-        .map(|&(end, start)| layout.fall_through(end - 1, start))
-        .sum();
-    won - (1.0 - NEAR_JUMP) * lost
-}
+    fn exchange(&mut self, cuts: Cuts) {
+        let order = self.layout.order();
+        for cut in cuts {
+            self.touched.extend(order[cut - 1..].iter().take(2));
+        }
+        self.layout.exchange(cuts, &mut self.work);
+    }
 
-fn by_gain(a: &(f64, Cuts), b: &(f64, Cuts)) -> std::cmp::Ordering {
-    a.0.total_cmp(&b.0)
+    /// Makes the links beside the latest cuts due for another try.
+    fn keep(&mut self) {
+        self.clock += 1;
+        for block in self.touched.drain(..) {
+            self.changed_at[block] = self.clock;
+        }
+    }
 }
