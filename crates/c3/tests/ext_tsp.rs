@@ -76,6 +76,20 @@ fn a_switch_of_thousands_of_cases_gets_its_heaviest_as_neighbours() {
 }
 
 #[test]
+fn the_small_cases_of_a_switch_come_before_large_ones_that_are_hardly_heavier() {
+    let is_small = |case: usize| case.is_multiple_of(2);
+    let sizes = Vec::from_iter((0..=100).map(|case| if is_small(case) { 8 } else { 200 }));
+    let to_case = |to| Jump {
+        from: 0,
+        to,
+        count: if is_small(to) { 100 } else { 110 },
+    };
+    let jumps = Vec::from_iter((1..=100).map(to_case));
+    let order = ext_tsp::order(&sizes, &[1; 101], &jumps).unwrap();
+    assert!(order[2..=50].iter().all(|&case| is_small(case)));
+}
+
+#[test]
 fn errors_name_the_jump_or_the_block() {
     let stray = [Jump {
         from: 0,

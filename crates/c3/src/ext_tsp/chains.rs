@@ -42,7 +42,7 @@ pub(super) fn first_order(
     };
     // The bits of numbers that are not negative sort as the numbers do.
     hot[1..].sort_by_cached_key(|chain| std::cmp::Reverse(density(chain).to_bits()));
-    (by_attraction(layout, &hot), cold.concat())
+    (by_attraction(layout, sizes, &hot), cold.concat())
 }
 
 /// Grants each wish for a fall-through that the earlier ones allow. Chains come by first block.
@@ -65,13 +65,16 @@ fn link(blocks: usize, wishes: impl Iterator<Item = (usize, usize)>) -> Vec<Vec<
         .collect()
 }
 
-/// Next comes the chain with the most jumps to or from those placed; ties go to the earlier.
-fn by_attraction(layout: &Layout, chains: &[Vec<usize>]) -> Vec<usize> {
+/// Next comes the chain with the most jumps to or from those placed, for each of its bytes, since
+/// it lengthens the jumps of all later chains by its size. Ties go to the earlier.
+fn by_attraction(layout: &Layout, sizes: &[u64], chains: &[Vec<usize>]) -> Vec<usize> {
     let mut chain_of = vec![0; layout.outgoing.len()];
     for (index, chain) in chains.iter().enumerate() {
         chain.iter().for_each(|&block| chain_of[block] = index);
     }
-    let key = |pull: f64, chain: usize| (pull.to_bits(), std::cmp::Reverse(chain));
+    let size = |chain: &Vec<usize>| chain.iter().map(|&block| sizes[block] as f64).sum::<f64>();
+    let bytes: Vec<f64> = chains.iter().map(|chain| size(chain).max(1.0)).collect();
+    let key = |pull: f64, chain: usize| ((pull / bytes[chain]).to_bits(), std::cmp::Reverse(chain));
     let mut pulls = vec![Some(0.0); chains.len()];
     let mut queue: BinaryHeap<_> = (0..chains.len()).map(|chain| key(0.0, chain)).collect();
     let mut order = Vec::new();
