@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-/// Why [`Binary::open`](crate::Binary::open) refused a file. `path` is always that file.
+/// Why a file was refused, mostly by [`Binary::open`](crate::Binary::open). `path` is always that file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields mean")]
@@ -57,4 +57,16 @@ pub enum Error {
         bytes: u64,
         limit: u64,
     },
+    /// No function has debug information that says on which line it begins.
+    #[error(
+        "{path} has no line tables for profiling; compile with `-gline-tables-only \
+         -fdebug-info-for-profiling` (Rust: `-C debuginfo=1`), without -gsplit-dwarf, and do not strip it"
+    )]
+    NoLineTables { path: PathBuf },
+    /// Its DWARF cannot be parsed.
+    #[error(
+        "cannot read the debug information of {path} ({cause}); if it is compressed, run \
+         `objcopy --decompress-debug-sections` on a copy"
+    )]
+    DebugInfo { path: PathBuf, cause: String },
 }

@@ -18,12 +18,15 @@
 //! | Where was it before the linker moved it? | [`Binary::input_place`] | `unwind.rs`, `input_place.rs` |
 //! | Which blocks, jumps and calls has it? | [`Binary::control_flow`] | `control_flow/` |
 //! | What does an instruction do? | [`Instruction`] | `instruction.rs`, `step.rs` |
+//! | Where will a paused thread go next? | for the crate `pipeline` | `x86/machine/` |
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
 //! | Which data points into it? | [`Binary::relative_relocations`] | `pointers.rs` |
 //! | What must another layout of it keep? | for the crate `pipeline` | `outline.rs` |
+//! | Has it room for the segment that BOLT adds? | for the crate `pipeline` | `spare_header.rs` |
+//! | Which source line is an instruction from? | for the crate `profile` | `source_lines.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! Only `elf/` and `outline.rs` parse ELF, and only `x86/` knows the instruction set and its relocations.
+//! Only `elf/`, `outline.rs` and `spare_header.rs` parse ELF, and only `x86/` knows the instruction set and its relocations.
 //!
 //! An *address* is a [`LinkAddress`]: the one the linker assigned, before the loader moves the
 //! image. A [`FileOffset`] counts bytes from the start of the file. Many methods take either as a
@@ -47,6 +50,8 @@ mod naming;
 mod other_symbols;
 mod outline;
 mod pointers;
+mod source_lines;
+mod spare_header;
 mod step;
 mod unwind;
 mod x86;
@@ -71,4 +76,7 @@ pub use {
     naming::{Local, Locals, Resolver, plt_target, unversioned},
     other_symbols::OtherSymbol,
     outline::Outline,
+    source_lines::{SourceFrame, SourceLines},
+    spare_header::SpareHeader,
+    x86::machine::{Foreseen, Routines, Stretch, ThreadState, look_ahead},
 };

@@ -74,6 +74,24 @@ impl Outline {
         with_sections(path, has_one).unwrap_or(false)
     }
 
+    /// As `-gz` makes them.
+    pub fn has_compressed_sections(path: &Path) -> bool {
+        let is_compressed =
+            |it: &elf::SectionHeader64<LE>| it.sh_flags(LE).contains(elf::SHF_COMPRESSED);
+        with_sections(path, |_, sections, _| {
+            sections.iter().any(is_compressed).then_some(())
+        })
+        .is_some()
+    }
+
+    /// Whether a linked file has a section of this name.
+    pub fn has_section(path: &Path, name: &str) -> bool {
+        with_sections(path, |_, sections, _| {
+            sections.section_by_name(LE, name.as_bytes()).map(drop)
+        })
+        .is_some()
+    }
+
     /// Lends the bytes of a linked file's `.text`, which stripping and `patchelf` leave alone.
     pub fn with_code<T>(path: &Path, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
         with_sections(path, |_, sections, data| {
@@ -83,7 +101,7 @@ impl Outline {
     }
 }
 
-fn with_sections<T>(
+pub(crate) fn with_sections<T>(
     path: &Path,
     read: impl for<'a> FnOnce(&'a Header, &Sections<'a>, Data<'a>) -> Option<T>,
 ) -> Option<T> {

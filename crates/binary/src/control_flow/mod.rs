@@ -28,7 +28,9 @@ pub use cfg::{Block, CallSite, Callee, Cfg};
 
 use self::body::Body;
 use self::imports::Import;
+use self::values::{Registers, Value};
 use crate::pointers::Pointer;
+use crate::step::{Control, Step};
 use crate::{Binary, FuncId};
 
 /// The facts about a whole program that the graphs of its functions depend on.
@@ -73,6 +75,31 @@ impl ControlFlow<'_> {
     pub fn of(&self, id: FuncId) -> Cfg {
         let body = Body::decode(self, id);
         blocks::cut(&body, &walk::from_entry(self, &body))
+    }
+
+    /// The starts of a function's blocks, if a trap instruction may replace each. Unwind
+    /// information is the sign that a compiler wrote it. In any other, data may lie among the code.
+    #[doc(hidden)]
+    pub fn breakable_blocks(&self, id: FuncId) -> Option<Vec<u64>> {
+        let binary = self.binary;
+        (binary.is_breakable(id) && binary.input_place(id).is_some() && self.owner(id) == id)
+            .then_some(())?;
+        let body = Body::decode(self, id);
+        // Assembly calls over its data, to learn where that is.
+        let calls_inside = |step: &Step| match step.control {
+            Control::Call(operand) => matches!(Registers::UNKNOWN.value(operand),
+                Value::Constant(target) if target > binary.function(id).address && target < body.end),
+            _ => false,
+        };
+        (!body.steps.iter().any(calls_inside)).then_some(())?;
+        let blocks = blocks::cut(&body, &walk::from_entry(self, &body)).blocks;
+        Some(
+            blocks
+                .iter()
+                .filter(|it| it.size > 0)
+                .map(|it| it.address)
+                .collect(),
+        )
     }
 }
 

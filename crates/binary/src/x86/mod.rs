@@ -1,6 +1,7 @@
 //! All that this crate knows of x86-64: its instructions, registers and relocations.
 
 mod fields;
+pub(crate) mod machine;
 mod steps;
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
