@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`files`] | whole-or-nothing writes, digests, the cache folder |
 //! | [`Replacement`], [`LastWill`] | changing the user's files so that no failure or kill harms them |
+//! | [`usage`] | the memory that the machine has to spare, and what we have used |
 //! | [`scratch`] | temporary files, and tidying those that a killed run left |
 //! | [`Steps`] | finished work, kept for a rerun |
 //! | [`tools`] | finding and running other people's programs |
@@ -21,6 +22,7 @@ pub mod scratch;
 mod steps;
 pub mod text;
 pub mod tools;
+pub mod usage;
 mod watch;
 
 pub use last_will::LastWill;

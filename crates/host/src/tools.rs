@@ -85,7 +85,18 @@ pub fn shell(script: &str) -> Command {
 }
 
 /// Runs a command quietly. If it fails, the error holds its status and its last output.
-pub fn run(mut command: Command, what: &str, timeout: Duration) -> Result<()> {
+pub fn run(command: Command, what: &str, timeout: Duration) -> Result<()> {
+    run_into_log(command, what, timeout).map(drop)
+}
+
+/// The same, returning all that it printed.
+pub fn log_of(command: Command, what: &str, timeout: Duration) -> Result<String> {
+    let (mut log, mut bytes) = (run_into_log(command, what, timeout)?, Vec::new());
+    log.rewind().and_then(|()| log.read_to_end(&mut bytes))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn run_into_log(mut command: Command, what: &str, timeout: Duration) -> Result<File> {
     let mut log = scratch_file()?;
     command
         .stdin(Stdio::null())
@@ -96,7 +107,7 @@ pub fn run(mut command: Command, what: &str, timeout: Duration) -> Result<()> {
     if !status.success() {
         bail!("{what} failed ({status}){}", last_words(&mut log));
     }
-    Ok(())
+    Ok(log)
 }
 
 pub fn scratch_file() -> Result<File> {

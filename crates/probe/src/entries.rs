@@ -18,6 +18,9 @@ pub struct Entries {
     /// Whether some breakpoints were out of the program's code for a time, so that functions may be
     /// missing.
     pub lost_breakpoints: bool,
+    /// Whether a seccomp filter kept some thread from being paused.
+    #[doc(hidden)]
+    pub missed_pauses: bool,
     /// How the first process ended. The order is complete even if a signal killed it.
     pub status: ExitStatus,
 }

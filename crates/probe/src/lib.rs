@@ -7,6 +7,7 @@
 //! | where the time goes | [`sample`], [`read_perf_data`] | `perf_event_open` |
 //! | both, in one run | [`trace_and_sample`] | |
 //! | wall time, faults and misses | [`measure()`] | `perf_event_open`, or else what `wait4` reports |
+//! | which of several long runs is the fastest | `Lockstep` | short turns on one core |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
 //!
@@ -17,9 +18,9 @@
 //! `launch` starts a program and holds it just before `exec`, where an observer can attach.
 //! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident` and
 //! `commands` share.
-//! `trace` is built only for x86-64, so its public face is apart, in `recording` and `entries`.
+//! `trace` is built only for x86-64, so its public face is apart, in `recording`, `entries` and `pauses`.
 //!
-//! Run-time addresses never leave this crate: each place that it takes or gives is a file offset.
+//! Each place that this crate takes or gives is a file offset, except in a paused thread.
 
 // fork, ptrace, signal handlers and mincore have no safe wrappers that cover what is needed here.
 #![allow(unsafe_code)]
@@ -34,8 +35,10 @@ mod entries;
 mod error;
 mod image;
 mod launch;
+mod lockstep;
 mod measure;
 mod page_cache;
+mod pauses;
 mod procfs;
 mod ptrace;
 mod recording;
@@ -62,4 +65,8 @@ pub use signals::{interrupted, stop_on_signals};
 pub use {
     commands::{CommandWatcher, Process, watch_commands},
     launch::limit_captured_output,
+    lockstep::Lockstep,
+    measure::release_freed_memory,
+    pauses::{Paused, Pauses},
+    recording::trace_with,
 };

@@ -31,11 +31,7 @@ pub fn measure(command: Command, timeout: Duration) -> Result<Measurement, Error
     static KINDS_OF_CORE: LazyLock<Vec<u32>> =
         LazyLock::new(|| kinds_of_core(EVENT_SOURCES.as_ref()));
     // A fork copies the page tables of freed memory too, which can take longer than the run.
-    #[cfg(target_env = "gnu")]
-    // SAFETY: malloc_trim takes no pointer, and locks each arena itself.
-    unsafe {
-        nix::libc::malloc_trim(0);
-    }
+    release_freed_memory();
     measure_with(
         command,
         timeout,
@@ -43,6 +39,15 @@ pub fn measure(command: Command, timeout: Duration) -> Result<Measurement, Error
         |_, builder| builder.build(),
         Count::of,
     )
+}
+
+/// Gives the kernel back what the allocator keeps, which in one thread's arena serves no other.
+pub fn release_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: malloc_trim takes no pointer, and locks each arena itself.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
 }
 
 /// `open` and `read` stand for the system calls, so that tests can play machines that they do not have.

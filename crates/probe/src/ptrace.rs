@@ -59,16 +59,25 @@ impl Event {
 
 /// The next event of `pid`, or with -1 of any child or tracee of this thread.
 pub(crate) fn wait(pid: c_int, flags: c_int) -> nix::Result<(Tracee, Event)> {
-    let mut status = 0;
     loop {
-        // SAFETY: `status` is valid for writing.
-        match Errno::result(unsafe { libc::waitpid(pid, &mut status, flags | OURS_ALONE) }) {
+        match wait_once(pid, flags) {
             Err(Errno::EINTR) => {}
-            Err(errno) => return Err(errno),
-            Ok(0) => return Ok((Tracee(Pid::from_raw(0)), Event::Nothing)),
-            Ok(id) => return Ok((Tracee(Pid::from_raw(id)), Event::from_status(status))),
+            news => return news,
         }
     }
+}
+
+/// The same, failing if one of our signal handlers runs first.
+pub(crate) fn wait_once(pid: c_int, flags: c_int) -> nix::Result<(Tracee, Event)> {
+    let mut status = 0;
+    // SAFETY: `status` is valid for writing.
+    let id = Errno::result(unsafe { libc::waitpid(pid, &mut status, flags | OURS_ALONE) })?;
+    let event = if id == 0 {
+        Event::Nothing
+    } else {
+        Event::from_status(status)
+    };
+    Ok((Tracee(Pid::from_raw(id)), event))
 }
 
 /// Whether an error means only that the thread was killed under our hands, as it may be at any

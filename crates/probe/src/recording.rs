@@ -6,7 +6,7 @@ use std::process::Command;
 use nix::unistd::Pid;
 
 use crate::sampling::{Sampler, Trap};
-use crate::{Entries, Error, Mode, Rate, Samples};
+use crate::{Entries, Error, Mode, Pauses, Rate, Samples};
 
 /// Runs `command`, and records the order in which it first reaches `file_offsets` of `image`.
 ///
@@ -19,7 +19,7 @@ pub fn trace_entries(
     file_offsets: &[u64],
     mode: Mode,
 ) -> Result<Entries, Error> {
-    let (entries, ..) = record(command, image, file_offsets, mode, |_| ())?;
+    let (entries, ..) = record(command, image, file_offsets, mode, None, |_| ())?;
     Ok(entries)
 }
 
@@ -32,9 +32,23 @@ pub fn trace_and_sample(
     rate: Rate,
     mode: Mode,
 ) -> Result<(Entries, Result<Samples, Error>), Error> {
-    let attach = |program| Sampler::attach(program, image, rate);
-    let (entries, traps, sampler) = record(command, image, file_offsets, mode, attach)?;
-    Ok((entries, sampler.and_then(|sampler| sampler.finish(&traps))))
+    let (entries, samples) = trace_with(command, image, file_offsets, mode, Some(rate), None)?;
+    Ok((entries, samples.expect("a rate gives samples, or an error")))
+}
+
+/// [`trace_entries`], with samples if there is a rate, and with pauses.
+#[doc(hidden)]
+pub fn trace_with(
+    command: Command,
+    image: &Path,
+    file_offsets: &[u64],
+    mode: Mode,
+    rate: Option<Rate>,
+    pauses: Option<Pauses>,
+) -> Result<(Entries, Option<Result<Samples, Error>>), Error> {
+    let attach = |program| rate.map(|rate| Sampler::attach(program, image, rate));
+    let (entries, traps, sampler) = record(command, image, file_offsets, mode, pauses, attach)?;
+    Ok((entries, sampler.map(|sampler| sampler?.finish(&traps))))
 }
 
 /// `before_exec` is given the program while it is held.
@@ -43,13 +57,14 @@ fn record<T: Send>(
     image: &Path,
     file_offsets: &[u64],
     mode: Mode,
+    pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,
 ) -> Result<(Entries, Vec<Trap>, T), Error> {
     #[cfg(target_arch = "x86_64")]
-    return crate::trace::record(command, image, file_offsets, mode, before_exec);
+    return crate::trace::record(command, image, file_offsets, mode, pauses, before_exec);
     #[cfg(not(target_arch = "x86_64"))]
     {
-        let _ = (command, image, file_offsets, mode, before_exec);
+        let _ = (command, image, file_offsets, mode, pauses, before_exec);
         Err(Error::UnsupportedMachine)
     }
 }

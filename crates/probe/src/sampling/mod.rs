@@ -72,6 +72,9 @@ pub struct Samples {
     /// From `perf record -b`: the source and the target of each branch inside the image and how
     /// often it was seen, in the order of first sight.
     pub branches: Vec<(u64, u64, u64)>,
+    /// From the same: the code that ran between two branches. Each stretch has its first and its last
+    /// instruction, where that jumped to if inside the image, and how often it was seen.
+    pub stretches: Vec<(u64, u64, Option<u64>, u64)>,
     /// Samples in other programs and libraries.
     pub elsewhere: u64,
     /// Records that the kernel dropped because a buffer was full.

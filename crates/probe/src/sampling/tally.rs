@@ -5,7 +5,7 @@
 //!
 //! Memory is bounded by the size of the image and the number of live threads, however long the run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use address::{FileOffset, RunAddress};
 
@@ -54,6 +54,7 @@ pub(super) struct Tally {
     stacks: Thinned,
     /// Each with its place in the order of first sight, and its count.
     branches: HashMap<[FileOffset; 2], (usize, u64)>,
+    stretches: BTreeMap<(FileOffset, FileOffset, Option<FileOffset>), u64>,
     /// Over the samples in the image that carry a period: the sum of those, and of their squares.
     periods: f64,
     squared_periods: f64,
@@ -134,6 +135,12 @@ impl Tally {
             ends.into_iter()
                 .for_each(|ends| self.branches.entry(ends).or_insert((place, 0)).1 += 1);
         }
+        for &[[_, first], [last, next]] in sample.branches.array_windows() {
+            let [first, last, next] = [first, last, next].map(|at| regions?.file_offset(at));
+            if let Some((first, last)) = first.zip(last) {
+                *self.stretches.entry((first, last, next)).or_default() += 1;
+            }
+        }
         let found = regions.and_then(|r| Some((r, r.file_offset(sample.address)?)));
         let Some((regions, hit)) = found else {
             self.elsewhere += 1;
@@ -187,6 +194,9 @@ impl Tally {
         Samples {
             branches: (branches.into_iter())
                 .map(|([from, to], (_, count))| (from.0, to.0, count))
+                .collect(),
+            stretches: (self.stretches.into_iter())
+                .map(|((first, last, next), count)| (first.0, last.0, next.map(|it| it.0), count))
                 .collect(),
             event,
             period: common.map_or(period, |common| common as u64),

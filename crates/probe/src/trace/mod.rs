@@ -15,16 +15,19 @@
 //! | `sigtrap` | undoing what a trap does to the program's own SIGTRAP |
 //! | `seccomp` | which system calls of ours the program's filter would let pass |
 //! | `waits` | resuming the waits that only tracing interrupts |
+//! | `ticker`, `pause` | pausing running threads at regular times |
 //! | `job` | suspending ourselves along with the program |
 //! | `x86_64` | the trap instruction, page size, registers and calling convention |
 
 mod job;
 mod one_core;
+mod pause;
 mod seccomp;
 mod sigtrap;
 mod sites;
 mod space;
 mod thread;
+mod ticker;
 mod tracer;
 mod waits;
 mod x86_64;
@@ -38,7 +41,7 @@ use nix::unistd::Pid;
 use crate::attach::attach;
 use crate::sampling::Trap;
 use crate::signals::{self, Caught};
-use crate::{Denial, Entries, Error, Mode, launch};
+use crate::{Denial, Entries, Error, Mode, Pauses, launch};
 use sites::Sites;
 use tracer::Tracer;
 
@@ -47,6 +50,7 @@ pub(crate) fn record<T: Send>(
     image: &Path,
     file_offsets: &[u64],
     mode: Mode,
+    pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,
 ) -> Result<(Entries, Vec<Trap>, T), Error> {
     let mut sites = Sites::read(image, file_offsets)?;
@@ -58,7 +62,8 @@ pub(crate) fn record<T: Send>(
             return Ok((None, attached));
         };
         let status = Tracer::new(first, &mut sites, foreground)
-            .run()
+            .with_pauses(pauses)
+            .and_then(Tracer::run)
             .map_err(explain)?;
         Ok((Some(status), attached))
     })?;
@@ -70,6 +75,7 @@ pub(crate) fn record<T: Send>(
         image_loaded: sites.loaded,
         outlived: sites.outlived,
         lost_breakpoints: sites.lost,
+        missed_pauses: sites.unpaused,
         status,
     };
     Ok((entries, sites.traps, attached))

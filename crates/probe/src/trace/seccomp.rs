@@ -1,4 +1,4 @@
-//! What a program's own seccomp filter would say to the two system calls that tracing can add.
+//! What a program's own seccomp filter would say to the three system calls that tracing can add.
 //!
 //! A filter is a classic BPF program over `seccomp_data` (seccomp(2)). We run the few instructions
 //! that filters are made of. Anything else counts as a refusal, which is the safe side.
@@ -20,23 +20,27 @@ use crate::ptrace::Tracee;
 /// Stands for a pointer into the stack.
 const SOME_ADDRESS: u64 = 0x7ffc_1234_5670;
 
-/// Both stay true under the filters that we have inherited, since we make these calls ourselves.
+/// All stay true under the filters that we have inherited, since we make these calls ourselves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Permitted {
     /// `rt_sigaction` for SIGTRAP.
     pub repair: bool,
     /// `restart_syscall`, by which the kernel resumes a sleep that only tracing has interrupted.
     pub restart: bool,
+    /// The call that is made in place of one that a pause has crossed with.
+    pub pause: bool,
 }
 
 impl Permitted {
     pub(super) const ALL: Self = Self {
         repair: true,
         restart: true,
+        pause: true,
     };
     const NONE: Self = Self {
         repair: false,
         restart: false,
+        pause: false,
     };
 
     /// To be called after any system call that has succeeded.
@@ -62,6 +66,7 @@ impl Permitted {
                         &[libc::SIGTRAP as u64, SOME_ADDRESS, 0, SIGSET_BYTES],
                     ),
                 restart: self.restart && allows(&filter, libc::SYS_restart_syscall, &[]),
+                pause: self.pause && allows(&filter, super::pause::HARMLESS_CALL, &[]),
             },
             _ => Self::NONE,
         }

@@ -28,6 +28,8 @@ pub(super) struct Sites {
     pub(super) outlived: bool,
     /// Whether a process has run without some of its traps.
     pub lost: bool,
+    /// Whether a thread has run that we may not pause.
+    pub unpaused: bool,
     pub order: Vec<usize>,
     pub return_offsets: Vec<Option<FileOffset>>,
     pub traps: Vec<Trap>,
@@ -68,6 +70,7 @@ impl Sites {
             loaded: false,
             outlived: false,
             lost: false,
+            unpaused: false,
             order: Vec::new(),
             return_offsets: Vec::new(),
             traps: Vec::new(),

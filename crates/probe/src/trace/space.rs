@@ -97,6 +97,10 @@ impl Space {
             .write_all_at(words.map(u64::to_ne_bytes).as_flattened(), address.0)
     }
 
+    pub(super) fn regions(&self) -> &Regions {
+        &self.regions
+    }
+
     pub(super) fn file_offset(&self, address: RunAddress) -> Option<FileOffset> {
         self.regions.file_offset(address)
     }

@@ -10,6 +10,7 @@ use address::RunAddress;
 use nix::libc;
 use nix::sys::ptrace::getsiginfo;
 
+use super::pause::PutOff;
 use super::seccomp::Permitted;
 use super::sigtrap::{Repair, SIGSET_BYTES, TRAP_BIT};
 use super::sites::Sites;
@@ -42,6 +43,10 @@ pub(super) struct Thread {
     former_handler: Option<u64>,
     wait: Option<Wait>,
     repair: Option<Repair>,
+    /// We have asked it to pause, and it has not stopped since.
+    pub is_asked: bool,
+    pub is_suspended: bool,
+    put_off: Option<PutOff>,
 }
 
 /// What a SIGTRAP turned out to be.
@@ -64,11 +69,31 @@ impl Thread {
             former_handler,
             wait,
             repair,
+            is_asked: false,
+            is_suspended: false,
+            put_off: None,
         }
     }
 
-    pub(super) fn is_repairing(&self) -> bool {
+    fn is_repairing(&self) -> bool {
         self.repair.is_some()
+    }
+
+    /// Whether it is making a system call of ours.
+    pub(super) fn is_borrowed(&self) -> bool {
+        self.is_repairing() || self.put_off.is_some()
+    }
+
+    /// Asks it to pause, if it is running its own code. Returns false if its filter forbids that.
+    pub(super) fn ask_to_pause(&mut self) -> bool {
+        let is_permitted = self.process.borrow().permitted.pause;
+        if is_permitted
+            && self.call.is_none()
+            && !(self.is_borrowed() || self.is_asked || self.is_suspended)
+        {
+            self.is_asked = self.tracee.interrupt().is_ok();
+        }
+        is_permitted
     }
 
     /// Whether it could run into a trap that resets the action, without stopping for us first.
@@ -83,8 +108,14 @@ impl Thread {
         Ok(())
     }
 
-    pub(super) fn on_syscall(&mut self, sites: &mut Sites) -> io::Result<()> {
+    pub(super) fn on_syscall(&mut self, was_asked: bool, sites: &mut Sites) -> io::Result<()> {
+        if let Some(put_off) = self.put_off.take() {
+            return put_off.finish(self.tracee);
+        }
         match SyscallStop::of(self.tracee)? {
+            SyscallStop::Entry(_) if was_asked => {
+                PutOff::begin(self.tracee).map(|it| self.put_off = Some(it))
+            }
             SyscallStop::Entry(call) if !self.is_repairing() => self.enter_syscall(call),
             SyscallStop::Exit(result) => self.exit_syscall(result, sites),
             _ => Ok(()),

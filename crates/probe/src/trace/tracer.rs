@@ -13,28 +13,32 @@ use nix::libc;
 
 use super::job::Suspension;
 use super::one_core::OneCore;
+use super::pause;
 use super::seccomp::Permitted;
 use super::sigtrap::TRAP_BIT;
 use super::sites::Sites;
 use super::space::Space;
 use super::thread::{Process, Thread, Trap};
+use super::ticker::Ticker;
 use super::x86_64::Action;
 use crate::image::EVERYWHERE;
+use crate::pauses::{Paused, Pauses};
 use crate::procfs::Status;
 use crate::ptrace::{self, Event, Tracee, unless_vanished};
 
-pub(super) struct Tracer<'a> {
+pub(super) struct Tracer<'a, 'b> {
     first: Tracee,
     sites: &'a mut Sites,
     foreground: bool,
     threads: HashMap<Tracee, Thread>,
     suspension: Option<Suspension>,
     one_core: Option<OneCore>,
+    pausing: Option<(Ticker, Pauses<'b>)>,
     /// The first process has ended, and each thread is detached as soon as that is safe.
     leaving: bool,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a, 'b> Tracer<'a, 'b> {
     /// `first` is stopped at the end of its `exec`.
     pub(super) fn new(first: Tracee, sites: &'a mut Sites, foreground: bool) -> Self {
         Self {
@@ -44,8 +48,16 @@ impl<'a> Tracer<'a> {
             threads: HashMap::new(),
             suspension: None,
             one_core: None,
+            pausing: None,
             leaving: false,
         }
+    }
+
+    pub(super) fn with_pauses(mut self, pauses: Option<Pauses<'b>>) -> io::Result<Self> {
+        if let Some(pauses) = pauses {
+            self.pausing = Some((Ticker::start(pauses.period)?, pauses));
+        }
+        Ok(self)
     }
 
     /// Whatever is still traced afterwards is killed by the kernel, when this thread ends.
@@ -76,7 +88,25 @@ impl<'a> Tracer<'a> {
                 due.follow(self.first.id());
             }
         }
-        Ok(ptrace::wait(-1, 0)?)
+        let Some((ticker, _)) = &mut self.pausing else {
+            return Ok(ptrace::wait(-1, 0)?);
+        };
+        ticker.note_resumption();
+        loop {
+            if ticker.is_due() {
+                ticker.restart();
+                for thread in self.threads.values_mut() {
+                    self.sites.unpaused |= !thread.ask_to_pause();
+                }
+            }
+            match ptrace::wait_once(-1, 0) {
+                Err(Errno::EINTR) => {}
+                news => {
+                    ticker.note_stop();
+                    return Ok(news?);
+                }
+            }
+        }
     }
 
     fn leave(&mut self) -> io::Result<()> {
@@ -95,7 +125,7 @@ impl<'a> Tracer<'a> {
 
     fn handle(&mut self, tracee: Tracee, event: Event) -> io::Result<()> {
         let is_alone = self.threads.len() == 1 && tracee == self.first;
-        if !(is_alone && matches!(event, Event::Signal(libc::SIGTRAP))) {
+        if !(is_alone && matches!(event, Event::Signal(libc::SIGTRAP) | Event::Paused)) {
             self.one_core = None;
         } else if self.one_core.is_none() {
             self.one_core = OneCore::share_with(tracee.id());
@@ -115,9 +145,21 @@ impl<'a> Tracer<'a> {
                 _ => None,
             };
         }
-        let mut signal = 0;
+        let (mut signal, was_asked) = (0, std::mem::take(&mut thread.is_asked));
+        thread.is_suspended = matches!(event, Event::GroupStop(_));
         match event {
-            Event::Syscall => thread.on_syscall(self.sites)?,
+            Event::Syscall => thread.on_syscall(was_asked, self.sites)?,
+            Event::Paused if was_asked && let Some((ticker, pauses)) = &mut self.pausing => {
+                thread.note_mask()?;
+                let look = &mut |thread: Paused| ticker.period = (pauses.look)(thread);
+                pause::show(
+                    tracee,
+                    &mut thread.process.borrow_mut().space,
+                    self.sites,
+                    look,
+                )?;
+                ticker.restart();
+            }
             Event::Paused | Event::GroupStop(_) => thread.note_mask()?,
             Event::Signal(libc::SIGTRAP) => match thread.on_sigtrap(self.sites)? {
                 Trap::Handled(owed) => signal = owed,
@@ -256,7 +298,7 @@ impl<'a> Tracer<'a> {
         }
         // It may have run into a trap just before we stopped it: that SIGTRAP is still to come.
         let status = Status::of(tracee.id())?;
-        if thread.is_repairing() || status.pending & !status.blocked & TRAP_BIT != 0 {
+        if thread.is_borrowed() || status.pending & !status.blocked & TRAP_BIT != 0 {
             if signal != 0 {
                 tracee.interrupt()?;
             }

@@ -8,6 +8,7 @@ use address::RunAddress;
 use nix::libc::{self, user_regs_struct};
 use nix::sys::ptrace;
 
+use crate::pauses::Paused;
 use crate::ptrace::Tracee;
 
 /// `int3`.
@@ -80,6 +81,41 @@ impl Registers {
         self.0.rax = result.cast_unsigned();
     }
 
+    /// At the entry to a system call, these registers changed to make another.
+    pub(super) fn entering(mut self, number: i64) -> Self {
+        self.0.orig_rax = number as u64;
+        self
+    }
+
+    /// At the entry to a system call, the registers just before its instruction.
+    pub(super) fn before_entry(self) -> Self {
+        let instruction = RunAddress(self.0.rip - SYSCALL.len() as u64);
+        self.calling(instruction, self.0.orig_rax.cast_signed(), &[])
+    }
+
+    pub(super) fn shown<'a>(
+        &self,
+        vectors: [u128; 16],
+        code: Vec<(Range<u64>, u64)>,
+        read: &'a mut dyn FnMut(u64, &mut [u8]) -> bool,
+    ) -> Paused<'a> {
+        let it = &self.0;
+        #[rustfmt::skip]
+        let integers = [
+            it.rax, it.rcx, it.rdx, it.rbx, it.rsp, it.rbp, it.rsi, it.rdi,
+            it.r8, it.r9, it.r10, it.r11, it.r12, it.r13, it.r14, it.r15,
+        ];
+        Paused {
+            integers,
+            vectors,
+            flags: it.eflags,
+            thread_pointer: it.fs_base,
+            address: it.rip,
+            code,
+            read,
+        }
+    }
+
     /// These registers, changed to make a system call by the [`SYSCALL`] at `instruction`.
     pub(super) fn calling(
         mut self,
@@ -93,6 +129,18 @@ impl Registers {
         }
         self
     }
+}
+
+pub(super) fn vectors(tracee: Tracee) -> io::Result<[u128; 16]> {
+    let words = ptrace::getregset::<ptrace::regset::NT_PRFPREG>(tracee.id())?.xmm_space;
+    let joined = |words: &[u32]| {
+        words
+            .iter()
+            .rfold(0, |high, &word| high << 32 | u128::from(word))
+    };
+    Ok(std::array::from_fn(|index| {
+        joined(&words[4 * index..][..4])
+    }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@ mod entries;
 mod eviction;
 mod host;
 mod measuring;
+mod pauses;
 mod perf_data;
 mod sampling;
 mod signals;

@@ -123,3 +123,27 @@ fn an_image_that_nobody_maps_has_no_resident_size() {
     let run = probe::resident_code(shell("exit 3"), &PROCESSES.path, TIMEOUT).unwrap();
     assert_eq!((run.status.code(), run.bytes), (Some(3), None));
 }
+
+#[test]
+fn programs_in_lockstep_take_turns_on_one_core_and_are_timed_apart() {
+    let (directory, lockstep) = (scratch(), probe::Lockstep::new().unwrap());
+    let count = |name: &str, lines: u32| {
+        let mut command = shell(&format!(
+            "nproc >{name}; n=0; while [ $n -lt {lines} ]; do echo {name}; n=$((n + 1)); done >>log"
+        ));
+        command.current_dir(&directory);
+        let (status, cpu) = lockstep.run(command, TIMEOUT).unwrap();
+        assert!(status.success());
+        cpu
+    };
+    let (long, short) = std::thread::scope(|scope| {
+        let short = scope.spawn(|| count("a", 50_000));
+        (count("b", 250_000), short.join().unwrap())
+    });
+    assert!(short < long);
+    let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
+    assert_eq!([read("a"), read("b")], ["1\n", "1\n"]);
+    let mut turns = Vec::from_iter(read("log").lines().map(str::to_owned));
+    turns.dedup();
+    assert!(turns.len() >= 4, "{turns:?}");
+}

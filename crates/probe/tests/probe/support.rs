@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
-use probe::{Counter, Error, Mode, Reading};
+use probe::{Counter, Entries, Error, Mode, Pauses, Reading};
 use tempfile::TempDir;
 
 /// Long enough for a loaded machine. No test that passes waits this long.
@@ -96,6 +96,31 @@ impl Fixture {
     /// Breaks on every function, and returns the `f_` ones that were entered, without that prefix.
     pub(crate) fn trace(&self, command: Command, mode: Mode) -> (ExitStatus, String) {
         let entries = probe::trace_entries(command, &self.path, &self.offsets, mode).unwrap();
+        self.names_in(&entries)
+    }
+
+    /// The same, pausing it very often. Also returns how many times.
+    pub(crate) fn trace_with_pauses(&self, command: Command) -> (Entries, usize) {
+        let (mut count, period) = (0, Duration::from_micros(20));
+        let pauses = Pauses {
+            period,
+            look: &mut |_| {
+                count += 1;
+                period
+            },
+        };
+        let traced = probe::trace_with(
+            command,
+            &self.path,
+            &self.offsets,
+            SUPERVISED,
+            None,
+            Some(pauses),
+        );
+        (traced.unwrap().0, count)
+    }
+
+    fn names_in(&self, entries: &Entries) -> (ExitStatus, String) {
         assert!(entries.image_loaded);
         let names = entries
             .order
@@ -104,7 +129,7 @@ impl Fixture {
         (entries.status, names.collect::<Vec<_>>().join(" "))
     }
 
-    /// Traces a scenario in both modes, and checks that it ends as it does untraced.
+    /// Traces a scenario in both modes and with pauses, and checks that it ends as it does untraced.
     pub(crate) fn entries(&self, scenario: &str) -> String {
         let untraced = self.command(scenario, scratch().path()).status().unwrap();
         assert!(
@@ -117,6 +142,12 @@ impl Fixture {
             names
         });
         assert_eq!(supervised, foreground);
+        let (paused, _) = self.trace_with_pauses(self.command(scenario, scratch().path()));
+        assert_eq!(
+            self.names_in(&paused),
+            (untraced, foreground),
+            "with pauses"
+        );
         supervised
     }
 }
