@@ -85,6 +85,15 @@ pub enum Error {
          `layoutlab record --calls exact`"
     )]
     NoCalls { format: &'static str },
+
+    #[error(
+        "llvm-sample needs block counts, and no profile has any for this build: make one with \
+         `layoutlab record --blocks`"
+    )]
+    NoBlocks,
+
+    #[error(transparent)]
+    Binary(#[from] binary::Error),
 }
 
 impl Error {

@@ -27,6 +27,17 @@ pub(crate) struct StoredRun {
     pub weight: f64,
     pub trace: Vec<Index>,
     pub counts: Option<StoredCounts>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocks: Option<StoredBlocks>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredBlocks {
+    pub evidence: Evidence,
+    /// Function, offset, size and count.
+    pub blocks: Vec<(Index, u32, u32, u64)>,
+    /// The function and offset of the source, those of the target, and the count.
+    pub edges: Vec<(Index, u32, Index, u32, u64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +143,11 @@ impl Contents {
                     run.weight
                 ));
             }
+            if let Some(name) = run.blocks.as_ref().and_then(|it| self.overrun_by(it)) {
+                return Err(format!(
+                    "run {number} has a block outside its function {name:?}"
+                ));
+            }
             for &index in &run.trace {
                 if std::mem::replace(&mut last_run_of[index as usize], number) == number {
                     return Err(format!(
@@ -141,6 +157,15 @@ impl Contents {
             }
         }
         Ok(())
+    }
+
+    fn overrun_by(&self, blocks: &StoredBlocks) -> Option<&str> {
+        let starts = blocks.blocks.iter().map(|&(index, at, ..)| (index, at));
+        let ends = (blocks.edges.iter()).flat_map(|&(from, a, to, b, _)| [(from, a), (to, b)]);
+        starts.chain(ends).find_map(|(index, offset)| {
+            let function = &self.functions[index as usize];
+            (u64::from(offset) >= function.size).then_some(&*function.name)
+        })
     }
 }
 
@@ -153,6 +178,10 @@ impl StoredRun {
                 .flat_map(|&(caller, callee, ..)| [caller, callee]);
             ends.chain(counts.instructions.iter().map(|&(index, _)| index))
         });
-        self.trace.iter().copied().chain(counted)
+        let in_blocks = self.blocks.iter().flat_map(|it| {
+            let ends = it.edges.iter().flat_map(|&(from, _, to, ..)| [from, to]);
+            ends.chain(it.blocks.iter().map(|&(index, ..)| index))
+        });
+        self.trace.iter().copied().chain(counted).chain(in_blocks)
     }
 }

@@ -6,11 +6,13 @@
 //! | job | entry points | where |
 //! |---|---|---|
 //! | what one run did | [`Run`], [`Counts`], [`merged_calls`] | `run.rs` |
+//! | what it did inside functions | [`Blocks`] | `blocks.rs` |
 //! | runs into a profile and out again | [`Profile`], [`Resolved`] | `profile.rs` |
 //! | the versioned file | [`Profile::read`], [`Profile::to_bytes`] | `file.rs` |
 //! | a function as that file names it | | `identity.rs` |
 //! | the same function in another build | [`Profile::resolve`] | `matching/` |
 //! | files of LLVM, lld, BOLT and callgrind | [`import`], [`import_callgrind`], [`export`] | `formats/` |
+//! | a profile for compilers | [`export_llvm_sample`] | `formats/llvm_sample.rs` |
 //! | exact counts of blocks and jumps | [`import_executions`] | `formats/callgrind/` |
 //!
 //! ```no_run
@@ -25,6 +27,7 @@
 //! # }
 //! ```
 
+mod blocks;
 mod error;
 mod file;
 mod formats;
@@ -33,10 +36,11 @@ mod matching;
 mod profile;
 mod run;
 
+pub use blocks::{BlockCount, Blocks, EdgeCount, Place};
 pub use error::Error;
 pub use formats::{
-    Executions, ExportFormat, ImportFormat, Imported, export, import, import_callgrind,
-    import_executions,
+    Executions, ExportFormat, ImportFormat, Imported, LlvmSample, export, export_llvm_sample,
+    import, import_callgrind, import_executions,
 };
 pub use profile::{Profile, Resolved};
 pub use run::{Call, Counts, Evidence, Run, merged_calls};

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use binary::{Binary, FuncId};
 
-use crate::file::{Contents, StoredCounts, StoredRun};
+use crate::file::{Contents, StoredBlocks, StoredCounts, StoredRun};
 use crate::identity::Index;
 use crate::matching::{self, Matches};
 use crate::run::{distinct, summed, summed_calls};
-use crate::{Call, Counts, Error, Run};
+use crate::{BlockCount, Blocks, Call, Counts, EdgeCount, Error, Place, Run};
 
 /// Runs of a program, with functions named by identities that outlive a rebuild.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,9 @@ pub struct Resolved {
     /// For each run, the share of it that was found, from 0 to 1. A function matters by its part
     /// of the run's code and, where the run has counts, as much by its part of the run's work.
     pub found: Vec<f64>,
+    /// For each run that has blocks, the share of their executions that was kept. Those of a
+    /// function whose code has changed are lost.
+    pub blocks_found: Vec<Option<f64>>,
 }
 
 impl Resolved {
@@ -76,6 +79,7 @@ impl Profile {
                     .map(|(id, count)| (index[id], *count))
                     .collect(),
             }),
+            blocks: run.blocks.as_ref().map(|it| store_blocks(it, &index)),
         };
         Self(Contents {
             build: binary.fingerprint().to_owned(),
@@ -92,6 +96,11 @@ impl Profile {
     /// The contents of the profile file.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.0.to_bytes()
+    }
+
+    /// Whether any run has counts of blocks.
+    pub fn has_blocks(&self) -> bool {
+        self.0.runs.iter().any(|run| run.blocks.is_some())
     }
 
     /// Finds the profile's functions in `binary`: the recorded build, a relink or a later build.
@@ -122,12 +131,16 @@ impl Profile {
                 .counts
                 .as_ref()
                 .map(|counts| restore_counts(counts, &matches)),
+            blocks: run.blocks.as_ref().map(|it| restore_blocks(it, &matches)),
         };
         Resolved {
             runs: self.0.runs.iter().map(restore).collect(),
             matched_bytes,
             total_bytes,
             found: (self.0.runs.iter().map(|run| self.found(run, &matches))).collect(),
+            blocks_found: (self.0.runs.iter())
+                .map(|run| Some(share_kept(run.blocks.as_ref()?, &matches)))
+                .collect(),
         }
     }
 
@@ -191,4 +204,57 @@ fn restore_counts(counts: &StoredCounts, matches: &Matches) -> Counts {
         calls: summed_calls(calls),
         instructions: summed(instructions),
     }
+}
+
+fn store_blocks(blocks: &Blocks, index: &HashMap<FuncId, Index>) -> StoredBlocks {
+    let of = |place: Place| index[&place.function];
+    let block = |it: &BlockCount| (of(it.start), it.start.offset, it.size, it.count);
+    let edge = |it: &EdgeCount| {
+        (
+            of(it.from),
+            it.from.offset,
+            of(it.to),
+            it.to.offset,
+            it.count,
+        )
+    };
+    StoredBlocks {
+        evidence: blocks.evidence,
+        blocks: blocks.blocks.iter().map(block).collect(),
+        edges: blocks.edges.iter().map(edge).collect(),
+    }
+}
+
+fn restore_blocks(stored: &StoredBlocks, matches: &Matches) -> Blocks {
+    let place = |index, offset| {
+        let function = *matches.of(index).first()?;
+        (matches.has_same_code(index)).then_some(Place { function, offset })
+    };
+    let block = |&(index, offset, size, count)| {
+        let start = place(index, offset)?;
+        Some(BlockCount { start, size, count })
+    };
+    let edge = |&(source, last, target, start, count)| {
+        let (from, to) = (place(source, last)?, place(target, start)?);
+        Some(EdgeCount { from, to, count })
+    };
+    Blocks {
+        evidence: stored.evidence,
+        blocks: stored.blocks.iter().filter_map(block).collect(),
+        edges: stored.edges.iter().filter_map(edge).collect(),
+    }
+}
+
+fn share_kept(stored: &StoredBlocks, matches: &Matches) -> f64 {
+    let (mut kept, mut all) = (0.0, 0.0);
+    for &(index, _, size, count) in &stored.blocks {
+        let bytes = f64::from(size) * count as f64;
+        all += bytes;
+        kept += if matches.has_same_code(index) {
+            bytes
+        } else {
+            0.0
+        };
+    }
+    if all > 0.0 { kept / all } else { 1.0 }
 }

@@ -7,6 +7,8 @@ use std::hash::Hash;
 use binary::FuncId;
 use serde::{Deserialize, Serialize};
 
+use crate::Blocks;
+
 /// How counts were obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,6 +68,8 @@ pub struct Run {
     pub trace: Vec<FuncId>,
     /// Counts, if any were taken.
     pub counts: Option<Counts>,
+    /// Counts inside functions, if any were taken.
+    pub blocks: Option<Blocks>,
 }
 
 impl Default for Run {
@@ -74,6 +78,7 @@ impl Default for Run {
             weight: 1.0,
             trace: Vec::new(),
             counts: None,
+            blocks: None,
         }
     }
 }
@@ -93,6 +98,17 @@ impl Run {
         Self { counts, ..self }
     }
 
+    /// The same run with these counts of blocks.
+    pub fn with_blocks(self, blocks: impl Into<Option<Blocks>>) -> Self {
+        let blocks = blocks.into();
+        Self { blocks, ..self }
+    }
+
+    /// Whether it holds counts of blocks and nothing else. Those may sum up several other runs.
+    pub fn has_only_blocks(&self) -> bool {
+        self.blocks.is_some() && self.trace.is_empty() && self.counts.is_none()
+    }
+
     /// The same run with this weight.
     pub fn with_weight(self, weight: f64) -> Self {
         Self { weight, ..self }
@@ -107,7 +123,8 @@ impl Run {
                 .flat_map(|call| [call.caller, call.callee]);
             ends.chain(counts.instructions.iter().map(|&(id, _)| id))
         });
-        self.trace.iter().copied().chain(counted)
+        let in_blocks = self.blocks.iter().flat_map(Blocks::functions);
+        self.trace.iter().copied().chain(counted).chain(in_blocks)
     }
 }
 

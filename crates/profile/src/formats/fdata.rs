@@ -11,6 +11,7 @@
 //! where N counts the local symbols of that name, or of that name and file, by rising address.
 //! Those of data count too.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 
 use binary::{FuncId, Resolver, plt_target};
@@ -124,25 +125,54 @@ fn fields(line: &str) -> Vec<String> {
     fields
 }
 
-/// Branches if there are calls; otherwise each function's instructions, as samples at its start.
-pub(super) fn write(runs: &[NamedRun]) -> String {
-    let calls =
-        runs.iter()
-            .flat_map(NamedRun::calls)
-            .filter_map(|(caller, callee, offset, count)| {
-                Some((
-                    (
-                        Symbol::of(caller)?,
-                        offset.unwrap_or(0),
-                        Symbol::of(callee)?,
-                    ),
-                    count,
-                ))
-            });
-    let branch = |((caller, offset, callee), count): ((Symbol, u32, Symbol), u64)| {
-        format!("1 {caller} {offset:x} 1 {callee} 0 0 {}\n", signed(count))
+/// The source of a branch, which is `None` outside all symbols, and its target. Each has its offset.
+type Branch<'a> = (Option<(Symbol<'a>, u32)>, (Symbol<'a>, u32));
+
+/// The calls and the edges, and then whatever entries of a function those leave unexplained.
+fn branches<'a>(runs: &'a [NamedRun]) -> Vec<(Branch<'a>, u64)> {
+    let starts = runs.iter().flat_map(NamedRun::blocks);
+    let starts = starts.filter(|&(_, offset, _)| offset == 0);
+    let entries = summed(starts.filter_map(|(it, _, count)| Some((Symbol::of(it)?, count))));
+    let mut unexplained: HashMap<_, _> = entries.iter().copied().collect();
+
+    let edge = |([(from, last), (to, start)], count): ([_; 2], _)| {
+        let branch = (Some((Symbol::of(from)?, last)), (Symbol::of(to)?, start));
+        Some((branch, count))
     };
-    let branches: String = summed(calls).into_iter().map(branch).collect();
+    let edges = Vec::from_iter(runs.iter().flat_map(NamedRun::edges).filter_map(edge));
+    // Where there are blocks, the calls are among their edges.
+    let has_blocks = HashSet::<Symbol>::from_iter(
+        runs.iter()
+            .flat_map(NamedRun::blocks)
+            .filter_map(|it| Symbol::of(it.0)),
+    );
+    let call = |(caller, callee, offset, count): (_, _, Option<u32>, u64)| {
+        let caller = Symbol::of(caller).filter(|it| !has_blocks.contains(it))?;
+        Some((
+            (
+                Some((caller, offset.unwrap_or(0))),
+                (Symbol::of(callee)?, 0),
+            ),
+            count,
+        ))
+    };
+    let calls = runs.iter().flat_map(NamedRun::calls).filter_map(call);
+    let mut all = Vec::from_iter(calls.chain(edges));
+    for ((_, (target, _)), count) in all.iter().filter(|((_, (_, start)), _)| *start == 0) {
+        (unexplained.entry(*target)).and_modify(|left| *left = left.saturating_sub(*count));
+    }
+    let from_outside = (entries.iter()).map(|&(it, _)| ((None, (it, 0)), unexplained[&it]));
+    all.extend(from_outside.filter(|&(_, count)| count > 0));
+    summed(all)
+}
+
+/// Branches if there are any; otherwise each function's instructions, as samples at its start.
+pub(super) fn write(runs: &[NamedRun]) -> String {
+    let line = |((source, (target, start)), count): (Branch, u64)| {
+        let source = source.map_or("0 [unknown] 0".into(), |(it, at)| format!("1 {it} {at:x}"));
+        format!("{source} 1 {target} {start:x} 0 {}\n", signed(count))
+    };
+    let branches: String = branches(runs).into_iter().map(line).collect();
     let instructions = runs.iter().flat_map(NamedRun::instructions);
     let samples =
         summed(instructions.filter_map(|(function, count)| Some((Symbol::of(function)?, count))));

@@ -6,6 +6,7 @@ mod callgrind;
 mod demangled;
 mod fdata;
 mod lines;
+mod llvm_sample;
 mod names;
 mod proftext;
 mod trace;
@@ -22,6 +23,7 @@ use crate::identity::{Identity, Index};
 use crate::run::{distinct, weighted};
 use crate::{Error, Profile, Run};
 pub use demangled::demangle;
+pub use llvm_sample::{LlvmSample, export_llvm_sample};
 
 /// A kind of file that [`import`] reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -208,6 +210,26 @@ impl<'a> NamedRun<'a> {
                 )
             },
         )
+    }
+
+    /// Each with the offset of its start.
+    fn blocks(&self) -> impl Iterator<Item = (&'a Identity, u32, u64)> {
+        let blocks = self.run.blocks.iter().flat_map(|it| &it.blocks);
+        blocks.map(|&(index, offset, _, count)| {
+            (
+                self.function(index),
+                offset,
+                weighted(count, self.run.weight),
+            )
+        })
+    }
+
+    fn edges(&self) -> impl Iterator<Item = ([(&'a Identity, u32); 2], u64)> {
+        let edges = self.run.blocks.iter().flat_map(|it| &it.edges);
+        edges.map(|&(from, last, to, start, count)| {
+            let ends = [(self.function(from), last), (self.function(to), start)];
+            (ends, weighted(count, self.run.weight))
+        })
     }
 
     fn instructions(&self) -> impl Iterator<Item = (&'a Identity, u64)> {

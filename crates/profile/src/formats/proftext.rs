@@ -56,6 +56,7 @@ pub(super) fn read(mut lines: Lines, names: &mut Names) -> Result<Vec<Run>, Erro
             .filter(|entry| !entry.is_empty());
         let trace = distinct(entries.flat_map(|entry| functions_of(entry, names)));
         runs.push(Run {
+            blocks: None,
             weight: weight as f64,
             trace,
             counts: None,

@@ -5,6 +5,8 @@ use std::hash::Hash;
 
 use binary::{Binary, Cfg, FuncId, Instruction, LinkAddress, Operation};
 
+use crate::run::weighted;
+
 /// How often each instruction of one binary ran, and each of its jumps was taken.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Executions {
@@ -28,16 +30,45 @@ impl Executions {
         }
     }
 
+    /// From branch stacks. A *stretch* runs without a jump from its first address through its
+    /// second, and there jumps to its third, or else out of the binary. Each comes with its count.
+    #[doc(hidden)]
+    pub fn of_stretches(binary: &Binary, stretches: &[(u64, u64, Option<u64>, u64)]) -> Self {
+        let (flow, mut graphs) = (binary.control_flow(), HashMap::new());
+        let mut all = Self::default();
+        for &(first, last, next, count) in stretches {
+            let Some(id) = binary
+                .containing(first)
+                .filter(|&id| binary.containing(last) == Some(id))
+            else {
+                continue;
+            };
+            all.add_transfer(LinkAddress(last), next.map(LinkAddress), count);
+            let cfg = graphs.entry(id).or_insert_with(|| flow.of(flow.owner(id)));
+            if let Some((first, last)) = cfg.instruction_at(first).zip(cfg.instruction_at(last)) {
+                for instruction in cfg.instructions.get(first..=last).unwrap_or_default() {
+                    all.add_instruction(LinkAddress(instruction.address), count);
+                }
+            }
+        }
+        all
+    }
+
     /// Adds another run of the same binary.
     pub fn add(&mut self, other: &Self) {
+        self.add_weighted(other, 1.0);
+    }
+
+    /// The same with its counts multiplied. None becomes 0.
+    pub fn add_weighted(&mut self, other: &Self, weight: f64) {
         for (&address, &count) in &other.instructions {
-            raise(&mut self.instructions, address, count);
+            raise(&mut self.instructions, address, weighted(count, weight));
         }
         for (&ends, &count) in &other.transfers {
-            raise(&mut self.transfers, ends, count);
+            raise(&mut self.transfers, ends, weighted(count, weight));
         }
         for (&from, &count) in &other.departures {
-            raise(&mut self.departures, from, count);
+            raise(&mut self.departures, from, weighted(count, weight));
         }
     }
 
@@ -50,6 +81,13 @@ impl Executions {
     #[doc(hidden)]
     pub fn transfers(&self) -> impl Iterator<Item = (u64, u64, u64)> {
         (self.transfers.iter()).map(|(&(from, to), &count)| (from.0, to.0, count))
+    }
+
+    pub(crate) fn departures_from(&self, address: u64) -> u64 {
+        self.departures
+            .get(&LinkAddress(address))
+            .copied()
+            .unwrap_or(0)
     }
 
     /// The functions in which something ran, by rising id.

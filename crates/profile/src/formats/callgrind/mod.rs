@@ -112,6 +112,7 @@ fn combine(dumps: &[Dump], names: &mut Names) -> Run {
         trace.extend(places.first_entries());
     }
     Run {
+        blocks: None,
         weight: 1.0,
         trace: distinct(trace),
         counts: Some(tally.finish(Evidence::Exact)),
