@@ -3,6 +3,7 @@
 //! | job | entry points | where |
 //! |---|---|---|
 //! | what a sampler saw | [`Samples`] | `samples.rs` |
+//! | which blocks ran, and paths through them | for the crate `pipeline` | `coverage.rs` |
 //! | executions of blocks and edges | [`estimate_blocks`] | `blocks/` |
 //! | calls between functions | [`estimate_calls`], [`Stack`], [`FirstEntry`] | `calls/` |
 //! | how close an estimate is | [`overlap()`] | `overlap.rs` |
@@ -26,6 +27,7 @@
 
 mod blocks;
 mod calls;
+mod coverage;
 mod overlap;
 mod samples;
 mod x86_64;
@@ -37,3 +39,7 @@ pub use blocks::{FunctionCounts, estimate_blocks};
 pub use calls::{FirstEntry, Stack, estimate_calls};
 pub use overlap::overlap;
 pub use samples::{Event, Samples};
+
+// These serve only our own crates, and may change in any release.
+#[doc(hidden)]
+pub use {blocks::estimate_covered_blocks, coverage::Coverage};

@@ -41,7 +41,7 @@ pub(crate) fn has_calls(units: &Units, runs: &[Run]) -> bool {
 }
 
 /// A run of plain samples has neither a trace nor calls. Its functions, the busiest first, stand
-/// in for its trace.
+/// in for its trace. A run of blocks alone says nothing of the order, and is left out.
 pub(crate) fn with_stand_in_traces<'a>(units: &Units, runs: &'a [Run]) -> Cow<'a, [Run]> {
     let mut completed = Cow::Borrowed(runs);
     for (index, run) in runs.iter().enumerate() {
@@ -54,6 +54,9 @@ pub(crate) fn with_stand_in_traces<'a>(units: &Units, runs: &'a [Run]) -> Cow<'a
             busiest.sort_by_key(|&(_, count)| Reverse(count));
             completed.to_mut()[index].trace = units.distinct(busiest.into_iter().map(|(id, _)| id));
         }
+    }
+    if runs.iter().any(Run::has_only_blocks) {
+        completed.to_mut().retain(|run| !run.has_only_blocks());
     }
     completed
 }

@@ -13,6 +13,9 @@ pub struct Options {
     /// How much the disk that the program starts from reads ahead: 512 KiB. `joint` arranges for
     /// one fault to read that much, unless it is under 256 KiB.
     pub read_ahead_bytes: u64,
+    /// Plans for a tool that moves away the blocks that never ran, as BOLT does. A function of
+    /// which the runs have block counts then takes only the room of the others.
+    pub splits_functions: bool,
 }
 
 impl Default for Options {
@@ -22,6 +25,7 @@ impl Default for Options {
             startup_weight: 0.5,
             compress_rest: false,
             read_ahead_bytes: 512 << 10,
+            splits_functions: false,
         }
     }
 }

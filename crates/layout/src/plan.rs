@@ -42,10 +42,13 @@ pub fn plan(
             weight: options.startup_weight,
         });
     }
-    let units = match map {
+    let mut units = match map {
         Some(map) => Units::mapped(binary, map)?,
         None => Units::guessed(binary),
     };
+    if options.splits_functions {
+        units.shrink_to_blocks(runs);
+    }
     let runs = with_stand_in_traces(&units, runs);
     let order = by_strategy(binary, &units, &runs, strategy, options)?;
     Ok(Plan { order })

@@ -4,7 +4,10 @@
 //! A map decides only which functions are together. Sizes and contents come from the functions
 //! either way, so a map that confirms the guess changes no order.
 
+use std::collections::HashMap;
+
 use binary::{Binary, FuncId};
+use profile::Run;
 
 use crate::error::Error;
 use crate::guess;
@@ -87,6 +90,25 @@ impl Units {
             .map(|(&size, stride)| stride.clamp(size, size + MOST_PADDING))
             .collect();
         units
+    }
+
+    /// Each unit with block counts keeps only the blocks that some run has.
+    pub(crate) fn shrink_to_blocks(&mut self, runs: &[Run]) {
+        let blocks = runs
+            .iter()
+            .flat_map(|run| &run.blocks)
+            .flat_map(|it| &it.blocks);
+        let distinct = HashMap::<_, _>::from_iter(blocks.map(|it| (it.start, it.size)));
+        let mut sizes = HashMap::<usize, u64>::new();
+        for (start, size) in distinct {
+            if let Some(unit) = self.of(start.function) {
+                *sizes.entry(unit).or_default() += u64::from(size);
+            }
+        }
+        for (unit, size) in sizes {
+            let padding = self.padded_sizes[unit] - self.sizes[unit];
+            (self.sizes[unit], self.padded_sizes[unit]) = (size, size + padding);
+        }
     }
 
     pub(crate) fn len(&self) -> usize {

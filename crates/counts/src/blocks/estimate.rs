@@ -164,7 +164,10 @@ impl Estimate {
         let mut problem = Problem::new(graph);
         problem.set_call_cost(entry.pieces(units))?;
         for (edge, &(source, target)) in function.cfg.edges.iter().enumerate() {
-            let pull = Evidence::towards(counts[source], model.branch_pull);
+            let pull = Evidence::towards(
+                counts[source],
+                model.branch_pull + function.paths_from(source),
+            );
             let pull = match graph.out_edges(source).len() {
                 1 => continue,
                 _ if counts[source] < LEAST_SPLIT => continue,
@@ -189,7 +192,7 @@ impl Estimate {
         }
         // The pulls leave few ties, and `adopt` connects what is isolated.
         let mut config = Config::default();
-        config.even_distribution = false;
+        config.even_distribution = model.is_even;
         config.join_components = false;
         config.rebalance_unknown = false;
         flowinfer::solve(&problem, &config)

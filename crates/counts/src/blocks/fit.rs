@@ -37,7 +37,7 @@ struct Branch {
 impl Case {
     /// `samples` may come from many repetitions of the runs that gave `executions`.
     pub fn new(binary: &Binary, executions: &Executions, samples: &Samples) -> Self {
-        let program = Program::new(binary, &executions.functions(binary), samples);
+        let program = Program::new(binary, &executions.functions(binary), samples, None);
         let exact = (program.functions.iter())
             .map(|one| {
                 (

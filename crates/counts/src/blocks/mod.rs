@@ -26,13 +26,15 @@ mod prior;
 mod program;
 mod scales;
 
+use std::iter::zip;
+
 use binary::{Binary, Cfg, FuncId};
 use rayon::prelude::*;
 
 use self::estimate::Estimate;
 use self::model::Model;
 use self::program::Program;
-use crate::{Event, Samples};
+use crate::{Coverage, Event, Samples};
 
 const ROUNDS: usize = 3;
 /// These only set the common scale.
@@ -60,17 +62,54 @@ pub struct FunctionCounts {
 /// `ran` lists exactly the functions that ran, or is empty if that is not known. The scale assumes
 /// a typical processor, so trust the ratios more than the numbers.
 pub fn estimate_blocks(binary: &Binary, ran: &[FuncId], samples: &Samples) -> Vec<FunctionCounts> {
-    let program = Program::new(binary, ran, samples);
+    let program = Program::new(binary, ran, samples, None);
     let (model, events_per_execution) = match samples.event() {
         Event::Cycles => (Model::TIMER, CYCLES_PER_INSTRUCTION),
         Event::CpuClock => (Model::TIMER, NANOSECONDS_PER_INSTRUCTION),
         Event::Blocks => (Model::RECORDS, 1.0),
     };
-    let executions_per_sample = samples.period() as f64 / events_per_execution;
-    let estimates = estimate(&program, &model);
+    count(
+        program,
+        &model,
+        samples.period() as f64 / events_per_execution,
+    )
+}
+
+/// [`estimate_blocks`] from paths, and with the knowledge of which blocks ran.
+///
+/// In a function that was watched, a block that ran gets a count of at least 1, and so does an edge
+/// between two such. All others get 0. Counts that small need not add up.
+#[doc(hidden)]
+pub fn estimate_covered_blocks(
+    binary: &Binary,
+    ran: &[FuncId],
+    coverage: &Coverage,
+) -> Vec<FunctionCounts> {
+    let program = Program::new(
+        binary,
+        ran,
+        &Samples::new(Event::Blocks, 1, []),
+        Some(coverage),
+    );
+    let model = Model {
+        is_even: coverage.is_even,
+        ..Model::RECORDS
+    };
+    count(program, &model, coverage.period)
+}
+
+fn count(program: Program, model: &Model, executions_per_sample: f64) -> Vec<FunctionCounts> {
+    let estimates = estimate(&program, model);
     (program.functions.into_par_iter().zip(estimates))
         .map(|(function, estimate)| {
-            let (blocks, edges) = estimate.executions(executions_per_sample);
+            let (mut blocks, mut edges) = estimate.executions(executions_per_sample);
+            if let Some(has_run) = function.seen.as_ref().and_then(|it| it.has_run.as_ref()) {
+                let bound =
+                    |count: &mut f64, has_run| *count = if has_run { count.max(1.0) } else { 0.0 };
+                zip(&mut blocks, has_run).for_each(|(count, &has_run)| bound(count, has_run));
+                zip(&mut edges, &function.cfg.edges)
+                    .for_each(|(count, &(from, to))| bound(count, has_run[from] && has_run[to]));
+            }
             FunctionCounts {
                 id: function.id,
                 cfg: function.cfg,

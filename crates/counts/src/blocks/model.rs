@@ -31,6 +31,8 @@ pub(super) struct Model {
     pub(super) trip_variance: f64,
     /// The sum of the guessed counts that are added to each solution.
     pub(super) trickle: f64,
+    /// Whether flow is spread evenly over routes that are equally likely.
+    pub(super) is_even: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +70,7 @@ impl Model {
         call_variance: 0.04,
         trip_variance: 0.5,
         trickle: 0.005,
+        is_even: false,
     };
 
     /// Only the errors of a Poisson process are left.

@@ -58,7 +58,23 @@ pub(super) fn probabilities(function: &Function, model: &Model) -> Vec<f64> {
         }
     };
     let weights: Vec<_> = function.traits.iter().enumerate().map(weight).collect();
-    bfi::probabilities(&function.graph, &weights).expect("each edge has a positive weight")
+    let normalised = |weights: &[f64]| {
+        bfi::probabilities(&function.graph, weights).expect("each edge has a positive weight")
+    };
+    let guessed = normalised(&weights);
+    // The guess counts for as much as one path through the branch.
+    let with_paths = |edges: &[u64]| {
+        Vec::from_iter(
+            guessed
+                .iter()
+                .zip(edges)
+                .map(|(guess, &paths)| guess + paths as f64),
+        )
+    };
+    match &function.seen {
+        Some(seen) => normalised(&with_paths(&seen.edges)),
+        None => guessed,
+    }
 }
 
 /// The blocks from which every path meets a `barred` block before it returns or meets a sample.

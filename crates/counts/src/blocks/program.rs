@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::noise::{self, Class};
 use super::prior;
-use crate::Samples;
+use crate::coverage::Seen;
+use crate::{Coverage, Samples};
 
 pub(super) struct Program {
     /// By rising id. A function is named by its *place* here.
@@ -23,6 +24,7 @@ pub(super) struct Function {
     pub(super) hits: f64,
     /// The block and the callee of each direct call.
     pub(super) calls: Vec<(usize, usize)>,
+    pub(super) seen: Option<Seen>,
     /// For each block.
     pub(super) ruled_out: Vec<bool>,
     pub(super) is_in_loop: Vec<bool>,
@@ -34,7 +36,12 @@ pub(super) struct Function {
 }
 
 impl Program {
-    pub(super) fn new(binary: &Binary, ran: &[FuncId], samples: &Samples) -> Self {
+    pub(super) fn new(
+        binary: &Binary,
+        ran: &[FuncId],
+        samples: &Samples,
+        coverage: Option<&Coverage>,
+    ) -> Self {
         let flow = binary.control_flow();
         let hit = (samples.hits().iter()).filter_map(|&(address, _)| binary.containing(address));
         let mut ids: Vec<_> = (ran.iter().copied().chain(hit))
@@ -45,7 +52,7 @@ impl Program {
         // A tracer does not see a function where it cannot put a trap.
         let never_ran = |id| !ran.is_empty() && binary.input_place(id).is_some();
         let functions: Vec<_> = (ids.par_iter())
-            .map(|&id| Function::new(id, flow.of(id), &ids, &never_ran, samples))
+            .map(|&id| Function::new(id, flow.of(id), &ids, &never_ran, samples, coverage))
             .collect();
         Self {
             hits: functions.iter().map(|function| function.hits).sum(),
@@ -90,6 +97,7 @@ impl Function {
         ids: &[FuncId],
         never_ran: &(impl Fn(FuncId) -> bool + Sync),
         samples: &Samples,
+        coverage: Option<&Coverage>,
     ) -> Self {
         let graph = Graph::new(cfg.blocks.len(), cfg.edges.iter().copied())
             .expect("a recovered graph has an entry, and its edges join its blocks");
@@ -115,7 +123,20 @@ impl Function {
             }
             barred.push(is_barred);
         }
-        let ruled_out = prior::ruled_out(&graph, &barred, &is_sampled);
+        let seen = coverage.map(|it| it.of(id, &cfg, &graph));
+        for (place, &paths) in seen.iter().flat_map(|it| &it.blocks).enumerate() {
+            is_sampled[place] |= paths > 0;
+            if let Some(first) = cfg
+                .instruction_at(cfg.blocks[place].address)
+                .filter(|_| cfg.blocks[place].size > 0)
+            {
+                instruction_hits[first] += paths as f32;
+            }
+        }
+        let ruled_out = match seen.as_ref().and_then(|it| it.has_run.as_ref()) {
+            Some(has_run) => has_run.iter().map(|has_run| !has_run).collect(),
+            None => prior::ruled_out(&graph, &barred, &is_sampled),
+        };
         let components = graph.components();
         let is_in_loop = |block| {
             let mut successors = graph.successors(block);
@@ -128,11 +149,23 @@ impl Function {
             is_in_loop: (0..graph.blocks()).map(is_in_loop).collect(),
             traits: prior::traits(&cfg, &graph, &ruled_out),
             ruled_out,
+            seen,
             classes: noise::classes(&cfg, &graph),
             instruction_hits,
             cfg,
             graph,
         }
+    }
+
+    /// How many sampled paths were seen to leave a block.
+    pub(super) fn paths_from(&self, block: usize) -> f64 {
+        let leaving = |seen: &Seen| {
+            self.graph
+                .out_edges(block)
+                .map(|edge| seen.edges[edge] as f64)
+                .sum()
+        };
+        self.seen.as_ref().map_or(0.0, leaving)
     }
 
     /// The block, class and hits of each instruction.

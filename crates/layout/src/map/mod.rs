@@ -25,7 +25,8 @@ const LIMIT: Limit = Limit::new(8 << 10, "check that it is a link map");
 const MOST_HEADING_BYTES: u64 = 256;
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// The input sections of one link, and where each went.
+/// The input sections of one link, and where each went. The default one has none.
+#[derive(Default)]
 pub struct LinkMap {
     path: PathBuf,
     units: Vec<Unit>,
