@@ -24,3 +24,7 @@ $(SYSTEM:%=in/%): | in
 	ln -sf "$$(clang-22 -print-file-name=$(@F))" $@
 in:
 	mkdir $@
+
+# What lld-long links: LLVM's own libraries.
+in/llvm: | in
+	ln -sfn "$$(llvm-config-22 --libdir)" $@

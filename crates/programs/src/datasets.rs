@@ -1,10 +1,10 @@
 //! The built-in data sets.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use host::files;
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
 
 use crate::copies::update;
 use crate::manifest;
@@ -12,10 +12,27 @@ use crate::program::Program;
 
 static DATASETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/datasets");
 
-/// The folders that hold a program to evaluate.
-fn with_manifests() -> impl Iterator<Item = &'static Dir<'static>> {
-    let has_manifest = |folder: &&Dir| folder.contains(folder.path().join(manifest::FILE_NAME));
-    DATASETS.dirs().filter(has_manifest)
+/// A further manifest in a data set's folder, for runs of a second or more.
+const LONG: &str = "-long.toml";
+
+/// A built-in program: its name, its folder and its manifest.
+struct Dataset(String, &'static Dir<'static>, &'static File<'static>);
+
+fn all() -> impl Iterator<Item = Dataset> {
+    let in_folder = |folder: &'static Dir| {
+        folder.files().filter_map(move |file| {
+            let name = match files::file_name(file.path()) {
+                name if name == manifest::FILE_NAME => files::file_name(folder.path()),
+                name => name.strip_suffix(LONG)?.to_owned() + "-long",
+            };
+            Some(Dataset(name, folder, file))
+        })
+    };
+    DATASETS.dirs().flat_map(in_folder)
+}
+
+fn find(name: &str) -> Option<Dataset> {
+    all().find(|Dataset(own, ..)| own.eq_ignore_ascii_case(name))
 }
 
 /// A built-in file, by its path under `datasets`.
@@ -25,33 +42,32 @@ pub fn text(path: &str) -> Result<&'static str> {
 }
 
 pub fn names() -> Vec<String> {
-    with_manifests()
-        .map(|dataset| files::file_name(dataset.path()))
-        .collect()
+    all().map(|Dataset(name, ..)| name).collect()
 }
 
 /// Unpacks the built-in data set of that name into the cache, if there is one.
 pub fn unpack(name: &str) -> Result<Option<Program>> {
-    let Some(dataset) =
-        with_manifests().find(|dataset| dataset.path().as_os_str().eq_ignore_ascii_case(name))
-    else {
+    let Some(dataset @ Dataset(_, top, _)) = find(name) else {
         return Ok(None);
     };
-    let programs = files::cache_folder()?.join("programs");
-    let mut pending = vec![dataset];
+    let home = files::cache_folder()?.join("programs").join(&dataset.0);
+    let mut pending = vec![top];
     while let Some(folder) = pending.pop() {
         pending.extend(folder.dirs());
         for file in folder.files() {
-            update(&programs.join(file.path()), file.contents())?;
+            update(
+                &home.join(file.path().strip_prefix(top.path())?),
+                file.contents(),
+            )?;
         }
     }
-    program_in(dataset, &programs).map(Some)
+    dataset.program_in(home).map(Some)
 }
 
 /// Changes whenever a file of the built-in data set does.
 pub fn digest(name: &str) -> String {
     let mut contents = Vec::new();
-    let mut pending = Vec::from_iter(DATASETS.get_dir(name));
+    let mut pending = Vec::from_iter(find(name).map(|Dataset(_, folder, _)| folder));
     while let Some(folder) = pending.pop() {
         pending.extend(folder.dirs());
         contents.extend(folder.files().map(|file| (file.path(), file.contents())));
@@ -59,16 +75,12 @@ pub fn digest(name: &str) -> String {
     files::digest(contents)
 }
 
-fn program_in(dataset: &Dir, programs: &Path) -> Result<Program> {
-    let text = dataset
-        .get_file(dataset.path().join(manifest::FILE_NAME))
-        .and_then(|file| file.contents_utf8())
-        .context("the data set has no manifest")?;
-    manifest::parse(
-        text,
-        &files::file_name(dataset.path()),
-        programs.join(dataset.path()),
-    )
+impl Dataset {
+    fn program_in(&self, home: PathBuf) -> Result<Program> {
+        let Self(name, _, file) = self;
+        let text = file.contents_utf8().context("the manifest is not UTF-8")?;
+        manifest::parse(text, name, home)
+    }
 }
 
 #[cfg(test)]
@@ -94,8 +106,8 @@ mod tests {
     #[test]
     fn every_data_set_is_tested_on_other_workloads_than_it_is_trained_on() {
         assert!(names().contains(&"clang-bootstrap".to_owned()));
-        for dataset in with_manifests() {
-            let program = program_in(dataset, Path::new("")).unwrap();
+        for dataset in all() {
+            let program = dataset.program_in(PathBuf::new()).unwrap();
             assert!(
                 program.build.is_copy && !program.test.is_empty(),
                 "{}",
