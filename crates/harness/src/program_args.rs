@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::value_parser;
 use host::files;
 use programs::{Build, DEFAULT_TIMEOUT_SECONDS, Program, Workload};
@@ -14,7 +14,7 @@ pub(crate) struct ProgramArgs {
     /// A built-in data set, or the path of a manifest
     #[arg(
         value_name = "NAME|MANIFEST",
-        required_unless_present = "build",
+        required_unless_present_any = ["build", "binary"],
         conflicts_with = "own"
     )]
     program: Option<PathBuf>,
@@ -53,6 +53,11 @@ struct OwnProgram {
 }
 
 impl ProgramArgs {
+    /// Whether a file is named, and no build. Its program then has an empty command.
+    pub(crate) fn lacks_build(&self) -> bool {
+        self.program.is_none() && self.own.build.is_none()
+    }
+
     pub(crate) fn into_program(self) -> Result<Program> {
         match &self.program {
             Some(name) => programs::find(name),
@@ -63,10 +68,8 @@ impl ProgramArgs {
 
 impl OwnProgram {
     fn into_program(self) -> Result<Program> {
-        let (build, binary) = self
-            .build
-            .zip(self.binary)
-            .ok_or_else(|| anyhow!("give --build and --binary"))?;
+        let binary = self.binary.context("give --build and --binary")?;
+        let build = self.build.unwrap_or_default();
         let folder = std::env::current_dir().context("cannot find the current folder")?;
         let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
         let workloads = |lines: &[String], option: &str| -> Result<Vec<Workload>> {

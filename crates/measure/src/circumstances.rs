@@ -31,7 +31,7 @@ impl Sheet {
     }
 
     pub fn describe_linkers(&self, baseline: &Baseline) {
-        let linkers = baseline.images.iter().map(|image| image.linker());
+        let linkers = baseline.images.iter().filter_map(|image| image.linker());
         (self.info().tools).extend(linkers.map(|it| (it.kind.name().into(), it.version.clone())));
     }
 

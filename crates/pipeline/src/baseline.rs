@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use binary::{Binary, FuncId};
 use layout::LinkMap;
 use profile::{Profile, Run};
@@ -28,7 +29,8 @@ pub struct Image {
     /// As the layout `input` has it.
     pub binary: Binary,
     pub(crate) map: LinkMap,
-    pub(crate) link: Link,
+    /// `None` for a file that was given without its build.
+    pub(crate) link: Option<Link>,
     /// What the build does after linking. `None` if that cannot be repeated.
     pub(crate) edits: Option<Edits>,
     pub(crate) sharing: Sharing,
@@ -59,14 +61,32 @@ impl Baseline {
 
     /// Whether the build itself links with an order file.
     pub fn has_own_order(&self) -> bool {
-        (self.images.iter()).any(|image| !image.link.own_ordering().is_empty())
+        let mut links = self.images.iter().flat_map(|image| &image.link);
+        links.any(|link| !link.own_ordering().is_empty())
     }
 }
 
 impl Image {
-    /// The one that relinks it.
-    pub fn linker(&self) -> &Linker {
-        &self.link.linker
+    /// The one that relinks it, unless it was given without its build.
+    pub fn linker(&self) -> Option<&Linker> {
+        self.link.as_ref().map(|link| &link.linker)
+    }
+
+    pub(crate) fn link(&self) -> Result<&Link> {
+        (self.link.as_ref()).context("a file that is given without its build cannot be relinked")
+    }
+
+    /// Writes `input` with its relocations, as anyone would link it for BOLT.
+    pub fn link_for_bolt(&self, output: &Path) -> Result<()> {
+        self.link()?.replay(&["--emit-relocs"], output)
+    }
+
+    /// The same for a file to ship.
+    pub(crate) fn write_with_relocations(&self, output: &Path) -> Result<()> {
+        match &self.link {
+            Some(link) => link.replay_with_relocations(output),
+            None => host::files::link_or_copy(self.binary.path(), output),
+        }
     }
 
     /// Each list of this image's functions, as the functions of another of its layouts.

@@ -40,8 +40,9 @@ mod training;
 pub mod valgrind;
 
 pub use baseline::{Baseline, Image, Layout};
-pub use capture::capture;
+pub use capture::given::{has_relocations, take_as_given};
 pub use capture::twins::of as names_of_built_file;
+pub use capture::{NotLinked, capture};
 pub use foresight::refuse_hopeless_build;
 pub use link::{Linker, LinkerKind};
 pub use training::Training;

@@ -12,6 +12,7 @@
 //! | `built`, `oracles` | a built data set; LLVM's own algorithm as a program |
 //! | `relinked` | what the tables on function order share: programs, timings, areas, grams |
 //! | `claim` | whether a published claim holds |
+//! | `fdo` | also builds on the samples and oracles of `inference` and `frequency` |
 //! | `baseline` | the tables that guard the algorithms against regressions |
 //! | `corpus`, `phases` | the inliner's programs and progress, which `layoutlab inline` shares |
 //! | [`index`] | the `README.md` over all folders |
@@ -25,6 +26,7 @@ mod claim;
 mod compression;
 #[cfg(feature = "llvm")]
 pub mod corpus;
+mod fdo;
 mod frequency;
 pub mod index;
 mod inference;
@@ -66,17 +68,19 @@ pub const TABLES: &[Table] = &[
     inlining::TABLE,
     inference::TABLE,
     frequency::TABLE,
+    fdo::TABLE,
 ];
 
 /// Not experiments, so `all` leaves them out.
 const BASELINES: &[Table] = &[baseline::quality::TABLE, baseline::speed::TABLE];
 
 /// The tables that relink programs, and so can take any.
-pub const TAKE_PROGRAMS: [&str; 4] = [
+pub const TAKE_PROGRAMS: [&str; 5] = [
     startup::TABLE.name,
     compression::TABLE.name,
     tradeoff::TABLE.name,
     placement::TABLE.name,
+    fdo::TABLE.name,
 ];
 
 /// The tables that link against LLVM.

@@ -83,6 +83,10 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
     let bolt = args.bolt.then(Bolt::find).transpose()?;
+    anyhow::ensure!(
+        !args.program.lacks_build(),
+        "give the program's build with --build"
+    );
     let mut program = args.program.into_program()?;
     if args.quick {
         program.keep_quick_workloads();

@@ -43,6 +43,18 @@ fn runs_on(binary: &Binary, path: &Path) -> Result<Vec<Run>> {
              weighted by how much each function matters"
         ));
     }
+    let kept = resolved
+        .blocks_found
+        .iter()
+        .flatten()
+        .copied()
+        .fold(1.0, f64::min);
+    if kept < 1.0 {
+        let percent = (kept * 1000.0).floor() / 10.0;
+        output::note(format!(
+            "{percent}% of the block counts of {profile} still hold; the other functions' code has changed in {binary}"
+        ));
+    }
     Ok(resolved.runs)
 }
 

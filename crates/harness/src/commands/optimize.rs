@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::value_parser;
 use host::files;
 use pipeline::check::Failed;
+use pipeline::relink::Bolt;
 use terminal::output;
 
 use crate::optimize::{self, Runs, Settings};
@@ -21,6 +22,8 @@ Examples:
   layoutlab optimize --build 'cargo build --release' --binary target/release/rg \\
       --run '--version' --run 'foo src' --test '-i bar .'
   layoutlab optimize --build make --binary app --profiles profiles/train --in-place
+  layoutlab optimize --blocks --build make --binary app --run large.txt --test other.txt
+  layoutlab optimize --blocks --binary linked-with-relocations --run large.txt
   layoutlab optimize ripgrep
 
 Exit status 1 means that a check failed, and that the build's files are as it left them.")]
@@ -40,6 +43,9 @@ pub(crate) struct Args {
     /// Order functions by `joint`, and change nothing else
     #[arg(long)]
     order_only: bool,
+    /// Also lay out the blocks inside functions, through BOLT: long runs get faster
+    #[arg(long, conflicts_with = "order_only")]
+    blocks: bool,
     /// Measured runs of each file [default: from 5 to 21, as fit in about 3 seconds]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=super::MOST_RUNS))]
     runs: Option<u32>,
@@ -69,6 +75,11 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     probe::stop_on_signals();
+    let is_given = args.program.lacks_build();
+    anyhow::ensure!(
+        args.blocks || !is_given,
+        "give the program's build with --build; only --blocks can do without it"
+    );
     let mut program = args.program.into_program()?;
     let out = match args.out {
         Some(out) => out,
@@ -87,6 +98,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         calls: args.calls.unwrap_or(Calls::Sampled).into(),
         rate: args.rate.into(),
         options,
+        bolt: args.blocks.then(Bolt::find).transpose()?,
+        is_given,
         runs: match args.runs {
             _ if args.no_measure => Runs::None,
             None => Runs::Brief,

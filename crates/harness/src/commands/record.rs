@@ -25,6 +25,7 @@ use crate::outputs::file::{Kind, Overwriting};
 Examples:
   layoutlab record -o start.profile -- ./app --help
   layoutlab record -o calls.profile --calls exact -- ./app input.txt
+  layoutlab record -o long.profile --blocks -- ./app large-input.txt
   layoutlab record -o plugin.profile --binary libplugin.so -- ./launch.sh")]
 pub(crate) struct Args {
     /// The profile to write
@@ -35,6 +36,9 @@ pub(crate) struct Args {
     /// Where call counts come from
     #[arg(long, value_enum, default_value = "sampled", ignore_case = true)]
     calls: Calls,
+    /// Also count the blocks and edges inside functions, for BOLT or a compiler
+    #[arg(long)]
+    blocks: bool,
     #[command(flatten)]
     rate: Rate,
     /// Leave out functions whose symbol matches, such as code that the program copies
@@ -69,13 +73,13 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Calls::Sampled | Calls::None => {
             let mut command = Command::new(program);
             command.args(program_args);
+            let mut breakpoints = Breakpoints::new(&binary, &skip);
+            if args.blocks {
+                breakpoints = breakpoints.with_blocks();
+            }
             let rate = (args.calls == Calls::Sampled).then_some(args.rate.into());
-            let (status, recording) = Breakpoints::new(&binary, &skip).record(
-                command,
-                rate,
-                Mode::Foreground,
-                &Terminal,
-            )?;
+            let (status, recording) =
+                breakpoints.record(command, rate, Mode::Foreground, &Terminal)?;
             ensure!(
                 recording.is_loaded,
                 "the program ended ({status}) without loading {}; --binary must name the very file that runs, not a copy",
@@ -84,7 +88,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             (status, recording.run)
         }
         Calls::Exact => {
-            let (status, mut run) = count(&binary, Path::new(program), program_args)?;
+            let (status, mut run) = count(&binary, Path::new(program), program_args, args.blocks)?;
             run.trace.retain(|&id| !skip.covers(&binary, id));
             (status, run)
         }
@@ -98,8 +102,16 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     Ok(end_like(status))
 }
 
-fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStatus, Run)> {
-    let session = callgrind::session()?;
+fn count(
+    binary: &Binary,
+    program: &Path,
+    args: &[OsString],
+    blocks: bool,
+) -> Result<(ExitStatus, Run)> {
+    let session = match blocks {
+        true => callgrind::session_for_blocks()?,
+        false => callgrind::session()?,
+    };
     let run_under_callgrind = |program: &Path| {
         let mut command = Command::new(&session.launcher[0]);
         command.args(&session.launcher[1..]).arg(program).args(args);
@@ -108,16 +120,13 @@ fn count(binary: &Binary, program: &Path, args: &[OsString]) -> Result<(ExitStat
     let status = run_under_callgrind(program)?;
     let is_the_program = which::which(program)
         .is_ok_and(|path| path.canonicalize().ok() == binary.path().canonicalize().ok());
-    match session.copy_if_refused(binary)?.filter(|_| is_the_program) {
-        Some(copy) => Ok((
-            run_under_callgrind(&copy)?,
-            callgrind::counted_run(&session, binary, &copy)?,
-        )),
-        None => Ok((
-            status,
-            callgrind::counted_run(&session, binary, binary.path())?,
-        )),
-    }
+    let (status, loaded) = match session.copy_if_refused(binary)?.filter(|_| is_the_program) {
+        Some(copy) => (run_under_callgrind(&copy)?, copy),
+        None => (status, binary.path().to_owned()),
+    };
+    let run = callgrind::counted_run(&session, binary, &loaded)?;
+    let blocks = blocks.then(|| callgrind::counted_blocks(&session, binary, &loaded));
+    Ok((status, run.with_blocks(blocks.transpose()?)))
 }
 
 /// Dies of the program's signal, if it died of one, so that a shell sees no difference.

@@ -27,7 +27,7 @@ pub(crate) struct Args {
     /// [default: reports; layoutlab-out/tables-quick with --quick, layoutlab-out/tables with --program]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// For startup, compression, tradeoff and placement: use this data set or manifest instead of
+    /// For startup, compression, tradeoff, placement and fdo: use this data set or manifest instead of
     /// the table's own programs; may be repeated
     #[arg(long, value_name = "NAME|MANIFEST")]
     program: Vec<PathBuf>,

@@ -127,7 +127,8 @@ fn train_and_measure(
     let (image, runs) = (baseline.main(), &recorded.training.runs[0]);
     Profiles::of_runs(&image.binary, &program.train, runs).write(out, Role::Train)?;
     Profiles::of_runs(&image.binary, &program.test, &tests[0]).write(out, Role::Test)?;
-    let (advice, linker) = (Advice::new(image), image.linker().kind);
+    let advice = Advice::new(image)?;
+    let linker = advice.linker();
     let stuck = advice.stuck_code(runs);
     stuck.iter().for_each(|stuck| sheet.note(stuck));
 

@@ -10,7 +10,7 @@ use pipeline::relink::Finished;
 use report::Role;
 
 use super::measurement::{Measured, Verdict};
-use super::outcome::Plan;
+use super::plan::Plan;
 use super::settings::Settings;
 use crate::outputs::OutputFolder;
 use crate::outputs::profiles::Profiles;

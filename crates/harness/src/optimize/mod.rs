@@ -5,29 +5,35 @@
 //! | [`settings`], [`preflight`] | what was asked; what can be refused before the build |
 //! | [`measurement`] | a brief comparison with the build's file |
 //! | [`delivery`] | the only step that changes the user's files |
+//! | [`plan`] | what was done |
 //! | [`outcome`] | the answer |
 
 mod delivery;
 mod measurement;
 mod outcome;
+mod plan;
 mod preflight;
 mod settings;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use host::{Steps, Watcher};
 use measure::Sheet;
 use pipeline::advice::Advice;
 use pipeline::check::{Checker, Failed};
 use pipeline::record::{Counting, Recorder};
-use pipeline::relink::{Method, Recipe, copy_of_built, finish, relink};
+use pipeline::relink::{
+    BlockLayout, Method, Recipe, copy_of_built, finish, relink, require_rewritable,
+};
 use pipeline::valgrind::Valgrind;
-use pipeline::{Baseline, Training};
+use pipeline::{Baseline, NotLinked, Training};
+use profile::Run;
 use programs::{Inputs, Program};
 
 use crate::outputs::OutputFolder;
 use crate::outputs::profiles::Profiles;
 use delivery::Goods;
-use outcome::{Outcome, Plan};
+use outcome::Outcome;
+use plan::Plan;
 pub(crate) use settings::{Runs, Settings};
 
 /// A failed check is an error that holds a [`Failed`].
@@ -47,37 +53,39 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     let steps = program.open_steps(settings.fresh)?;
     let sheet = Sheet::for_program(program, &valgrind, settings.options.seed);
 
-    let baseline = pipeline::capture(program, &steps, &sheet)?;
+    let baseline = baseline(program, settings, &steps, &sheet)?;
     preflight::check_targets(program, settings)?;
     sheet.describe_linkers(&baseline);
     let inputs = Inputs::new(program, Some(&out.root))?;
     let profiles = match saved {
         Some(saved) => saved,
-        None => train(program, &baseline, &inputs, counting, &steps, &sheet)?,
+        None => train(
+            program, &baseline, &inputs, counting, settings, &steps, &sheet,
+        )?,
     };
 
     let phase = sheet.begin("Ordering and linking", 1);
     // Fresh profiles take the same way as saved ones, so that both give the same bytes.
     let found = profiles.resolve(&baseline.main().binary);
-    require_found(found.share, settings)?;
-    let stuck = Advice::new(baseline.main()).stuck_code(&found.runs);
-    let why_no_gain = match baseline.has_own_order() {
-        true => "the build has an order already".into(),
-        false => crate::answer::why_no_gain(&baseline, &found.runs, stuck.is_some()),
+    let share = match settings.bolt {
+        Some(_) => found.share.min(found.blocks.context(preflight::NO_BLOCKS)?),
+        None => found.share,
     };
-    let (training, strategy) = (
-        Training::new(&baseline, vec![found.runs]),
-        layout::Strategy::Joint,
-    );
+    require_found(share, settings)?;
+    let (stuck, why_no_gain) = obstacles(&baseline, &found.runs, settings)?;
+    let training = Training::new(&baseline, vec![found.runs]);
     let recipe = Recipe {
-        name: strategy.name().into(),
-        method: Method::Ours(strategy, settings.options.clone()),
+        name: match settings.bolt {
+            Some(_) => BlockLayout::NAME.into(),
+            None => layout::Strategy::Joint.name().into(),
+        },
+        method: method(settings),
         training: &training,
     };
     let ordered = relink(&baseline, &recipe, &steps)?;
     let finished = finish(&baseline, &ordered, &steps)?;
     let built = copy_of_built(&baseline, &steps)?;
-    let plan = Plan::new(&baseline, &training, &finished, found.share, settings)?;
+    let plan = Plan::new(&baseline, &training, &ordered, &finished, share, settings)?;
     drop(phase);
 
     let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet).against_the_build();
@@ -113,26 +121,77 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     Ok(())
 }
 
+fn baseline(
+    program: &mut Program,
+    settings: &Settings,
+    steps: &Steps,
+    sheet: &Sheet,
+) -> Result<Baseline> {
+    if settings.bolt.is_none() {
+        return pipeline::capture(program, steps, sheet);
+    }
+    let baseline = match (!settings.is_given).then(|| pipeline::capture(program, steps, sheet)) {
+        None => pipeline::take_as_given(program, steps),
+        Some(Err(error)) if error.is::<NotLinked>() && pipeline::has_relocations(program) => {
+            sheet.note("The build did not link the program, which is taken as it is.");
+            pipeline::take_as_given(program, steps)
+        }
+        Some(captured) => captured,
+    }?;
+    require_rewritable(baseline.main())?;
+    Ok(baseline)
+}
+
+/// What to say of code that cannot move, and the likeliest reason should nothing be gained.
+fn obstacles(
+    baseline: &Baseline,
+    runs: &[Run],
+    settings: &Settings,
+) -> Result<(Option<String>, String)> {
+    // BOLT moves functions whatever their sections.
+    if settings.bolt.is_some() {
+        let why = "no gain stands out from the noise; --blocks helps long runs through much code";
+        return Ok((None, why.into()));
+    }
+    let stuck = Advice::new(baseline.main())?.stuck_code(runs);
+    let why = match baseline.has_own_order() {
+        true => "the build has an order already".into(),
+        false => crate::answer::why_no_gain(baseline, runs, stuck.is_some()),
+    };
+    Ok((stuck, why))
+}
+
 fn train(
     program: &Program,
     baseline: &Baseline,
     inputs: &Inputs,
     counting: Counting,
+    settings: &Settings,
     steps: &Steps,
     sheet: &Sheet,
 ) -> Result<Profiles> {
-    let recorded = Recorder::new(program, baseline, inputs, steps, sheet).training(counting)?;
+    let recorder = Recorder::new(program, baseline, inputs, steps, sheet);
+    let recorded = recorder.training(counting)?;
     sheet.info().calls = recorded.calls.name().into();
     if let Some(why) = recorded.no_calls {
         sheet.note(&format!(
             "The order is made without call counts, since {why}."
         ));
     }
-    Ok(Profiles::of_runs(
-        &baseline.main().binary,
-        &program.train,
-        &recorded.training.runs[0],
-    ))
+    let (binary, runs) = (&baseline.main().binary, &recorded.training.runs[0]);
+    let mut profiles = Profiles::of_runs(binary, &program.train, runs);
+    if settings.bolt.is_some() {
+        profiles.add_blocks(binary, recorder.blocks(runs, counting)?);
+    }
+    Ok(profiles)
+}
+
+fn method(settings: &Settings) -> Method<'_> {
+    let options = settings.options.clone();
+    match &settings.bolt {
+        None => Method::Ours(layout::Strategy::Joint, options),
+        Some(bolt) => Method::Blocks(BlockLayout { bolt, options }),
+    }
 }
 
 fn require_found(share: f64, settings: &Settings) -> Result<()> {

@@ -1,38 +1,14 @@
-//! What was done and what came of it: `plan.json`, and the answer in at most ten lines.
+//! What was done and what came of it, in at most ten lines.
 
 use anyhow::Result;
-use host::files;
 use host::text::printable;
 use pipeline::relink::Finished;
-use pipeline::{Baseline, Training};
-use serde::Serialize;
 use terminal::output;
 
 use super::delivery::Delivered;
 use super::measurement::{Measured, Verdict};
+use super::plan::{self, Plan};
 use super::settings::Settings;
-use crate::answer::count;
-
-const PLAN_VERSION: u32 = 1;
-
-#[derive(Serialize)]
-pub(super) struct Plan {
-    version: u32,
-    image: String,
-    strategy: String,
-    seed: u64,
-    read_ahead_bytes: u64,
-    /// The name of the order file.
-    pub order: String,
-    functions: usize,
-    runs: usize,
-    found: f64,
-    linker: &'static str,
-    linker_version: String,
-    /// The build's own linker, if another stood in for it.
-    in_place_of: Option<&'static str>,
-    repeated: Vec<String>,
-}
 
 pub(super) struct Outcome {
     pub plan: Plan,
@@ -49,41 +25,10 @@ pub(super) fn percentage(share: f64) -> String {
     format!("{:.1}%", (share * 1000.0 + 1e-9).floor() / 10.0)
 }
 
-impl Plan {
-    pub(super) fn new(
-        baseline: &Baseline,
-        training: &Training,
-        finished: &Finished,
-        found: f64,
-        settings: &Settings,
-    ) -> Result<Self> {
-        let (image, linker) = (
-            files::file_name(baseline.built.path()),
-            baseline.main().linker(),
-        );
-        let order = finished.order()?;
-        Ok(Self {
-            version: PLAN_VERSION,
-            order: format!("{image}.order"),
-            image,
-            strategy: finished.layout.name.clone(),
-            seed: settings.options.seed,
-            read_ahead_bytes: settings.options.read_ahead_bytes,
-            functions: order.split_inclusive(|&byte| byte == b'\n').count(),
-            runs: training.runs[0].len(),
-            found,
-            linker: linker.kind.name(),
-            linker_version: linker.version.clone(),
-            in_place_of: linker.replaces,
-            repeated: finished.repeated.clone(),
-        })
-    }
-}
-
 impl Outcome {
     pub(super) fn present(&self, finished: &Finished, settings: &Settings) -> Result<()> {
         let caveats = self.caveats(finished, settings);
-        let mut lines = vec![self.files(), self.work(settings), self.checks()];
+        let mut lines = vec![self.files(), self.plan.describe(settings), self.checks()];
         lines.extend(self.figures());
         // The gravest has a line to itself, and the others share the last.
         if let Some((first, rest)) = caveats.split_first() {
@@ -99,7 +44,7 @@ impl Outcome {
         }
         output::message(text);
         output::json(&serde_json::json!({
-            "version": PLAN_VERSION,
+            "version": plan::VERSION,
             "files": self.delivered,
             "plan": self.plan,
             "checks": self.checked.passed,
@@ -120,31 +65,6 @@ impl Outcome {
             [] => format!("Wrote {written}"),
             _ => format!("Wrote {written}, and replaced {}", replaced.join(" and ")),
         }
-    }
-
-    fn work(&self, settings: &Settings) -> String {
-        let plan = &self.plan;
-        let source = match settings.profiles {
-            Some(_) => format!(
-                "{} ({} found, by weight)",
-                count(plan.runs, "saved run"),
-                percentage(plan.found)
-            ),
-            None => count(plan.runs, "training run"),
-        };
-        let mut text = format!(
-            "Ordered {} from {source}, and relinked with {}",
-            count(plan.functions, "function"),
-            plan.linker
-        );
-        text.extend(
-            plan.in_place_of
-                .map(|own| format!(", since {own} cannot order them")),
-        );
-        if !plan.repeated.is_empty() {
-            text += &format!("; repeated the build's {}", plan.repeated.join(" and "));
-        }
-        text + "."
     }
 
     fn checks(&self) -> String {
@@ -193,6 +113,7 @@ impl Outcome {
         }
         caveats.extend(self.checked.caveat.map(str::to_owned));
         caveats.extend(self.stuck.clone());
+        caveats.extend(self.plan.caveats());
         let replaced = self.delivered.replaced.len();
         if replaced > 0 && replaced < self.delivered.written.len() {
             let out = settings.out.display();

@@ -10,6 +10,9 @@ use report::Role;
 use super::settings::Settings;
 use crate::outputs::profiles::{Profiles, folder_of};
 
+pub(super) const NO_BLOCKS: &str = "the profiles have no block counts; make them with `optimize --blocks` \
+     and no --profiles, or with `record --blocks`";
+
 /// Returns the saved profiles, if any were named.
 pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Profiles>> {
     ensure!(
@@ -27,6 +30,10 @@ pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Pro
         .as_deref()
         .map(read_profiles)
         .transpose()?;
+    ensure!(
+        settings.bolt.is_none() || saved.as_ref().is_none_or(Profiles::have_blocks),
+        NO_BLOCKS
+    );
     files::create_folder(&settings.out)?;
     check_targets(program, settings)?;
     Ok(saved)

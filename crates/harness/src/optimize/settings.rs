@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use pipeline::record::{Calls, Rate};
+use pipeline::relink::Bolt;
 
 pub(crate) struct Settings {
     pub out: PathBuf,
@@ -14,6 +15,10 @@ pub(crate) struct Settings {
     pub rate: Rate,
     /// Nothing in them depends on this machine.
     pub options: layout::Options,
+    /// Given if blocks are to be laid out too.
+    pub bolt: Option<Bolt>,
+    /// Whether the program is to be taken as it is, for want of a build.
+    pub is_given: bool,
     pub runs: Runs,
     pub fresh: bool,
     pub json: bool,

@@ -1,6 +1,7 @@
 //! The profiles in an output folder.
 
 use std::fs;
+use std::iter::zip;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -23,6 +24,8 @@ pub(crate) struct Found {
     pub runs: Vec<Run>,
     /// By how much each function matters, and by the runs' weights.
     pub share: f64,
+    /// The share of the block counts that still hold, if there are any.
+    pub blocks: Option<f64>,
 }
 
 impl Profiles {
@@ -34,6 +37,18 @@ impl Profiles {
         let mut profiles: Vec<_> = workloads.par_iter().zip(runs).map(named).collect();
         profiles.sort_by(|(a, _), (b, _)| a.cmp(b));
         Self(profiles)
+    }
+
+    /// `run` holds the blocks of all workloads together.
+    pub(crate) fn add_blocks(&mut self, binary: &Binary, run: Run) {
+        // No workload's file has a second dot.
+        let name = format!("all.blocks.{EXTENSION}");
+        self.0.push((name, Profile::new(binary, &[run])));
+        self.0.sort_by(|(a, _), (b, _)| a.cmp(b));
+    }
+
+    pub(crate) fn have_blocks(&self) -> bool {
+        self.0.iter().any(|(_, profile)| profile.has_blocks())
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {
@@ -49,16 +64,20 @@ impl Profiles {
     pub(crate) fn resolve(&self, binary: &Binary) -> Found {
         let resolve = |(_, profile): &(String, Profile)| profile.resolve(binary);
         let resolved: Vec<_> = self.0.par_iter().map(resolve).collect();
-        let (mut runs, mut found, mut all) = (Vec::new(), 0.0, 0.0);
-        for (run, share) in resolved
-            .into_iter()
-            .flat_map(|it| it.runs.into_iter().zip(it.found))
-        {
-            (found, all) = (found + run.weight * share, all + run.weight);
-            runs.push(run);
+        let (mut runs, mut functions, mut blocks) = (Vec::new(), Vec::new(), Vec::new());
+        for resolved in resolved {
+            let shares = zip(resolved.found, resolved.blocks_found);
+            for (run, (found, blocks_found)) in zip(resolved.runs, shares) {
+                functions.extend((!run.has_only_blocks()).then_some((run.weight, found)));
+                blocks.extend(blocks_found.map(|found| (run.weight, found)));
+                runs.push(run);
+            }
         }
-        let share = if all > 0.0 { found / all } else { 0.0 };
-        Found { runs, share }
+        Found {
+            runs,
+            share: weighted_mean(&functions).unwrap_or(0.0),
+            blocks: weighted_mean(&blocks),
+        }
     }
 
     pub(crate) fn write(&self, out: &OutputFolder, role: Role) -> Result<()> {
@@ -73,6 +92,17 @@ impl Profiles {
         // A workload that has gone must not go on training `--stale` or `order *.profile`.
         leftovers.iter().try_for_each(|path| out.set_aside(path))
     }
+}
+
+fn weighted_mean(pairs: &[(f64, f64)]) -> Option<f64> {
+    let all: f64 = pairs.iter().map(|(weight, _)| weight).sum();
+    (all > 0.0).then(|| {
+        pairs
+            .iter()
+            .map(|(weight, share)| weight * share)
+            .sum::<f64>()
+            / all
+    })
 }
 
 pub(crate) fn folder_of(out: &Path, role: Role) -> PathBuf {

@@ -3,6 +3,8 @@
 mod architecture;
 mod bad_input;
 mod behaviour;
+mod block_counts;
+mod block_layout;
 mod builds;
 mod clang;
 mod commands;

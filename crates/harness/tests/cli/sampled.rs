@@ -248,3 +248,34 @@ fn branch_stacks_give_the_calls_even_among_empty_ones() {
         "main f1 2\nf1 f2 1\n"
     );
 }
+
+#[test]
+fn branch_stacks_give_the_blocks_between_their_branches() {
+    let sandbox = Sandbox::with_app();
+    let binary = binary::Binary::open(&sandbox.path("app")).unwrap();
+    let (main, f1) = (
+        binary.function(binary.named("main")[0]).address,
+        binary.named("f1")[0],
+    );
+    let cfg = binary.control_flow().of(f1);
+    let (jump, rest) = (
+        cfg.instructions_of(0).last().unwrap().address,
+        cfg.edges[0].1,
+    );
+    let end = cfg.instructions_of(rest).last().unwrap().address;
+    let stack = vec![
+        [end, main + 9],
+        [jump, cfg.blocks[rest].address],
+        [main + 4, cfg.blocks[0].address],
+    ];
+    std::fs::write(
+        sandbox.path("perf.data"),
+        with_branch_stacks(&binary, &vec![stack; 3]),
+    )
+    .unwrap();
+    let fdata = sandbox.run(
+        "layoutlab import --from perf --binary app -o p perf.data && layoutlab export --to fdata p",
+    );
+    let [from, to] = [jump, cfg.blocks[rest].address].map(|it| it - cfg.blocks[0].address);
+    assert_contains(&fdata, &[&format!("1 f1 {from:x} 1 f1 {to:x} 0 3\n")]);
+}

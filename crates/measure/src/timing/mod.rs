@@ -2,7 +2,9 @@
 //!
 //! Each *round* gives every contender a *turn*, in a random order of its own. `turn` takes the
 //! figures of one, and `reference` is a fixed job that shows how fast the machine was.
+//! `lockstep` is another kind of round, for long runs.
 
+mod lockstep;
 mod reference;
 mod turn;
 
@@ -20,6 +22,7 @@ use rand_chacha::ChaCha8Rng;
 use report::Role;
 
 use crate::sheet::Sheet;
+pub use lockstep::{CPU_IN_LOCKSTEP, in_lockstep};
 pub use reference::Reference;
 pub use turn::{Cold, metric_of};
 

@@ -9,13 +9,14 @@ mod sections;
 use std::fs;
 use std::path::Path;
 
+use anyhow::Result;
 use host::tools;
 use profile::Run;
 
 use crate::baseline::Image;
-use crate::link::LinkerKind;
 use crate::link::arguments::Purpose;
 use crate::link::invocation::Invocation;
+use crate::link::{Link, LinkerKind};
 pub use sections::other_sections;
 
 /// Shares of the executed code that cannot move function by function.
@@ -35,12 +36,13 @@ enum BuildSystem {
 
 pub struct Advice<'a> {
     image: &'a Image,
+    link: &'a Link,
     system: BuildSystem,
 }
 
 impl<'a> Advice<'a> {
-    pub fn new(image: &'a Image) -> Self {
-        let link = &image.link.captured.invocation;
+    pub fn new(image: &'a Image) -> Result<Self> {
+        let link = &image.link()?.captured.invocation;
         let makefile = ["GNUmakefile", "makefile", "Makefile"].iter();
         let mut makefile = makefile.filter_map(|name| fs::read(link.folder().join(name)).ok());
         let system = if link.variable("CARGO_CRATE_NAME").is_some() {
@@ -54,7 +56,15 @@ impl<'a> Advice<'a> {
         } else {
             BuildSystem::Other
         };
-        Self { image, system }
+        Ok(Self {
+            image,
+            link: image.link()?,
+            system,
+        })
+    }
+
+    pub fn linker(&self) -> LinkerKind {
+        self.link.linker.kind
     }
 
     /// What to say of the code that these runs executed and that no order can move, if anything.
@@ -107,7 +117,7 @@ impl<'a> Advice<'a> {
     /// An instruction, and indented under it what links the image in the order at `file`, which is
     /// in its linker's format.
     pub fn use_order(&self, file: &Path) -> String {
-        let (link, flags) = (&self.image.link, self.flags(file));
+        let (link, flags) = (self.link, self.flags(file));
         if let Some(own) = link.own_order_file() {
             return replacing(&own, file);
         }
@@ -147,14 +157,14 @@ impl<'a> Advice<'a> {
     }
 
     fn is_stripped(&self) -> bool {
-        let link = &self.image.link;
+        let link = self.link;
         let arguments = &link.captured.invocation.arguments;
         link.has(Purpose::Stripping) && arguments.iter().any(|it| it == "-s" || it == "--strip-all")
     }
 
     /// For the compiler driver.
     fn flags(&self, file: &Path) -> Vec<String> {
-        let linker = &self.image.link.linker;
+        let linker = &self.link.linker;
         // `-Wl,` splits at commas.
         let passed = |option: String| match option.contains(',') {
             true => format!("--for-linker={option}"),

@@ -5,8 +5,10 @@
 //! | [`hidden`], [`twins`] | make an up-to-date build link again |
 //! | [`watch`], [`inputs`] | note every link of the build, and keep the files that it reads |
 //! | [`receipt`] | finds each image's link among them |
+//! | [`given`] | takes a file as it is, without a build |
 //! | [`libtool`] | finds the program behind libtool's script |
 
+pub(crate) mod given;
 mod hidden;
 mod inputs;
 pub(crate) mod libtool;
@@ -31,6 +33,11 @@ use crate::placed::Placed;
 use crate::sharing::Sharing;
 use hidden::Hidden;
 use receipt::Receipt;
+
+/// The build ran, and none of its links made the program.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NotLinked(String);
 
 /// Builds the program, and replays each link without an order. Where the program names a script
 /// of libtool's, it is changed to name the real file.
@@ -90,7 +97,7 @@ pub fn capture(program: &mut Program, steps: &Steps, watcher: &dyn Watcher) -> R
         images.push(Image {
             binary,
             map,
-            link,
+            link: Some(link),
             edits: receipt.edits,
             sharing,
         });
@@ -141,9 +148,11 @@ fn build(
     let receipt = |(file, home): (PathBuf, &PathBuf)| {
         ensure!(
             file.is_file(),
-            "the build succeeded but did not make {}; give the path of the linked program \
+            NotLinked(format!(
+                "the build succeeded but did not make {}; give the path of the linked program \
              (--binary, or `binary` in a manifest)",
-            file.display()
+                file.display()
+            ))
         );
         let file = file.canonicalize()?;
         Ok((file.clone(), Receipt::for_file(&file, &seen, home)?))

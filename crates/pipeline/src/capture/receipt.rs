@@ -90,13 +90,13 @@ impl Receipt {
 
 fn not_linked(file: &Path, seen: &Seen) -> anyhow::Error {
     match binary::Binary::open(file) {
-        Ok(_) | Err(binary::Error::Stripped { .. }) => anyhow!(
+        Ok(_) | Err(binary::Error::Stripped { .. }) => anyhow!(super::NotLinked(format!(
             "none of the build's {} links made {}; if the build only copies it, or found it up to \
              date, name the file that the linker writes, or clean the build; if a container or a \
              build server links it, run layoutlab there",
             seen.links.len(),
             file.display()
-        ),
+        ))),
         Err(error) => error.into(),
     }
 }

@@ -16,6 +16,7 @@ pub(crate) mod plain_path;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
@@ -28,6 +29,8 @@ use arguments::{Item, Purpose, items};
 use invocation::{Invocation, write_response};
 pub use linker::{Linker, LinkerKind};
 use plain_path::{PlainPath, with_path};
+
+const OBJCOPIES: [&str; 3] = ["objcopy", "llvm-objcopy-22", "llvm-objcopy"];
 
 /// A link as the build ran it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -107,6 +110,54 @@ impl Link {
     /// With the symbols and debug sections that the build's own link keeps.
     pub(crate) fn replay_as_built(&self, options: &[OsString], output: &Path) -> Result<()> {
         self.run(self.words_for(Purpose::Stripping), options, output)
+    }
+
+    /// For BOLT: with all symbols, and with the debug sections if the build's own link keeps those.
+    pub(crate) fn replay_with_relocations(&self, output: &Path) -> Result<()> {
+        let stripping = match self.captured.has_debug_sections {
+            true => Vec::new(),
+            false => self.working_stripping(),
+        };
+        let spare = self.home.join("spare.o");
+        files::write_whole(&spare, binary::SpareHeader::object())?;
+        self.run(
+            stripping,
+            &["--emit-relocs".into(), spare.into_os_string()],
+            output,
+        )
+    }
+
+    /// Takes from a file the symbols that the build's own link leaves out.
+    pub(crate) fn strip_as_built(&self, file: &Path, output: &Path) -> Result<bool> {
+        let mut options = Vec::new();
+        for item in self.items().filter(|it| it.purpose == Purpose::Stripping) {
+            match item.words[0].to_string_lossy().trim_start_matches('-') {
+                "S" | "strip-debug" => {}
+                "s" | "strip-all" => options.push("--strip-all".into()),
+                "x" | "discard-all" => options.push("--discard-all".into()),
+                _ => options.push(with_path(
+                    "--keep-symbols=",
+                    &self.captured.invocation.path(item.value),
+                )),
+            }
+        }
+        if options.is_empty() {
+            return Ok(false);
+        }
+        let mut found = OBJCOPIES.iter().filter_map(|name| which::which(name).ok());
+        let objcopy = found
+            .next()
+            .context("the build strips its program, which takes objcopy here; install binutils")?;
+        let keeps_some = options
+            .iter()
+            .any(|it| it.as_encoded_bytes().starts_with(b"--keep"));
+        let mut command = Command::new(objcopy);
+        command
+            .args(keeps_some.then_some("--strip-all"))
+            .args(options)
+            .arg(file)
+            .arg(output);
+        tools::run(command, "stripping with objcopy", tools::GENEROUS_TIMEOUT).map(|()| true)
     }
 
     /// Whether the two kinds of replay are one.

@@ -11,6 +11,8 @@ use host::text::describe;
 use probe::Mode;
 use profile::{Counts, Run};
 
+use super::blocks::BlockWatcher;
+
 /// Losing a smaller share of the samples changes nothing.
 const NOTABLE_LOSS: f64 = 0.01;
 
@@ -25,6 +27,7 @@ pub struct Rate {
 pub struct Breakpoints<'a> {
     binary: &'a Binary,
     functions: Vec<FuncId>,
+    wants_blocks: bool,
 }
 
 pub struct Recording {
@@ -41,6 +44,15 @@ impl<'a> Breakpoints<'a> {
         Self {
             binary,
             functions: functions.collect(),
+            wants_blocks: false,
+        }
+    }
+
+    /// Also on their blocks, so that the run gets counts of those.
+    pub fn with_blocks(self) -> Self {
+        Self {
+            wants_blocks: true,
+            ..self
         }
     }
 
@@ -53,43 +65,64 @@ impl<'a> Breakpoints<'a> {
         watcher: &dyn Watcher,
     ) -> Result<(ExitStatus, Recording), probe::Error> {
         let (binary, image) = (self.binary, self.binary.path());
-        let offsets = Vec::from_iter(self.functions.iter().map(|&id| binary.file_offset(id)));
-        let (entries, samples) = match rate {
-            None => (probe::trace_entries(command, image, &offsets, mode)?, None),
-            Some(Rate { hertz }) => {
-                let rate = hertz.map_or(probe::Rate::Falling, probe::Rate::Fixed);
-                let (entries, samples) =
-                    probe::trace_and_sample(command, image, &offsets, rate, mode)?;
-                let explain = |error: probe::Error| {
-                    let why = describe(&error.into());
-                    watcher.note(&format!(
-                        "the profile has the trace but no call counts: {why}"
-                    ));
-                };
-                (entries, samples.map_err(explain).ok())
-            }
+        let mut offsets = Vec::from_iter(self.functions.iter().map(|&id| binary.file_offset(id)));
+        let mut blocks = self
+            .wants_blocks
+            .then(|| BlockWatcher::new(binary, &self.functions));
+        offsets.extend(blocks.iter().flat_map(BlockWatcher::file_offsets));
+        let rate = rate.map(|it| it.hertz.map_or(probe::Rate::Falling, probe::Rate::Fixed));
+        let trace = |pauses: Option<probe::Pauses>| {
+            probe::trace_with(command, image, &offsets, mode, rate, pauses)
         };
+        let (entries, samples) = match &mut blocks {
+            Some(blocks) => blocks.during(1.0, |pauses| trace(Some(pauses))),
+            None => trace(None),
+        }?;
+        let explain = |error: probe::Error| {
+            let why = describe(&error.into());
+            watcher.note(&format!(
+                "the profile has the trace but no call counts: {why}"
+            ));
+        };
+        let samples = samples.and_then(|it| it.map_err(explain).ok());
         if entries.outlived {
             watcher.note(
                 "a process outlived the program and runs on unrecorded; to record a daemon, keep it in the foreground",
             );
         }
-        if entries.lost_breakpoints {
-            watcher.note(
-                "some breakpoints were lost for a while or for good, so the trace may lack functions; \
-                 the program drops or rewrites its own code, or handles SIGTRAP under a strict seccomp filter",
-            );
-        }
+        note_gaps(&entries, watcher);
         let first_entry = |(&index, returns): (&usize, &Option<u64>)| {
             let return_address = returns.and_then(|offset| binary.address_at(offset));
-            FirstEntry::new(self.functions[index], return_address)
+            Some(FirstEntry::new(*self.functions.get(index)?, return_address))
         };
         let trace = entries.order.iter().zip(&entries.return_offsets);
-        let trace: Vec<_> = trace.map(first_entry).collect();
-        let run = Run::traced(trace.iter().map(|entry| entry.function).collect())
-            .with_counts(samples.map(|samples| estimate(binary, &trace, samples, watcher)));
+        let trace: Vec<_> = trace.filter_map(first_entry).collect();
+        let mut run = Run::traced(trace.iter().map(|entry| entry.function).collect());
+        if let Some(mut blocks) = blocks {
+            blocks.note_reached(
+                (entries.order.iter()).filter_map(|it| it.checked_sub(self.functions.len())),
+            );
+            run.blocks = Some(blocks.finish(1).estimate(binary, &run.trace, true));
+        }
+        run.counts = samples.map(|samples| estimate(binary, &trace, samples, watcher));
+        probe::release_freed_memory();
         let is_loaded = entries.image_loaded;
         Ok((entries.status, Recording { run, is_loaded }))
+    }
+}
+
+pub(super) fn note_gaps(entries: &probe::Entries, watcher: &dyn Watcher) {
+    if entries.lost_breakpoints {
+        watcher.note(
+            "some breakpoints were lost for a while or for good, so the trace may lack functions; \
+             the program drops or rewrites its own code, or handles SIGTRAP under a strict seccomp filter",
+        );
+    }
+    if entries.missed_pauses {
+        watcher.note(
+            "the program's seccomp filter forbids getpid, so from there on its block counts rest \
+             only on which blocks ran; allow that call while recording",
+        );
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use binary::Binary;
-use profile::{Executions, Run};
+use profile::{Blocks, Evidence, Executions, Run};
 use programs::Workload;
 
 use crate::valgrind::Session;
@@ -32,6 +32,17 @@ pub fn session() -> Result<Session> {
     Session::new(CALLGRIND, OUTPUT)
 }
 
+/// One that counts jumps too.
+pub fn session_for_blocks() -> Result<Session> {
+    Session::new(&[CALLGRIND, CALLGRIND_JUMPS].concat(), OUTPUT)
+}
+
+/// The blocks that such a session counted in `binary`, which ran from `loaded`.
+pub fn counted_blocks(session: &Session, binary: &Binary, loaded: &Path) -> Result<Blocks> {
+    let executions = profile::import_executions(&session.outputs()?, binary, loaded)?;
+    Ok(Blocks::of_executions(binary, &executions, Evidence::Exact))
+}
+
 /// The calls, instruction counts and first entries of `binary`, which ran from `loaded`.
 pub fn counted_run(session: &Session, binary: &Binary, loaded: &Path) -> Result<Run> {
     Ok(profile::import_callgrind(
@@ -50,8 +61,7 @@ pub(super) fn count_calls(workload: &Workload, executable: &Path, binary: &Binar
 
 /// How often each instruction and jump of `binary` ran, summed over the workloads.
 pub fn count_executions(workloads: &[Workload], binary: &Binary) -> Result<Executions> {
-    let options = [CALLGRIND, CALLGRIND_JUMPS].concat();
-    let session = Session::new(&options, OUTPUT)?;
+    let session = session_for_blocks()?;
     let mut loaded = binary.path().to_owned();
     let mut sum = Executions::default();
     for workload in workloads {

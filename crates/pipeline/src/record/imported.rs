@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use binary::Binary;
 use host::Watcher;
-use profile::{Call, Evidence, Run};
+use profile::{Blocks, Call, Evidence, Executions, Run};
 
 use super::breakpoints::estimate;
 
@@ -26,12 +26,34 @@ pub fn run_of_samples(binary: &Binary, samples: probe::Samples, watcher: &dyn Wa
     if calls.is_empty() && samples.event == probe::Event::Other {
         watcher.note("the samples are of neither cycles nor a clock; calls are estimated as if they were of cycles");
     }
+    let blocks = blocks(binary, &samples.stretches);
     let mut counts = estimate(binary, &[], samples, watcher);
     // What was seen is better than any estimate.
     if !calls.is_empty() {
         (counts.calls, counts.evidence) = (calls, Evidence::Sampled);
     }
-    Run::traced(trace).with_counts(counts)
+    Run::traced(trace).with_counts(counts).with_blocks(blocks)
+}
+
+/// `None` without branch stacks.
+fn blocks(binary: &Binary, stretches: &[(u64, u64, Option<u64>, u64)]) -> Option<Blocks> {
+    let address = |offset| binary.address_at(offset);
+    let linked = |&(first, last, next, count): &(_, _, Option<u64>, _)| {
+        Some((
+            address(first)?,
+            address(last)?,
+            next.and_then(address),
+            count,
+        ))
+    };
+    let executions =
+        Executions::of_stretches(binary, &Vec::from_iter(stretches.iter().filter_map(linked)));
+    Some(Blocks::of_executions(
+        binary,
+        &executions,
+        Evidence::Sampled,
+    ))
+    .filter(|it| !it.blocks.is_empty())
 }
 
 /// A branch to the start of another function is a call, or a jump in place of one.

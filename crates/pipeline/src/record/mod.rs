@@ -3,12 +3,15 @@
 //! | file | job |
 //! |---|---|
 //! | `breakpoints` | the trace of one run, and the counts that its samples give |
+//! | `blocks`, `training_blocks` | block counts from breakpoints and paths; those of all training workloads |
 //! | [`callgrind`] | exact counts |
 //! | `imported` | a run from perf's samples and branches |
 
+mod blocks;
 mod breakpoints;
 pub mod callgrind;
 mod imported;
+mod training_blocks;
 
 use std::hash::Hash;
 use std::time::Duration;
@@ -24,8 +27,10 @@ use programs::{Inputs, Program, Workload};
 use crate::baseline::Baseline;
 use crate::training::Training;
 use crate::valgrind::Valgrind;
+pub use blocks::Observed;
 pub use breakpoints::{Breakpoints, Rate, Recording, Skip};
 pub use imported::run_of_samples;
+pub use training_blocks::functions_that_ran;
 
 /// Added to a workload's time limit, for the stops at its breakpoints.
 const TRACING_ALLOWANCE: Duration = Duration::from_secs(2);

@@ -33,7 +33,7 @@ const OPTIONS: &[&str] = &[
 ];
 
 pub struct Bolt {
-    path: PathBuf,
+    pub path: PathBuf,
     pub version: String,
 }
 
@@ -42,7 +42,8 @@ impl Bolt {
         let path = which::which("llvm-bolt-22")
             .or_else(|_| which::which("llvm-bolt"))
             .ok()
-            .context("`eval --bolt` needs llvm-bolt-22 or llvm-bolt; install BOLT (Debian: apt-get install bolt-22)")?;
+            .context("--blocks and --bolt need llvm-bolt-22 or llvm-bolt on the PATH; install BOLT (Debian and Ubuntu: \
+                 apt-get install bolt-22, from apt.llvm.org if need be; Fedora: dnf install llvm-bolt)")?;
         let version = tools::version(&path)
             .with_context(|| format!("{} does not run; install it again", path.display()))?;
         Ok(Self { path, version })
@@ -58,7 +59,7 @@ impl Bolt {
     ) -> Result<Ordered> {
         let [input, fdata, order] =
             ["with-relocations", "fdata", "bolt-order"].map(|name| scratch.join(name));
-        image.link.replay(&["--emit-relocs"], &input)?;
+        image.link_for_bolt(&input)?;
         files::write_whole(&fdata, fdata_for(&input, image, training)?)?;
         let mut bolt = Command::new(&self.path);
         bolt.arg(&input).args(OPTIONS);
@@ -101,7 +102,7 @@ fn fdata_for(input: &Path, image: &Image, training: &[Run]) -> Result<String> {
 }
 
 /// The moved functions as they lie in BOLT's new section, for lld.
-fn order_in(rewritten: &Binary) -> String {
+pub(super) fn order_in(rewritten: &Binary) -> String {
     let moved: Vec<_> = rewritten
         .ids()
         .filter(|&id| rewritten.in_text(id))

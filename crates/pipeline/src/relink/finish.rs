@@ -103,13 +103,19 @@ impl Finished {
         let (original, file) = (&placed.originals[index], &placed.files[index]);
         let scratch = placed.step.join(format!("edits-{index}"));
         files::create_folder(&scratch)?;
-        let (link, proven) = (&image.link, &ordered.files()[index]);
+        let (link, proven) = (image.link.as_ref(), &ordered.files()[index]);
         let mut result = proven.clone();
-        if !link.is_replay_as_built() {
-            result = scratch.join("linked");
-            let order = ordered.placed.order_for_linker(index);
-            link.replay_as_built(&link.linker.kind.order_options(&order), &result)?;
+        if let Some(link) = link.filter(|link| !link.is_replay_as_built()) {
+            let linked = scratch.join("linked");
+            if !ordered.is_rewritten {
+                let order = ordered.placed.order_for_linker(index);
+                link.replay_as_built(&link.linker.kind.order_options(&order), &linked)?;
+                result = linked;
+            } else if link.strip_as_built(proven, &linked)? {
+                result = linked;
+            }
         }
+        let is_incomplete = link.is_some() && image.edits.is_none();
         if let Some(edits) = &image.edits {
             let (edited, debug_files) = edits.repeat(&result, &scratch)?;
             result = edited;
@@ -133,7 +139,9 @@ impl Finished {
         let differences =
             outlines.map_or(vec!["headers"], |(built, ours)| built.differences(&ours));
         ensure!(
-            differences.is_empty() || image.edits.is_none() || link.linker.replaces.is_some(),
+            differences.is_empty()
+                || is_incomplete
+                || link.is_some_and(|it| it.linker.replaces.is_some()),
             Failed(format!(
                 "the relinked file differs from the build's in its {}; compare {} with {}",
                 differences.join(", "),
@@ -142,8 +150,8 @@ impl Finished {
             ))
         );
         self.differences.extend(differences);
-        self.is_incomplete |= image.edits.is_none();
-        self.outdates_map |= link.has(Purpose::Map);
+        self.is_incomplete |= is_incomplete;
+        self.outdates_map |= link.is_some_and(|it| it.has(Purpose::Map));
         Ok(())
     }
 }

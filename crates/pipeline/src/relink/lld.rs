@@ -59,7 +59,7 @@ impl<'a> LldOrder<'a> {
         options.extend(self.profile_option(image, runs, scratch)?);
         options.push("--no-warn-symbol-ordering".into());
         options.push(with_path("--time-trace=", &time_trace));
-        image.link.replay(&options, output)?;
+        image.link()?.replay(&options, output)?;
         let linked = Binary::open(output)?;
         let order = self.order_in(&linked, image, runs);
         Ok(Ordered {

@@ -5,8 +5,10 @@
 //! | `recipe` | what a layout is made of; the recipes of the catalog's strategies |
 //! | `ordered` | links an image in an order, and proves that the order took |
 //! | `lld`, `bolt` | the peers' own orderings |
+//! | `blocks` | has BOLT lay out the blocks too |
 //! | `finish` | makes a layout fit to ship |
 
+mod blocks;
 mod bolt;
 mod finish;
 mod lld;
@@ -23,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Baseline, Layout};
 use crate::placed::Placed;
+pub use blocks::{BlockLayout, Rewriting, require_rewritable};
 pub use bolt::Bolt;
 pub use finish::{DebugFile, Finished, adopted, copy_of_built, finish};
 pub use lld::LldOrder;
@@ -61,7 +64,7 @@ pub fn relink(baseline: &Baseline, recipe: &Recipe, steps: &Steps) -> Result<Lay
         applied: linked.applied,
         order_ms: linked.order_ms,
         trained_on: trained_on(baseline, recipe),
-        is_rewritten: matches!(method, Method::Bolt(_)),
+        is_rewritten: matches!(method, Method::Bolt(_) | Method::Blocks(_)),
         ..Layout::unordered(name, placed, linked.digest)
     })
 }
@@ -73,6 +76,10 @@ fn settings(method: &Method, steps: &Steps) -> String {
         Method::Ours(strategy, options) => format!("{strategy} {options:?} {}", steps.own_code),
         Method::Lld(order) => order.options().join(" "),
         Method::Bolt(bolt) => format!("{} {}", bolt.version, steps.own_code),
+        Method::Blocks(blocks) => format!(
+            "{} {:?} {}",
+            blocks.bolt.version, blocks.options, steps.own_code,
+        ),
         Method::Listed(_) => steps.own_code.clone(),
     }
 }
@@ -118,11 +125,11 @@ fn link_image(
     let (image, runs) = (&baseline.images[index], &recipe.training.runs[index]);
     let output = &placed.files[index];
     let link = |order: &[_]| Ordered::link(image, order, &placed.order_for_linker(index), output);
-    let replay = |options: &[OsString]| image.link.replay(options, output).map(|()| None);
+    let replay = |options: &[OsString]| image.link()?.replay(options, output).map(|()| None);
     let ordered = match &recipe.method {
         // Linked rather than copied: a copy may share its disk blocks with the original.
         Method::Unordered => return replay(&[]),
-        Method::AsBuilt => return replay(&image.link.own_ordering()),
+        Method::AsBuilt => return replay(&image.link()?.own_ordering()),
         Method::Ours(strategy, options) => {
             let start = Instant::now();
             let plan = layout::plan(&image.binary, Some(&image.map), runs, *strategy, options)?;
@@ -134,6 +141,7 @@ fn link_image(
         Method::Listed(order) => link(&order(&image.binary)?)?,
         Method::Lld(order) => order.link(image, runs, output, &placed.step)?,
         Method::Bolt(bolt) => bolt.rewrite(image, runs, output, &placed.step)?,
+        Method::Blocks(blocks) => blocks.rewrite(image, runs, output, &placed.step)?,
     };
     Ok(Some(ordered))
 }

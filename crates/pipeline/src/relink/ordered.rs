@@ -13,7 +13,7 @@ use crate::link::LinkerKind;
 
 /// Of the listed functions that have a section to themselves. The slack is for
 /// aliases that lld's own orderings do not follow.
-const LEAST_APPLIED: f64 = 0.8;
+pub(super) const LEAST_APPLIED: f64 = 0.8;
 
 pub(super) struct Ordered {
     pub linked: Binary,
@@ -32,9 +32,7 @@ impl Ordered {
         for_linker: &Path,
         output: &Path,
     ) -> Result<Self> {
-        let Image {
-            binary, map, link, ..
-        } = image;
+        let (binary, map, link) = (&image.binary, &image.map, image.link()?);
         // gold leaves such functions where they are, so `verify` must not look for them.
         let is_left = |id: &FuncId| {
             link.linker.kind == LinkerKind::Gold

@@ -5,6 +5,7 @@ use binary::{Binary, FuncId};
 use catalog::{Maker, Reads, Strategy};
 use host::Watcher;
 
+use super::blocks::BlockLayout;
 use super::bolt::Bolt;
 use super::lld::LldOrder;
 use crate::baseline::Baseline;
@@ -26,6 +27,7 @@ pub enum Method<'a> {
     Ours(layout::Strategy, layout::Options),
     Lld(LldOrder<'a>),
     Bolt(&'a Bolt),
+    Blocks(BlockLayout<'a>),
     /// Any order of an image's functions, computed only if it must be linked.
     Listed(ListOrder<'a>),
 }
@@ -39,7 +41,7 @@ impl Method<'_> {
             Self::Ours(strategy, _) => strategy.description().reads,
             Self::Lld(order) => order.reads,
             Self::Bolt(_) => Reads::Calls,
-            Self::Listed(_) => Reads::TracesAndAnyCalls,
+            Self::Listed(_) | Self::Blocks(_) => Reads::TracesAndAnyCalls,
         }
     }
 }
@@ -61,7 +63,7 @@ impl<'a> Ingredients<'a> {
         Method::Ours(strategy, self.options())
     }
 
-    fn options(&self) -> layout::Options {
+    pub fn options(&self) -> layout::Options {
         let read_ahead = probe::read_ahead_bytes(self.baseline.input.path());
         let mut options = layout::Options::default();
         options.seed = self.seed;
@@ -118,7 +120,7 @@ impl<'a> Ingredients<'a> {
         } else if !self.training.has_calls() {
             leave_out("no function called another in training", &needs_calls);
         }
-        for link in self.baseline.images.iter().map(|image| &image.link) {
+        for link in self.baseline.images.iter().flat_map(|image| &image.link) {
             let (why, help) = match link.linker.kind {
                 LinkerKind::Lld => (
                     "the build's lld is too old to have that ordering; set LAYOUTLAB_LLD to a newer ld.lld".into(),

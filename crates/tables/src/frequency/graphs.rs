@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::built::Built;
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
-pub(super) struct Weighted {
+pub(crate) struct Weighted {
     pub blocks: usize,
     /// Source, target and weight.
     pub edges: Vec<(usize, usize, u32)>,
@@ -25,7 +25,7 @@ impl Weighted {
         )?)
     }
 
-    fn of(cfg: &Cfg, weights: impl FnOnce(&Graph) -> Vec<f64>) -> Result<Self> {
+    pub(crate) fn of(cfg: &Cfg, weights: impl FnOnce(&Graph) -> Vec<f64>) -> Result<Self> {
         let graph = Graph::new(cfg.blocks.len(), cfg.edges.iter().copied())?;
         let probabilities = bfi::probabilities(&graph, &weights(&graph))?;
         let weight = |probability: f64| (probability * f64::from(1u32 << 31)).ceil() as u32;

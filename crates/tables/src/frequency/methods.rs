@@ -76,6 +76,19 @@ fn ask_llvm(oracle: &Path, graphs: &[Weighted]) -> Result<Vec<Asked>> {
     graphs.iter().map(asked).collect()
 }
 
+/// Each block's visits per call, with `-use-iterative-bfi-inference`.
+pub(crate) fn iterated_by_llvm(oracle: &Path, graphs: &[Weighted]) -> Result<Vec<Vec<f64>>> {
+    let answers = ask_llvm(oracle, graphs)?.into_iter();
+    Ok(answers
+        .map(
+            |Asked {
+                 llvm: [_, iterated],
+                 ..
+             }| iterated.frequencies,
+        )
+        .collect())
+}
+
 impl Asked {
     /// In the order of [`METHODS`].
     fn solutions(self) -> Result<[Solution; METHODS.len()]> {

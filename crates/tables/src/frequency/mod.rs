@@ -19,7 +19,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::lab::Lab;
 use crate::table::Table;
-use graphs::Weighted;
+pub(crate) use graphs::Weighted;
+pub(crate) use methods::iterated_by_llvm;
 use methods::{METHODS, OUR_ITERATION};
 
 pub(super) const TABLE: Table = Table {

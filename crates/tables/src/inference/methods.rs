@@ -32,9 +32,8 @@ pub(super) fn scores(truth: &Truth, samples: &Samples, oracle: &Path) -> Result<
         .map(|function| raw(function, samples))
         .collect();
     let by_llvm = |unsampled| {
-        let asked = Asked::new(truth, &raw, unsampled);
-        let answers = profi::answers(oracle, &[], &asked.questions)?;
-        let estimate = asked.estimate(answers.into_iter().map(|answer| answer.flow));
+        let asked = Asked::new(&truth.functions, &raw, unsampled);
+        let estimate = asked.by_llvm(oracle)?;
         anyhow::Ok((scores::block_overlap(truth, &estimate), asked, estimate))
     };
     let (as_zero, as_unknown) = rayon::join(|| by_llvm(Some(0)), || by_llvm(None));
@@ -66,7 +65,7 @@ pub(super) fn scores(truth: &Truth, samples: &Samples, oracle: &Path) -> Result<
 
 /// Each block's samples, divided by its length if they measure time. Each block's count is dealt
 /// to its edges in the ratio of their targets' counts.
-pub(super) fn raw(function: &Function, samples: &Samples) -> Counts {
+pub(crate) fn raw(function: &Function, samples: &Samples) -> Counts {
     let blocks: Vec<f64> = (function.cfg.blocks.iter())
         .map(|block| {
             let hits = samples.within(block.address..block.address + block.size);
@@ -122,15 +121,19 @@ fn ours(truth: &Truth, samples: &Samples) -> Vec<Counts> {
 }
 
 /// The functions that profi would work on. The others keep their samples.
-pub(super) struct Asked<'a> {
-    truth: &'a Truth<'a>,
+pub(crate) struct Asked<'a> {
+    functions: &'a [Function],
     raw: &'a [Counts],
     places: Vec<usize>,
-    pub questions: Vec<Question<'a>>,
+    pub(super) questions: Vec<Question<'a>>,
 }
 
 impl<'a> Asked<'a> {
-    pub(super) fn new(truth: &'a Truth, raw: &'a [Counts], unsampled: Option<u64>) -> Self {
+    pub(crate) fn new(
+        functions: &'a [Function],
+        raw: &'a [Counts],
+        unsampled: Option<u64>,
+    ) -> Self {
         let question = |(place, (function, raw)): (usize, (&'a Function, &Counts))| {
             let samples: Vec<_> = (function.cfg.blocks.iter().zip(&raw.blocks))
                 .map(|(block, count)| match count.ceil() as u64 {
@@ -141,20 +144,29 @@ impl<'a> Asked<'a> {
                 .collect();
             Some((place, function.for_llvm.as_ref()?.ask(&samples)?))
         };
-        let functions = truth.functions.iter().zip(raw).enumerate();
-        let (places, questions) = functions.filter_map(question).unzip();
+        let (places, questions) = functions
+            .iter()
+            .zip(raw)
+            .enumerate()
+            .filter_map(question)
+            .unzip();
         Self {
-            truth,
+            functions,
             raw,
             places,
             questions,
         }
     }
 
+    pub(crate) fn by_llvm(&self, oracle: &Path) -> Result<Vec<Counts>> {
+        let answers = profi::answers(oracle, &[], &self.questions)?;
+        Ok(self.estimate(answers.into_iter().map(|answer| answer.flow)))
+    }
+
     fn estimate(&self, flows: impl IntoIterator<Item = Flow>) -> Vec<Counts> {
         let mut estimate = self.raw.to_vec();
         for ((&place, question), flow) in self.places.iter().zip(&self.questions).zip(flows) {
-            let whole = &self.truth.functions[place].graph;
+            let whole = &self.functions[place].graph;
             estimate[place] = question.function.counts(whole, &flow);
         }
         estimate

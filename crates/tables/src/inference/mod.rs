@@ -10,13 +10,13 @@
 //! | [`solvers`] | `flowinfer` beside LLVM: equal cost, and time |
 //! | [`page`] | the grids and charts |
 
-mod methods;
+pub(crate) mod methods;
 mod page;
 mod profi;
-mod sampling;
+pub(crate) mod sampling;
 mod scores;
 mod solvers;
-mod truth;
+pub(crate) mod truth;
 
 use std::path::Path;
 

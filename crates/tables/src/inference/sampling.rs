@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::truth::Truth;
 
-pub(super) const HERTZ: u32 = 20_000;
+pub(crate) const HERTZ: u32 = 20_000;
 /// Ends the wait for samples that never come.
 const MAX_ROUNDS: u32 = 5000;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Taken {
+pub(crate) struct Taken {
     of_cycles: bool,
     period: u64,
     hits: Vec<(u64, u64)>,
@@ -26,7 +26,7 @@ pub(super) struct Taken {
 impl Taken {
     /// A lower rate than [`HERTZ`] keeps a random part. A slow timer would never strike the first
     /// milliseconds of a run, which are all that a short workload has.
-    pub(super) fn at(&self, hertz: u32, seed: u64) -> Samples {
+    pub(crate) fn at(&self, hertz: u32, seed: u64) -> Samples {
         let event = if self.of_cycles {
             Event::Cycles
         } else {
@@ -42,7 +42,7 @@ impl Taken {
 }
 
 /// Repeats all the workloads until the binary's own code has run for about `seconds`.
-pub(super) fn real(
+pub(crate) fn real(
     binary: &Binary,
     workloads: &[Workload],
     seconds: f64,

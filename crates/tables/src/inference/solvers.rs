@@ -26,7 +26,7 @@ pub(super) fn compare(subject: &Subject, seed: u64) -> Result<()> {
     let step = format!("timing the solvers on {name}");
     let Compared { equal, times } = lab.step(&step, (subject.digest, subject.oracle), |_| {
         let noisy = noisy_counts(subject, seed);
-        let questions = Asked::new(subject.truth, &noisy, Some(0)).questions;
+        let questions = Asked::new(&subject.truth.functions, &noisy, Some(0)).questions;
         Ok(Compared {
             equal: count_equal_costs(subject, &questions)?,
             times: times(subject, &questions)?,

@@ -23,19 +23,33 @@ pub(super) struct Truth<'a> {
     pub best_layouts: f64,
 }
 
-pub(super) struct Function {
+pub(crate) struct Function {
     pub id: FuncId,
     pub cfg: Cfg,
     pub graph: Graph,
     pub exact: Counts,
-    pub for_llvm: Option<Accepted>,
+    pub(super) for_llvm: Option<Accepted>,
 }
 
 /// Of one function.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Counts {
+pub(crate) struct Counts {
     pub blocks: Vec<f64>,
     pub edges: Vec<f64>,
+}
+
+impl Function {
+    /// Exact counts that are not known are 0.
+    pub(crate) fn new(id: FuncId, cfg: Cfg, exact: Option<Counts>) -> Result<Self> {
+        let graph = Graph::new(cfg.blocks.len(), cfg.edges.iter().copied())?;
+        Ok(Self {
+            id,
+            for_llvm: Accepted::of(&cfg, &graph)?,
+            exact: exact.unwrap_or_else(|| Counts::zero(&graph)),
+            cfg,
+            graph,
+        })
+    }
 }
 
 impl Counts {
@@ -77,16 +91,8 @@ impl<'a> Truth<'a> {
             Ok(owners.into_iter().map(count).collect())
         })?;
         let ids: Vec<_> = binary.ids().collect();
-        let function = |(index, exact): (usize, Counts)| {
-            let cfg = flow.of(ids[index]);
-            let graph = Graph::new(cfg.blocks.len(), cfg.edges.iter().copied())?;
-            Ok(Function {
-                id: ids[index],
-                for_llvm: Accepted::of(&cfg, &graph)?,
-                cfg,
-                graph,
-                exact,
-            })
+        let function = |(index, exact): (usize, _)| {
+            Function::new(ids[index], flow.of(ids[index]), Some(exact))
         };
         let functions: Vec<_> = counted
             .into_par_iter()

@@ -4,6 +4,7 @@
 //! layouts that they share.
 
 use std::hash::Hash;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use binary::{Binary, FuncId};
@@ -31,6 +32,9 @@ pub(crate) struct Bench {
     pub baseline: Baseline,
     /// Of layoutlab itself, the workloads and their profiles.
     pub digest: String,
+    /// Of the program and its training workloads alone, for what a peer makes of them.
+    pub lasting_digest: String,
+    calls: Option<Calls>,
     recorded: Recorded,
     tests: Vec<Run>,
     inputs: Inputs,
@@ -43,6 +47,8 @@ pub(crate) struct Bench {
 /// Whether a table's orders need call counts, which take callgrind's time.
 pub(crate) enum Record {
     Traces,
+    /// As `optimize` has them.
+    TracesAndSamples,
     TracesAndCalls,
 }
 
@@ -55,8 +61,13 @@ pub(crate) struct Trace {
 impl Bench {
     pub(crate) fn open(lab: &Lab, mut program: Program, record: Record) -> Result<Self> {
         let valgrind = Valgrind::if_installed();
+        let calls = match record {
+            Record::Traces => Some(Calls::None),
+            Record::TracesAndSamples => Some(Calls::Sampled),
+            Record::TracesAndCalls => None,
+        };
         let counting = Counting {
-            calls: matches!(record, Record::Traces).then_some(Calls::None),
+            calls,
             rate: Rate::default(),
             valgrind: &valgrind,
         };
@@ -76,7 +87,10 @@ impl Bench {
             Vec::from_iter(tests.iter().map(|run| &run.trace)),
             probe::read_ahead_bytes(baseline.input.path()),
         ));
+        let training = Vec::from_iter(program.train.iter().map(|it| inputs.of(it)));
         Ok(Self {
+            lasting_digest: files::digest((&baseline.input.digest, training)),
+            calls,
             program,
             baseline,
             digest,
@@ -97,6 +111,25 @@ impl Bench {
     /// A run for each training workload.
     pub(crate) fn runs(&self) -> &[Run] {
         &self.recorded.training.runs[0]
+    }
+
+    pub(crate) fn counting(&self) -> Counting<'_> {
+        Counting {
+            calls: self.calls,
+            rate: Rate::default(),
+            valgrind: &self.valgrind,
+        }
+    }
+
+    /// One that keeps its work in `steps`.
+    pub(crate) fn recorder<'a>(&'a self, steps: &'a Steps) -> Recorder<'a> {
+        Recorder::new(
+            &self.program,
+            &self.baseline,
+            &self.inputs,
+            steps,
+            &self.notes,
+        )
     }
 
     /// Other runs to make orders from.
@@ -131,6 +164,17 @@ impl Bench {
         strategies: &[Strategy],
         more: Vec<Recipe>,
     ) -> Result<Vec<Layout>> {
+        self.link_beside(lab, strategies, more, Vec::new())
+    }
+
+    /// The same, with the `adopted` layouts last.
+    pub(crate) fn link_beside(
+        &self,
+        lab: &Lab,
+        strategies: &[Strategy],
+        more: Vec<Recipe>,
+        adopted: Vec<Layout>,
+    ) -> Result<Vec<Layout>> {
         let is_wanted = |it: &Strategy| *it == Strategy::AS_BUILT || strategies.contains(it);
         let strategies = Vec::from_iter(Strategy::ALL.iter().copied().filter(is_wanted));
         let mut recipes = self.ingredients().recipes(&strategies, &self.notes)?;
@@ -141,6 +185,7 @@ impl Bench {
             layouts.push(phase.step(&recipe.name, || relink(&self.baseline, recipe, &self.steps))?);
         }
         drop(phase);
+        layouts.extend(adopted);
         let checker = Checker::new(
             &self.program,
             &self.baseline,
@@ -163,6 +208,17 @@ impl Bench {
         Ok(layouts)
     }
 
+    /// A layout that is not yet checked.
+    pub(crate) fn relink(&self, recipe: &Recipe) -> Result<Layout> {
+        let _phase = self.notes.begin(&format!("Linking {}", recipe.name), 1);
+        relink(&self.baseline, recipe, &self.steps)
+    }
+
+    /// The same, of a file that was made in another way.
+    pub(crate) fn adopt(&self, name: &str, file: PathBuf) -> Result<Layout> {
+        pipeline::relink::adopted(&self.baseline, name, &[file], &self.steps)
+    }
+
     /// Every workload's trace in `linked`, the training ones first.
     pub(crate) fn traces_in(&self, linked: &Binary) -> Vec<Trace> {
         let runs = self.runs().iter().chain(&self.tests);
@@ -181,14 +237,9 @@ impl Bench {
 
     /// The exact calls of each test workload. No order sees them.
     pub(crate) fn test_calls(&self) -> Result<Profile> {
-        let recorder = Recorder::new(
-            &self.program,
-            &self.baseline,
-            &self.inputs,
-            &self.steps,
-            &self.notes,
-        );
-        let runs = recorder.count(&self.program.test, &self.valgrind)?;
+        let runs = self
+            .recorder(&self.steps)
+            .count(&self.program.test, &self.valgrind)?;
         Ok(Profile::new(self.binary(), &runs[0]))
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use catalog::{Metric, Source};
 use host::Watcher;
-use measure::timing::{Cold, Contender, Rounds};
+use measure::timing::{CPU_IN_LOCKSTEP, Cold, Contender, Rounds, in_lockstep, schedule};
 use measure::{ROWS, Sheet};
 use pipeline::Layout;
 use programs::Workload;
@@ -18,6 +18,8 @@ pub(crate) struct Timing {
     workloads: Vec<Workload>,
     layouts: Vec<Layout>,
     digest: String,
+    has_cold_runs: bool,
+    is_parallel: bool,
 }
 
 impl Timing {
@@ -27,21 +29,48 @@ impl Timing {
             workloads: bench.program.test,
             layouts,
             digest: bench.digest,
+            has_cold_runs: true,
+            is_parallel: bench.program.parallel,
+        }
+    }
+
+    /// For a small program that runs long, where the page cache makes no difference.
+    pub(crate) fn without_cold_runs(self) -> Self {
+        Self {
+            has_cold_runs: false,
+            ..self
         }
     }
 
     /// Adds the rows of `metrics`. Every warm run follows a cold one, wanted or not: how a file
     /// came into the page cache moves its warm time by up to a tenth, for as long as it stays.
     pub(crate) fn measure(&self, lab: &Lab, rounds: u32, metrics: &[Metric]) -> Result<()> {
+        self.measure_each(lab, |_| rounds, metrics)
+    }
+
+    /// The same, with a number of rounds for each workload.
+    pub(crate) fn measure_each(
+        &self,
+        lab: &Lab,
+        rounds: impl Fn(&Workload) -> u32,
+        metrics: &[Metric],
+    ) -> Result<()> {
         let seed = lab.seed("interleaving", 0);
         let contenders = Vec::from_iter(self.layouts.iter().map(Contender::from));
         let digests = Vec::from_iter(self.layouts.iter().map(|layout| &layout.digest));
         for workload in &self.workloads {
+            let rounds = rounds(workload);
             let step = format!("timing {} on {}", self.program, workload.name);
             let (file, missing) = lab.step(&step, (&self.digest, &digests, rounds), |folder| {
                 let (sheet, cold) = (Sheet::default(), Cold::if_evicted(&self.layouts));
                 sheet.append_to(&folder.join(ROWS))?;
-                let rounds = Rounds::new(&self.program, &contenders, rounds, seed, cold);
+                let cold = if self.has_cold_runs {
+                    cold
+                } else {
+                    Cold::Unwanted
+                };
+                let mut rounds = Rounds::new(&self.program, &contenders, rounds, seed, cold);
+                rounds.reads_memory = self.has_cold_runs;
                 rounds.measure(std::slice::from_ref(workload), &sheet)?;
                 Ok((folder.join(ROWS), sheet.info().missing.clone()))
             })?;
@@ -61,6 +90,43 @@ impl Timing {
                     let place = lab.at(&self.program, &workload.name, &row.strategy);
                     place.run(row.run).add(metric, row.value);
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the rows of [`CPU_IN_LOCKSTEP`]. Runs that may not overlap follow each other.
+    pub(crate) fn measure_in_lockstep(&self, lab: &Lab, rounds: u32) -> Result<()> {
+        let contenders = Vec::from_iter(self.layouts.iter().map(Contender::from));
+        let digests = Vec::from_iter(self.layouts.iter().map(|layout| &layout.digest));
+        let turns = schedule(rounds, contenders.len(), lab.seed("interleaving", 0));
+        if !self.is_parallel {
+            lab.note(format!(
+                "{}: its runs were not in lockstep, since its manifest lacks `parallel = true`.",
+                self.program
+            ));
+        }
+        for workload in &self.workloads {
+            let step = format!("timing {} on {} in lockstep", self.program, workload.name);
+            let times: Vec<f64> = lab.step(&step, (&self.digest, &digests, rounds), |_| {
+                let together = turns.chunks(if self.is_parallel {
+                    contenders.len()
+                } else {
+                    1
+                });
+                let times = together.map(|turns| {
+                    in_lockstep(
+                        workload,
+                        &Vec::from_iter(turns.iter().map(|it| &contenders[it.1])),
+                    )
+                });
+                Ok(times.collect::<Result<Vec<_>>>()?.concat())
+            })?;
+            let mut times = Vec::from_iter(turns.iter().zip(times));
+            times.sort_by_key(|((_, contender), _)| *contender);
+            for (&(round, contender), time) in times {
+                let place = lab.at(&self.program, &workload.name, &contenders[contender].name);
+                place.run(round).add(CPU_IN_LOCKSTEP, time);
             }
         }
         Ok(())
