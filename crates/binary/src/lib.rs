@@ -22,11 +22,12 @@
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
 //! | Which data points into it? | [`Binary::relative_relocations`] | `pointers.rs` |
 //! | What must another layout of it keep? | for the crate `pipeline` | `outline.rs` |
-//! | Has it room for the segment that BOLT adds? | for the crate `pipeline` | `spare_header.rs` |
+//! | What must be mended after BOLT? | for the crate `pipeline` | `spare_header.rs`, `build_id.rs` |
 //! | Which source line is an instruction from? | for the crate `profile` | `source_lines.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! Only `elf/`, `outline.rs` and `spare_header.rs` parse ELF, and only `x86/` knows the instruction set and its relocations.
+//! Only `elf/`, `outline.rs` and the two that mend parse ELF, and only
+//! `x86/` knows the instruction set and its relocations.
 //!
 //! An *address* is a [`LinkAddress`]: the one the linker assigned, before the loader moves the
 //! image. A [`FileOffset`] counts bytes from the start of the file. Many methods take either as a
@@ -34,6 +35,7 @@
 
 mod binary;
 mod breakable;
+mod build_id;
 mod control_flow;
 mod data_tables;
 mod debug_info;
@@ -72,6 +74,7 @@ pub use naming::stable_name;
 // These serve only our own crates, and may change in any release.
 #[doc(hidden)]
 pub use {
+    build_id::renew_build_id,
     data_tables::{DataTables, Pointee},
     naming::{Local, Locals, Resolver, plt_target, unversioned},
     other_symbols::OtherSymbol,

@@ -70,8 +70,12 @@ impl SpareHeader {
     pub fn spend(&self, rewritten: &Path) -> io::Result<()> {
         let offset = with_sections(rewritten, |header, _, data| {
             let mut segments = header.program_headers(LE, data).ok()?.iter();
-            let place =
-                segments.position(|it| object::bytes_of(it) == object::bytes_of(&self.spare))?;
+            // BOLT takes the stack's only if it has something to add.
+            let is_due = |it: &Segment| object::bytes_of(it) == object::bytes_of(&self.spare);
+            let place = (segments
+                .clone()
+                .position(|it| it.p_type(LE) == elf::PT_GNU_STACK))
+            .or_else(|| segments.position(is_due))?;
             Some(header.e_phoff(LE) + (place * size_of::<Segment>()) as u64)
         });
         let offset = offset.ok_or_else(|| io::Error::other("BOLT dropped a program header"))?;

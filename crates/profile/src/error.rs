@@ -92,6 +92,11 @@ pub enum Error {
     )]
     NoBlocks,
 
+    #[error(
+        "the profiles hold blocks of different builds; name the build that is to get them with --binary"
+    )]
+    BlocksOfSeveralBuilds,
+
     #[error(transparent)]
     Binary(#[from] binary::Error),
 }

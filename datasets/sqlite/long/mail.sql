@@ -3,7 +3,7 @@ CREATE TABLE message (id INTEGER PRIMARY KEY, parent INTEGER, sender TEXT, subje
 CREATE TABLE quota (sender TEXT PRIMARY KEY, used INTEGER);
 CREATE INDEX replies ON message (parent);
 CREATE INDEX sent ON message (sender, size);
-WITH RECURSIVE step(k) AS (VALUES (1) UNION ALL SELECT k + 1 FROM step LIMIT 150000)
+WITH RECURSIVE step(k) AS (VALUES (1) UNION ALL SELECT k + 1 FROM step LIMIT 260000)
 INSERT INTO message SELECT k, k / 3, printf('user%d@example.org', k * 211 % 9001), 'Re: topic ' || (k % 517), k * 97 % 20000 FROM step;
 INSERT INTO quota SELECT sender, size FROM message WHERE true ON CONFLICT (sender) DO UPDATE SET used = used + excluded.used;
 WITH RECURSIVE thread(id, depth) AS (VALUES (1, 0) UNION ALL SELECT message.id, depth + 1 FROM message JOIN thread ON parent = thread.id)

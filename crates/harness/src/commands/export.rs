@@ -80,6 +80,14 @@ fn runs_on(binary: &Binary, paths: &[impl AsRef<Path>]) -> Result<Vec<Run>> {
 
 fn for_compiler(binary: &Binary, runs: &[Run]) -> Result<()> {
     let exported = profile::export_llvm_sample(binary, runs)?;
+    let without = runs.iter().filter(|run| run.blocks.is_none()).count();
+    // `optimize --blocks` keeps the blocks of all its other runs in one.
+    if without > 0 && !runs.iter().any(Run::has_only_blocks) {
+        output::note(format!(
+            "{without} of the {} runs have no block counts, and are left out; record them with --blocks",
+            runs.len()
+        ));
+    }
     // The C runtime's start files never have line tables.
     if exported.lost >= 0.01 {
         let names = Vec::from_iter(

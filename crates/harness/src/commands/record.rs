@@ -90,6 +90,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Calls::Exact => {
             let (status, mut run) = count(&binary, Path::new(program), program_args, args.blocks)?;
             run.trace.retain(|&id| !skip.covers(&binary, id));
+            if let Some(blocks) = &mut run.blocks {
+                (blocks.blocks).retain(|it| !skip.covers(&binary, it.start.function));
+                (blocks.edges).retain(|it| !skip.covers(&binary, it.from.function));
+            }
             (status, run)
         }
     };

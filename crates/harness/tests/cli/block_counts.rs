@@ -88,6 +88,12 @@ fn counts_outlive_a_rebuild_where_the_code_is_the_same() {
     assert_eq!(counts(&new), expected);
     let (_, notes) = sandbox.expect(0, "layoutlab export --to fdata --binary new p");
     assert_contains(&notes, &["% of the block counts of p still hold"]);
+    sandbox.run("layoutlab record --blocks -o q -- ./new 5");
+    sandbox.refuses(
+        "layoutlab export --to fdata p q",
+        &["different builds", "--binary"],
+    );
+    sandbox.run("layoutlab export --to fdata --binary new p q");
 }
 
 #[test]
@@ -204,8 +210,27 @@ fn llvm_sample_names_what_it_lacks() {
     );
     sandbox.refuses(&format!("{export} p"), &["--binary"]);
     sandbox.run("layoutlab record -o plain -- ./app 1");
+    let (_, notes) = sandbox.expect(0, &format!("{export} --binary app plain p"));
+    assert_contains(&notes, &["1 of the 2 runs have no block counts"]);
     sandbox.refuses(
         &format!("{export} --binary app plain"),
         &["record --blocks"],
     );
+}
+
+#[test]
+fn a_skipped_function_has_no_blocks() {
+    let sandbox = recorded("gcc -O2");
+    for calls in ["none", "exact"] {
+        sandbox.run(&format!(
+            "layoutlab record --blocks --calls {calls} --skip step -o p -- ./app 2000000"
+        ));
+        let blocks = blocks_in(&sandbox, "p", "app");
+        let functions = BTreeSet::from_iter(counts(&blocks).into_keys().map(|it| it.0));
+        assert_eq!(
+            functions,
+            ["main", "once", "rare", "usual"].into(),
+            "{calls}"
+        );
+    }
 }

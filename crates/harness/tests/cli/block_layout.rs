@@ -54,7 +54,10 @@ fn what_never_ran_moves_away_under_every_linker_and_the_file_can_be_stripped() {
             "{build}"
         );
         let stack = sandbox.run("readelf -lW out/app | grep GNU_STACK");
-        assert!(stack.contains(" RW "), "{build}: {stack}");
+        assert!(
+            stack.contains(" RW ") && stack.lines().count() == 1,
+            "{build}: {stack}"
+        );
         for strip in ["strip", "llvm-strip-22"] {
             let printed = sandbox.run(&format!(
                 "{strip} -o stripped out/app && ./stripped 5 never"
@@ -160,6 +163,10 @@ fn a_given_binary_needs_its_relocations() {
     sandbox.run("gcc -O1 -Wl,--emit-relocs -o app app.c");
     assert_contains(&sandbox.run(&command), &["2 of 2", "use llvm-strip"]);
     assert!(size_of(&sandbox, "out/app", "step") < 200);
+    sandbox.refuses(
+        &command.replace("app --out out", "out/app --out again"),
+        &["already rewritten"],
+    );
     assert_eq!(
         sandbox.run("llvm-strip-22 out/app && out/app 5 never"),
         sandbox.run("./app 5 never")
@@ -176,6 +183,9 @@ fn saved_profiles_give_the_same_file_and_must_have_blocks() {
     sandbox.run("mv out first");
     optimize(&sandbox, build, "--profiles first/profiles/train --fresh");
     sandbox.run("cmp first/app out/app");
+    optimize(&sandbox, build, "--run '5 never'");
+    let build_id = |file| sandbox.run(&format!("readelf -n {file} | grep 'Build ID'"));
+    assert_ne!(build_id("first/app"), build_id("out/app"));
     let plain = format!("layoutlab optimize --build '{build}' --binary app --no-measure");
     assert_contains(
         &sandbox.run(&format!("{plain} --profiles first/profiles/train")),

@@ -1,6 +1,8 @@
 //! A program whose files are given as they are. Only BOLT can lay those out, and only with their relocations.
 
-use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
 use binary::{Binary, Outline};
 use host::{Steps, files};
 use programs::Program;
@@ -21,6 +23,21 @@ pub fn take_as_given(program: &Program, steps: &Steps) -> Result<Baseline> {
     for file in program.built_images() {
         Binary::open(&file)?;
         originals.push(file.canonicalize()?);
+    }
+    let is_rewritten = |file: &&PathBuf| {
+        [".bolt.org.text", ".text.cold", ".bolt.org.eh_frame"]
+            .iter()
+            .any(|name| Outline::has_section(file, name))
+    };
+    if let Some(file) = originals
+        .iter()
+        .find(is_rewritten)
+        .filter(|_| !has_relocations(program))
+    {
+        bail!(
+            "BOLT has already rewritten {}; link it again, and give that file",
+            file.display()
+        );
     }
     ensure!(
         has_relocations(program),

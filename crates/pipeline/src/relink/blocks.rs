@@ -3,8 +3,8 @@
 //! It first tries to write all the code again in the place of the old, so that the file hardly
 //! grows. Failing that, it appends a copy of the functions that ran.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::iter::zip;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -101,7 +101,7 @@ impl BlockLayout<'_> {
         require_plain_debug_info(&input)?;
         let (listed, source_files) = (
             self.write_profile_and_order(image, training, &input, &handed)?,
-            input.source_files(),
+            numbered_files(&input),
         );
         drop(input);
         let (log, appended_since) = match self.rewrite_in_place(image, &handed, output) {
@@ -118,9 +118,12 @@ impl BlockLayout<'_> {
             .into_iter()
             .try_for_each(fs::remove_file)?;
         files::write_whole(&scratch.join("bolt.log"), &log)?;
-        if let Some(spare) = &handed.spare {
-            (spare.spend(output)).with_context(|| format!("cannot write {}", output.display()))?;
-        }
+        (handed
+            .spare
+            .iter()
+            .try_for_each(|spare| spare.spend(output)))
+        .and_then(|()| binary::renew_build_id(output))
+        .with_context(|| format!("cannot write {}", output.display()))?;
         let linked = Binary::open(output)?;
         let kept = count_in(&log, "functions with profile could not be optimized");
         let rewriting = Rewriting {
@@ -129,8 +132,7 @@ impl BlockLayout<'_> {
             functions_kept: kept + count_in(&log, "(possibly stale) profile. Use"),
             appended_since,
             survives_gnu_strip: handed.spare.is_some(),
-            confuses_source_files: zip(source_files, linked.source_files())
-                .any(|(old, new)| is_renumbered(&old, &new)),
+            confuses_source_files: source_files != numbered_files(&linked),
         };
         files::write_whole(&scratch.join(FINDINGS), serde_json::to_vec(&rewriting)?)?;
         ensure!(
@@ -230,12 +232,13 @@ fn require_plain_debug_info(input: &Binary) -> Result<()> {
     Ok(())
 }
 
-/// BOLT may spell a file's folder in another way.
-fn is_renumbered(old: &[String], new: &[String]) -> bool {
-    let last_part = |name: &String| name.rsplit('/').next().map(str::to_owned);
-    old.iter()
-        .enumerate()
-        .any(|(at, name)| new.get(at).and_then(last_part) != last_part(name))
+/// BOLT may change the order of the units, and spell a file's folder in another way.
+fn numbered_files(binary: &Binary) -> BTreeSet<Vec<String>> {
+    let last_part = |path: &String| files::file_name(Path::new(path));
+    let units = binary.source_files().into_iter();
+    units
+        .map(|paths| paths.iter().map(last_part).collect())
+        .collect()
 }
 
 /// The number that opens the line of BOLT's log that has these words, or 0 without one.

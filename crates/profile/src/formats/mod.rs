@@ -175,6 +175,11 @@ pub fn export(format: ExportFormat, profiles: &[Profile]) -> Result<String, Erro
     let no_calls = Error::NoCalls {
         format: format.name(),
     };
+    let with_blocks = profiles.iter().filter(|it| it.has_blocks());
+    let builds = Vec::from_iter(with_blocks.map(|Profile(contents)| &contents.build));
+    if format == ExportFormat::Fdata && builds.iter().any(|it| *it != builds[0]) {
+        return Err(Error::BlocksOfSeveralBuilds);
+    }
     let (text, lack) = match format {
         ExportFormat::Trace => (trace::write(&runs), no_trace),
         ExportFormat::Callgraph => (callgraph::write(&runs), no_calls),
