@@ -101,7 +101,17 @@ impl Thread {
         self.trap_blocked && self.call.is_none()
     }
 
-    pub(super) fn note_mask(&mut self) -> io::Result<()> {
+    /// A trap unblocks its signal at once, and a pause may come before we hear of that trap.
+    pub(super) fn note_mask_at_pause(&mut self) -> io::Result<()> {
+        let was_blocked = self.trap_blocked;
+        self.note_mask()?;
+        if was_blocked && !self.trap_blocked {
+            self.trap_blocked = Status::of(self.tracee.id())?.pending & TRAP_BIT != 0;
+        }
+        Ok(())
+    }
+
+    fn note_mask(&mut self) -> io::Result<()> {
         if !self.is_repairing() {
             self.trap_blocked = self.tracee.signal_mask()? & TRAP_BIT != 0;
         }

@@ -150,7 +150,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
         match event {
             Event::Syscall => thread.on_syscall(was_asked, self.sites)?,
             Event::Paused if was_asked && let Some((ticker, pauses)) = &mut self.pausing => {
-                thread.note_mask()?;
+                thread.note_mask_at_pause()?;
                 let look = &mut |thread: Paused| ticker.period = (pauses.look)(thread);
                 pause::show(
                     tracee,
@@ -160,7 +160,7 @@ impl<'a, 'b> Tracer<'a, 'b> {
                 )?;
                 ticker.restart();
             }
-            Event::Paused | Event::GroupStop(_) => thread.note_mask()?,
+            Event::Paused | Event::GroupStop(_) => thread.note_mask_at_pause()?,
             Event::Signal(libc::SIGTRAP) => match thread.on_sigtrap(self.sites)? {
                 Trap::Handled(owed) => signal = owed,
                 Trap::ForHandler => return self.deliver_sigtrap(tracee),

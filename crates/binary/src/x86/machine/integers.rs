@@ -29,6 +29,12 @@ impl Machine<'_> {
                     [self.get(it, last - 1)?, self.get(it, last)?].map(|it| signed(it, bytes));
                 self.note_product(i128::from(a) * i128::from(b), bytes)
             }
+            Mulx => {
+                let product =
+                    u128::from(self.integers[RDX] & mask(bytes)) * u128::from(self.get(it, 2)?);
+                self.set(it, 1, product as u64)?;
+                (product >> (8 * bytes)) as u64
+            }
             Mul | Imul | Div | Idiv => return self.on_register_pair(it, bytes),
             Cbw | Cwde | Cdqe | Cwd | Cdq | Cqo | Leave => return self.on_fixed_registers(it),
             Xchg | Xadd | Cmpxchg => return self.exchange(it, bytes),
