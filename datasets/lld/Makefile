@@ -28,3 +28,16 @@ in:
 # What lld-long links: LLVM's own libraries.
 in/llvm: | in
 	ln -sfn "$$(llvm-config-22 --libdir)" $@
+
+# And bitcode, for links that spend their time in LLVM's optimiser: parts of Lua, and one of Luau.
+LUA = sources/lua-src/lua-5.4.9
+LUAU = sources/luau0-src/luau
+
+long: all in/llvm in/lvm.bc in/lparser.bc in/lstrlib.bc in/Lexer.bc in/Compiler.bc
+
+in/l%.bc: $(LUA)/l%.c | in
+	clang-22 -O2 -fPIC -flto -c -o $@ $<
+vpath %.cpp $(LUAU)/Ast/src $(LUAU)/Compiler/src
+in/Lexer.bc in/Compiler.bc: in/%.bc: %.cpp | in
+	clang++-22 -std=c++17 -O2 -fPIC -flto -c -o $@ $< \
+		$(foreach part,Ast Bytecode Common Compiler,-I$(LUAU)/$(part)/include)

@@ -75,6 +75,13 @@ impl DataTables {
         }
     }
 
+    /// What the pointers within these addresses lead to.
+    pub fn within(&self, slots: Range<LinkAddress>) -> impl Iterator<Item = Pointee> {
+        let before = |address| self.pointers.partition_point(|&(slot, _)| slot < address);
+        let pointers = &self.pointers[before(slots.start)..before(slots.end)];
+        pointers.iter().map(|&(_, target)| target)
+    }
+
     /// The pointers from `start` to the end of its table, each with its distance in words.
     pub fn entries(&self, start: LinkAddress) -> impl Iterator<Item = (u64, Pointee)> {
         let (before, after) = self

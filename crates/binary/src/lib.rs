@@ -22,17 +22,21 @@
 //! | Where is its return address? | [`Binary::frames`] | `frames.rs` |
 //! | Which data points into it? | [`Binary::relative_relocations`] | `pointers.rs` |
 //! | What must another layout of it keep? | for the crate `pipeline` | `outline.rs` |
+//! | How does it lie in memory, even if stripped? | for the crates `explain` and `pipeline` | `anatomy/` |
+//! | What do we add to a link? | for the crate `pipeline` | `hints.rs`, `added_object.rs` |
 //! | What must be mended after BOLT? | for the crate `pipeline` | `spare_header.rs`, `build_id.rs` |
 //! | Which source line is an instruction from? | for the crate `profile` | `source_lines.rs` |
 //! | What is it without DWARF? | [`Binary::without_debug_info`] | `debug_info.rs` |
 //!
-//! Only `elf/`, `outline.rs` and the two that mend parse ELF, and only
+//! Only `elf/`, `anatomy/`, `outline.rs` and the two that mend parse ELF, and only
 //! `x86/` knows the instruction set and its relocations.
 //!
 //! An *address* is a [`LinkAddress`]: the one the linker assigned, before the loader moves the
 //! image. A [`FileOffset`] counts bytes from the start of the file. Many methods take either as a
 //! plain `u64`, and name it `address` or `file_offset`.
 
+mod added_object;
+mod anatomy;
 mod binary;
 mod breakable;
 mod build_id;
@@ -44,6 +48,7 @@ mod error;
 mod frames;
 mod func_id;
 mod functions;
+mod hints;
 mod identity;
 mod input_place;
 mod instruction;
@@ -74,8 +79,10 @@ pub use naming::stable_name;
 // These serve only our own crates, and may change in any release.
 #[doc(hidden)]
 pub use {
+    anatomy::{Anatomy, Glibc, Landmarks, LoadedSection, Segment},
     build_id::renew_build_id,
     data_tables::{DataTables, Pointee},
+    hints::{Hint, Reading},
     naming::{Local, Locals, Resolver, plt_target, unversioned},
     other_symbols::OtherSymbol,
     outline::Outline,

@@ -10,16 +10,13 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
-use object::{
-    Architecture, BinaryFormat, Endianness, LittleEndian as LE, SectionFlags, SectionKind, elf,
-};
+use object::{LittleEndian as LE, SectionFlags, SectionKind, elf};
 
+use crate::added_object;
 use crate::outline::with_sections;
 
 type Segment = elf::ProgramHeader64<LE>;
 
-/// As the x86-64 psABI numbers it.
-const FEATURE_2_USED: elf::GnuPropertyType = elf::GnuPropertyType(0xc001_0001);
 const SECTION: &[u8] = b".note.layoutlab";
 /// The lengths of its owner's name and of its contents, its type, and that name.
 const NOTE: &[u8] = b"\x0a\0\0\0\0\0\0\0\0\0\0\0layoutlab\0\0\0";
@@ -34,8 +31,7 @@ pub struct SpareHeader {
 impl SpareHeader {
     /// An object file to add to the link. It changes nothing else.
     pub fn object() -> Vec<u8> {
-        let mut file =
-            object::write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+        let mut file = added_object::harmless();
         let note = file.add_section(Vec::new(), SECTION.into(), SectionKind::Note);
         *file.section_flags_mut(note) = SectionFlags::Elf {
             sh_type: elf::SHT_NOTE,
@@ -43,11 +39,6 @@ impl SpareHeader {
         };
         // Linkers give one header to the notes of one alignment, and all others have 4 or 8.
         file.set_section_data(note, NOTE, 2);
-        // Linkers keep these marks only if every input has them.
-        file.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        file.add_elf_gnu_property_u32(elf::GNU_PROPERTY_X86_FEATURE_1_AND, 0xf);
-        file.add_elf_gnu_property_u32(FEATURE_2_USED, 0);
-        file.add_elf_gnu_property_u32(elf::GNU_PROPERTY_X86_ISA_1_USED, 0);
         file.write().expect("it has no symbol or relocation")
     }
 

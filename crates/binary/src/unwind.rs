@@ -32,17 +32,25 @@ impl Binary {
         let Some(section) = self.section_named(".eh_frame") else {
             return;
         };
-        let mut frames = EhFrame::new(self.bytes_of(section), LittleEndian);
-        frames.set_address_size(x86::POINTER_BYTES as u8);
-        let bases = BaseAddresses::default().set_eh_frame(section.addresses.start.0);
-        let mut entries = frames.entries(&bases);
-        while let Ok(Some(entry)) = entries.next() {
-            if let CieOrFde::Fde(partial) = entry
-                && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
-                && let Some(id) = self.starting_at(LinkAddress(frame.initial_address()))
-            {
-                visit(id, &frame);
+        for_each_entry(section.addresses.start, self.bytes_of(section), |frame| {
+            if let Some(id) = self.starting_at(LinkAddress(frame.initial_address())) {
+                visit(id, frame);
             }
+        });
+    }
+}
+
+/// `bytes` are those of `.eh_frame`, which is loaded at `address`.
+pub(crate) fn for_each_entry(address: LinkAddress, bytes: &[u8], mut visit: impl FnMut(&Frame)) {
+    let mut frames = EhFrame::new(bytes, LittleEndian);
+    frames.set_address_size(x86::POINTER_BYTES as u8);
+    let bases = BaseAddresses::default().set_eh_frame(address.0);
+    let mut entries = frames.entries(&bases);
+    while let Ok(Some(entry)) = entries.next() {
+        if let CieOrFde::Fde(partial) = entry
+            && let Ok(frame) = partial.parse(EhFrame::cie_from_offset)
+        {
+            visit(&frame);
         }
     }
 }

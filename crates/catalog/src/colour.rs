@@ -15,6 +15,7 @@ impl Colour {
     pub const ORANGE: Self = Self(230, 159, 0);
     pub const PINK: Self = Self(204, 121, 167);
     pub const SKY_BLUE: Self = Self(86, 180, 233);
+    pub const TEAL: Self = Self(68, 170, 153);
     pub const VERMILION: Self = Self(213, 94, 0);
     pub const WINE: Self = Self(136, 34, 85);
 }

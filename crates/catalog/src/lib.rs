@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `metric`, `metrics` | what is said of a [`Metric`]; every metric |
 //! | `strategy`, `strategies` | what is said of a [`Strategy`]; every strategy |
+//! | `lever` | each [`Lever`] of a plan |
 //! | `stored_name` | from a strategy's name in stored results back to its description |
 //! | `method` | each [`Method`] that several tables compare |
 //! | `source` | where a value comes from |
@@ -36,6 +37,7 @@ macro_rules! catalogue {
 }
 
 mod colour;
+mod lever;
 mod method;
 mod metric;
 mod metrics;
@@ -45,6 +47,7 @@ mod strategies;
 mod strategy;
 
 pub use colour::Colour;
+pub use lever::Lever;
 pub use method::Method;
 pub use metric::{Aim, Jitter, Metric, Retrained, TradeOffAxis};
 pub use source::Source;

@@ -86,6 +86,23 @@ catalogue! { Metric:
         when_retrained: Retrained::Exempt,
     };
 
+    /// The same with its data: all that the binary's segments keep in memory.
+    RESIDENT_IMAGE = Metric {
+        name: "resident_image",
+        label: "resident image",
+        decides: None,
+        trade_off_axis: None,
+        ..Metric::RESIDENT_CODE
+    };
+
+    /// What a cold run reads from the disk.
+    BYTES_READ = Metric {
+        name: "bytes_read",
+        label: "bytes read",
+        in_headline: false,
+        ..Metric::RESIDENT_IMAGE
+    };
+
     /// Misses in a model of the first level of the instruction TLB. Most of them hit the second.
     ITLB_SIMULATED = Metric {
         name: "itlb_misses",

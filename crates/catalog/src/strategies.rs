@@ -3,12 +3,19 @@
 //! No palette keeps so many colours apart, so one of lld's orders has the colour of our
 //! implementation of the same algorithm, and is drawn dashed.
 
-use crate::{Colour, Contest, Maker, Metric, Reads, Strategy, TradeOffPoint};
+use crate::{Colour, Contest, Lever, Maker, Metric, Reads, Strategy, TradeOffPoint};
 
 const STARTUP: &[Metric] = &[
     Metric::FAULTS_MAJOR,
     Metric::RESIDENT_CODE,
     Metric::WALL_COLD,
+];
+
+const WHOLE_IMAGE: &[Metric] = &[
+    Metric::WALL_COLD,
+    Metric::FAULTS_MAJOR,
+    Metric::RESIDENT_IMAGE,
+    Metric::WALL_WARM,
 ];
 
 const ITLB: &[Metric] = &[Metric::ITLB_SIMULATED, Metric::ITLB_WALKS];
@@ -193,6 +200,45 @@ catalogue! { Strategy:
         colour: Some(Colour::INDIGO),
         trade_off_point: TradeOffPoint::OnLine(3),
         contests: &[],
+    };
+
+    /// All that `optimize` does.
+    OPTIMIZED = Strategy {
+        name: "optimized",
+        maker: Maker::Plan { levers: Lever::ALL },
+        reads: Reads::TracesAndAnyCalls,
+        in_quick: true,
+        is_control: false,
+        colour: Some(Colour::TEAL),
+        trade_off_point: TradeOffPoint::Near,
+        contests: &[Contest { rival: &Strategy::JOINT, metrics: WHOLE_IMAGE }],
+    };
+
+    /// `optimize` with the order of data as its one lever.
+    DATA_ONLY = Strategy {
+        name: "data-only",
+        maker: Maker::Plan { levers: &[Lever::Data] },
+        in_quick: false,
+        colour: None,
+        ..Strategy::OPTIMIZED
+    };
+
+    /// The same with paging hints.
+    HINTS_ONLY = Strategy {
+        name: "hints-only",
+        maker: Maker::Plan { levers: &[Lever::Hints] },
+        in_quick: false,
+        colour: None,
+        ..Strategy::OPTIMIZED
+    };
+
+    /// The same with packed relocations.
+    PACKING_ONLY = Strategy {
+        name: "packing-only",
+        maker: Maker::Plan { levers: &[Lever::Packing] },
+        in_quick: false,
+        colour: None,
+        ..Strategy::OPTIMIZED
     };
 
     /// lld's call-chain clustering.

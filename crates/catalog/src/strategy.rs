@@ -1,6 +1,6 @@
 //! What is said of a strategy.
 
-use crate::{Colour, Metric};
+use crate::{Colour, Lever, Metric};
 
 /// One way to lay out a program. Two are equal if their names are.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,11 @@ pub enum Maker {
     Joint {
         /// From 0, for steady state alone, to 1, for start-up alone.
         startup_weight: f64,
+    },
+    /// What `optimize` makes. It is more than an order, so no order file gives it.
+    Plan {
+        /// Those that it may pull.
+        levers: &'static [Lever],
     },
     /// One of lld's own orderings.
     Lld {

@@ -6,6 +6,8 @@ use pipeline::Baseline;
 use profile::Run;
 use programs::Program;
 
+pub(crate) const MOST_LINES: usize = 10;
+
 /// The kernel reads this much code in a few faults, whatever its order.
 const LITTLE_CODE_BYTES: usize = 2 << 20;
 const MOST_OF_THE_CODE: f64 = 0.6;

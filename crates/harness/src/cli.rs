@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use terminal::output;
 
 use crate::commands::{
-    compare, doctor, eval, export, freq, import, infer, inline, measure, optimize, order, record,
-    report, score, table, verify,
+    compare, doctor, eval, explain, export, freq, import, infer, inline, measure, optimize, order,
+    record, report, score, table, verify,
 };
 
 /// Reorders a program's functions so that it starts faster, and proves the gain.
@@ -20,6 +20,7 @@ use crate::commands::{
 Examples:
   layoutlab optimize --build 'cargo build --release' --binary target/release/rg \\
       --run '--version' --run 'foo src' --test '-i bar .'
+  layoutlab explain --cold -- ./app --help
   layoutlab eval clang-bootstrap --quick
   layoutlab record -o start.profile -- ./app --help
   layoutlab order --binary app -o app.order start.profile
@@ -34,6 +35,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Optimize(optimize::Args),
+    Explain(explain::Args),
     Doctor(doctor::Args),
     Eval(eval::Args),
     Record(record::Args),
@@ -65,6 +67,7 @@ impl Cli {
             Command::Verify(args) => return verify::run(args),
             Command::Compare(args) => return compare::run(args),
             Command::Inline(args) => return inline::run(args),
+            Command::Explain(args) => explain::run(args)?,
             Command::Doctor(args) => doctor::run(args)?,
             Command::Eval(args) => eval::run(args)?,
             Command::Order(args) => order::run(args)?,

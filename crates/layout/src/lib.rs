@@ -7,6 +7,7 @@
 //! | keep together what runs together, for `hot` and `joint` | | `executed.rs`, `chains/` |
 //! | bring small callees forward; let one fault read a whole stretch | | `hoist.rs`, `pilots.rs` |
 //! | place the functions that never ran | | `unseen.rs` |
+//! | order data, and cut an order into zones for paging hints | for the crate `pipeline` | `data.rs`, `zones.rs` |
 //! | read where a linker put each input section | [`LinkMap`], [`Unit`] | `map/` |
 //! | know which functions a linker cannot part, with a map or without | | `units.rs`, `guess.rs` |
 //! | hand an order to lld, gold, GNU ld or BOLT | [`write_order`], [`read_order`], [`Format`] | `formats/` |
@@ -32,6 +33,7 @@
 mod call_graph;
 mod chains;
 mod cost;
+mod data;
 mod error;
 mod executed;
 mod formats;
@@ -47,6 +49,7 @@ mod units;
 mod unseen;
 mod verify;
 mod x86_64;
+mod zones;
 
 pub use cost::{Footprint, call_locality, footprint, gzip_size, zstd_size};
 pub use error::Error;
@@ -59,7 +62,9 @@ pub use verify::{Miss, Reason, Verification, verify};
 // For our own crates. Not a promise.
 #[doc(hidden)]
 pub use {
+    data::{DataOrder, DataSection},
     formats::ORDER_SCRIPT_MARK,
     verify::remedy_for_section,
-    x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES},
+    x86_64::{FAULT_AROUND_BYTES, HUGE_PAGE_BYTES, PAGE_BYTES},
+    zones::Zoned,
 };

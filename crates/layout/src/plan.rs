@@ -42,13 +42,7 @@ pub fn plan(
             weight: options.startup_weight,
         });
     }
-    let mut units = match map {
-        Some(map) => Units::mapped(binary, map)?,
-        None => Units::guessed(binary),
-    };
-    if options.splits_functions {
-        units.shrink_to_blocks(runs);
-    }
+    let units = Units::for_plan(binary, map, runs, options)?;
     let runs = with_stand_in_traces(&units, runs);
     let order = by_strategy(binary, &units, &runs, strategy, options)?;
     Ok(Plan { order })

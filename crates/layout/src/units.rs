@@ -12,6 +12,7 @@ use profile::Run;
 use crate::error::Error;
 use crate::guess;
 use crate::map::LinkMap;
+use crate::options::Options;
 use crate::x86_64::CACHE_LINE_BYTES;
 
 /// Compilers align a function to a cache line at most.
@@ -41,6 +42,22 @@ impl LinkMap {
 }
 
 impl Units {
+    pub(crate) fn for_plan(
+        binary: &Binary,
+        map: Option<&LinkMap>,
+        runs: &[Run],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let mut units = match map {
+            Some(map) => Self::mapped(binary, map)?,
+            None => Self::guessed(binary),
+        };
+        if options.splits_functions {
+            units.shrink_to_blocks(runs);
+        }
+        Ok(units)
+    }
+
     pub(crate) fn guessed(binary: &Binary) -> Self {
         let orderable = Vec::from_iter(orderable(binary));
         let groups = orderable.chunk_by(|&a, &b| guessed_together(binary, a, b));
@@ -93,7 +110,7 @@ impl Units {
     }
 
     /// Each unit with block counts keeps only the blocks that some run has.
-    pub(crate) fn shrink_to_blocks(&mut self, runs: &[Run]) {
+    fn shrink_to_blocks(&mut self, runs: &[Run]) {
         let blocks = runs
             .iter()
             .flat_map(|run| &run.blocks)
@@ -155,6 +172,11 @@ impl Units {
             .filter_map(|&id| self.of(id))
             .for_each(|unit| marks[unit] = true);
         marks
+    }
+
+    /// Whether a function's unit is marked.
+    pub(crate) fn is_among(&self, id: FuncId, marks: &[bool]) -> bool {
+        self.of(id).is_some_and(|unit| marks[unit])
     }
 
     /// The first function that `ids` has of each unit.

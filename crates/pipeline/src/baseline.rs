@@ -1,5 +1,6 @@
 //! A program's images as they were captured, and as they are linked again.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -82,9 +83,9 @@ impl Image {
     }
 
     /// The same for a file to ship.
-    pub(crate) fn write_with_relocations(&self, output: &Path) -> Result<()> {
+    pub(crate) fn write_with_relocations(&self, options: &[OsString], output: &Path) -> Result<()> {
         match &self.link {
-            Some(link) => link.replay_with_relocations(output),
+            Some(link) => link.replay_with_relocations(options, output),
             None => host::files::link_or_copy(self.binary.path(), output),
         }
     }

@@ -55,6 +55,11 @@ impl Placed {
         self.step.join(format!("for-linker-{image}"))
     }
 
+    /// A folder for what a plan adds to the link.
+    pub(crate) fn levers(&self, image: usize) -> PathBuf {
+        self.step.join(format!("levers-{image}"))
+    }
+
     pub(crate) fn create_folders(&self) -> Result<()> {
         (self.files.iter()).try_for_each(|file| files::create_folder(&file.with_file_name("")))
     }

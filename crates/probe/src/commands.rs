@@ -28,6 +28,10 @@ pub trait CommandWatcher: Send {
 }
 
 impl Process {
+    pub(crate) fn of(tracee: Tracee) -> Self {
+        Self(tracee.id())
+    }
+
     /// The file that it runs, after symbolic links. For a script, that is the interpreter.
     pub fn executable(self) -> io::Result<PathBuf> {
         fs::read_link(format!("/proc/{}/exe", self.0))
@@ -79,7 +83,7 @@ fn follow(first: Tracee, watcher: &mut impl CommandWatcher) -> io::Result<()> {
     let mut running = HashSet::new();
     let (mut tracee, mut event) = (first, Event::Exec);
     loop {
-        let process = Process(tracee.id());
+        let process = Process::of(tracee);
         match event {
             Event::Exec => {
                 running.insert(process);

@@ -11,6 +11,9 @@ pub struct Entries {
     /// For each of `order`, the file offset that the word on top of the stack pointed to, if that
     /// was in the image's code. At the start of a function it is the return address.
     pub return_offsets: Vec<Option<u64>>,
+    /// For each of `order`, the time on the monotonic clock.
+    #[doc(hidden)]
+    pub times: Vec<std::time::Duration>,
     /// Whether any process mapped the image as code. If none did, it is probably the wrong file.
     pub image_loaded: bool,
     /// Whether a daemon or a background job was let go, and ran on unrecorded.

@@ -16,6 +16,9 @@ use crate::procfs::{self, FileId};
 
 pub(crate) const EVERYWHERE: Range<RunAddress> = RunAddress(0)..RunAddress(u64::MAX);
 
+/// Several images are traced as if they were one file, in which each starts at a multiple of this.
+pub const IMAGE_SPAN: u64 = 1 << 40;
+
 /// Opens `path` unless it is a directory, a device or a pipe, where opening might never return.
 pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
     if !fs::metadata(path)?.is_file() {
@@ -83,7 +86,7 @@ impl Regions {
     }
 }
 
-/// A mapping of a file that is never touched, and so brings no page in.
+/// A mapping of a file, which brings no page in until that is touched.
 pub(crate) struct View {
     pub start: NonNull<c_void>,
     bytes: NonZeroUsize,
@@ -91,17 +94,12 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn of(file: &File, bytes: NonZeroUsize) -> io::Result<Self> {
+        Self::with(file, bytes, ProtFlags::PROT_READ)
+    }
+
+    pub(crate) fn with(file: &File, bytes: NonZeroUsize, access: ProtFlags) -> io::Result<Self> {
         // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
-        let start = unsafe {
-            mmap(
-                None,
-                bytes,
-                ProtFlags::PROT_READ,
-                MapFlags::MAP_PRIVATE,
-                file,
-                0,
-            )
-        }?;
+        let start = unsafe { mmap(None, bytes, access, MapFlags::MAP_PRIVATE, file, 0) }?;
         Ok(Self { start, bytes })
     }
 }

@@ -9,6 +9,8 @@
 //! | wall time, faults and misses | [`measure()`] | `perf_event_open`, or else what `wait4` reports |
 //! | which of several long runs is the fastest | `Lockstep` | short turns on one core |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
+//! | its phases, and where it faults | `watch_startup` | debug registers, `perf_event_open` and `pagemap` |
+//! | what touching some pages costs | `Touches` | a mapping of our own |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
 //!
 //! Every call takes a prepared [`Command`](std::process::Command), needs no privilege, and may run
@@ -16,7 +18,7 @@
 //! the program has ended, so give it files or pipes of your own rather than `Stdio::piped()`.
 //!
 //! `launch` starts a program and holds it just before `exec`, where an observer can attach.
-//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident` and
+//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident`, `startup` and
 //! `commands` share.
 //! `trace` is built only for x86-64, so its public face is apart, in `recording`, `entries` and `pauses`.
 //!
@@ -45,6 +47,8 @@ mod recording;
 mod resident;
 mod sampling;
 mod signals;
+mod startup;
+mod touches;
 #[cfg(target_arch = "x86_64")]
 mod trace;
 
@@ -64,9 +68,15 @@ pub use signals::{interrupted, stop_on_signals};
 #[doc(hidden)]
 pub use {
     commands::{CommandWatcher, Process, watch_commands},
+    image::IMAGE_SPAN,
     launch::limit_captured_output,
     lockstep::Lockstep,
     measure::release_freed_memory,
+    page_cache::cached_pages,
     pauses::{Paused, Pauses},
     recording::trace_with,
+    resident::resident_images,
+    sampling::{Faults, InMemory},
+    startup::{Area, Marks, Passed, Startup, watch_startup},
+    touches::Touches,
 };

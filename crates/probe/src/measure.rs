@@ -24,6 +24,9 @@ pub struct Measurement {
     /// Whether faults and CPU time are those that `wait4` reports, for want of perf_event. They then
     /// include the faults that the kernel takes for the program, and only descendants that have ended.
     pub is_from_wait4: bool,
+    /// What it and the descendants that have ended read from disks.
+    #[doc(hidden)]
+    pub bytes_read: u64,
 }
 
 /// Runs `command` supervised, and measures it. Times and faults work even where perf_event does not.
@@ -96,6 +99,7 @@ fn measure_with<T: Send>(
         wall: usage.wall,
         counters,
         is_from_wait4,
+        bytes_read: usage.bytes_read,
     })
 }
 

@@ -49,9 +49,7 @@ fn try_to_evict(file: &File, path: &Path) -> io::Result<Option<Obstacle>> {
         Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::EROFS)) => {}
         synced => synced?,
     }
-    let ours = geteuid().is_root()
-        || metadata.uid() == geteuid().as_raw()
-        || eaccess(path, AccessFlags::W_OK).is_ok();
+    let ours = is_ours(&metadata, path);
     let mut obstacle = None;
     for pause in PAUSES_MS {
         thread::sleep(Duration::from_millis(pause));
@@ -65,18 +63,39 @@ fn try_to_evict(file: &File, path: &Path) -> io::Result<Option<Obstacle>> {
     Ok(obstacle)
 }
 
-/// Cached pages and all pages. On overlayfs a mapping is of the underlying file, as is the cache.
+/// Whether each page of the file is in the page cache. `None` if the kernel will not tell us.
+#[doc(hidden)]
+pub fn cached_pages(path: &Path) -> Option<Vec<bool>> {
+    let file = open_regular(path).ok()?;
+    let metadata = file.metadata().ok().filter(|it| is_ours(it, path))?;
+    residency(&file, NonZeroUsize::new(metadata.len() as usize)?).ok()
+}
+
+/// Of any other file, `mincore` claims that every page is cached.
+fn is_ours(metadata: &fs::Metadata, path: &Path) -> bool {
+    geteuid().is_root()
+        || metadata.uid() == geteuid().as_raw()
+        || eaccess(path, AccessFlags::W_OK).is_ok()
+}
+
+/// Cached pages and all pages.
 fn count_resident(file: &File, bytes: NonZeroUsize) -> io::Result<(usize, usize)> {
+    let pages = residency(file, bytes)?;
+    Ok((
+        pages.iter().filter(|&&is_cached| is_cached).count(),
+        pages.len(),
+    ))
+}
+
+/// On overlayfs a mapping is of the underlying file, as is the cache.
+fn residency(file: &File, bytes: NonZeroUsize) -> io::Result<Vec<bool>> {
     // SAFETY: sysconf takes no pointer.
     let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
     let mut pages = vec![0_u8; bytes.get().div_ceil(page_bytes)];
     let view = View::of(file, bytes)?;
     // SAFETY: the range is mapped, and `pages` has a byte for each of its pages.
     Errno::result(unsafe { libc::mincore(view.start.as_ptr(), bytes.get(), pages.as_mut_ptr()) })?;
-    Ok((
-        pages.iter().filter(|&&state| state & 1 != 0).count(),
-        pages.len(),
-    ))
+    Ok(pages.into_iter().map(|state| state & 1 != 0).collect())
 }
 
 /// How much the kernel reads around a major fault in this file. `None` where the file system

@@ -1,6 +1,9 @@
 //! The parts of `/proc/PID/status`, `maps` and `smaps` that we use, as proc(5) describes them.
 
+use std::ffi::OsStr;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::{fs, io};
 
 use address::{FileOffset, RunAddress};
@@ -68,13 +71,17 @@ pub(crate) struct Mapping {
     pub private: bool,
     pub file_offset: FileOffset,
     pub file: FileId,
+    /// A path, a name such as `[heap]`, or nothing.
+    pub name: PathBuf,
     /// 0 unless read from `smaps`.
     pub resident_bytes: u64,
 }
 
 impl Mapping {
-    fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.split_ascii_whitespace();
+    fn parse(line: &[u8]) -> Option<Self> {
+        let fields = || line.splitn(6, |&byte| byte == b' ');
+        let name = OsStr::from_bytes(fields().nth(5).unwrap_or_default().trim_ascii_start());
+        let mut fields = fields().map_while(|field| str::from_utf8(field).ok());
         let (start, end) = fields.next()?.split_once('-')?;
         let permissions = fields.next()?;
         let file_offset = FileOffset(hex(fields.next()?)?);
@@ -89,23 +96,24 @@ impl Mapping {
                 device: (hex(major)?, hex(minor)?),
                 inode,
             },
+            name: name.into(),
             resident_bytes: 0,
         })
     }
 }
 
 pub(crate) fn maps(thread: Pid) -> io::Result<Vec<Mapping>> {
-    Ok(read(thread, "maps")?
-        .lines()
-        .filter_map(Mapping::parse)
-        .collect())
+    let text = fs::read(format!("/proc/{thread}/maps"))?;
+    let lines = text.split(|&byte| byte == b'\n');
+    Ok(lines.filter_map(Mapping::parse).collect())
 }
 
 /// Like [`maps`], with resident sizes, for which the kernel walks the page tables.
-pub(crate) fn smaps(thread: Pid) -> io::Result<Vec<Mapping>> {
+fn smaps(thread: Pid) -> io::Result<Vec<Mapping>> {
     let mut mappings: Vec<Mapping> = Vec::new();
-    for line in read(thread, "smaps")?.lines() {
-        if let (Some(size), Some(mapping)) = (line.strip_prefix("Rss:"), mappings.last_mut()) {
+    for line in fs::read(format!("/proc/{thread}/smaps"))?.split(|&byte| byte == b'\n') {
+        if let (Some(size), Some(mapping)) = (line.strip_prefix(b"Rss:"), mappings.last_mut()) {
+            let size = String::from_utf8_lossy(size);
             let kibibytes = size.trim_end_matches("kB").trim().parse::<u64>();
             mapping.resident_bytes = kibibytes.map_err(io::Error::other)? << 10;
         } else {
@@ -113,4 +121,14 @@ pub(crate) fn smaps(thread: Pid) -> io::Result<Vec<Mapping>> {
         }
     }
     Ok(mappings)
+}
+
+/// None for a process that has gone, or that we may run but not read.
+pub(crate) fn smaps_if_readable(thread: Pid) -> io::Result<Vec<Mapping>> {
+    match smaps(thread) {
+        Err(e) if crate::ptrace::vanished(&e) || e.kind() == io::ErrorKind::PermissionDenied => {
+            Ok(Vec::new())
+        }
+        read => read,
+    }
 }

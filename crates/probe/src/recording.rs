@@ -19,7 +19,7 @@ pub fn trace_entries(
     file_offsets: &[u64],
     mode: Mode,
 ) -> Result<Entries, Error> {
-    let (entries, ..) = record(command, image, file_offsets, mode, None, |_| ())?;
+    let (entries, ..) = record(command, &[image], file_offsets, mode, None, |_| ())?;
     Ok(entries)
 }
 
@@ -32,39 +32,40 @@ pub fn trace_and_sample(
     rate: Rate,
     mode: Mode,
 ) -> Result<(Entries, Result<Samples, Error>), Error> {
-    let (entries, samples) = trace_with(command, image, file_offsets, mode, Some(rate), None)?;
+    let (entries, samples) = trace_with(command, &[image], file_offsets, mode, Some(rate), None)?;
     Ok((entries, samples.expect("a rate gives samples, or an error")))
 }
 
-/// [`trace_entries`], with samples if there is a rate, and with pauses.
+/// [`trace_entries`], with samples if there is a rate, and with pauses. All offsets count on from
+/// one image to the next, as [`IMAGE_SPAN`](crate::IMAGE_SPAN) says.
 #[doc(hidden)]
 pub fn trace_with(
     command: Command,
-    image: &Path,
+    images: &[&Path],
     file_offsets: &[u64],
     mode: Mode,
     rate: Option<Rate>,
     pauses: Option<Pauses>,
 ) -> Result<(Entries, Option<Result<Samples, Error>>), Error> {
-    let attach = |program| rate.map(|rate| Sampler::attach(program, image, rate));
-    let (entries, traps, sampler) = record(command, image, file_offsets, mode, pauses, attach)?;
+    let attach = |program| rate.map(|rate| Sampler::attach(program, images, rate));
+    let (entries, traps, sampler) = record(command, images, file_offsets, mode, pauses, attach)?;
     Ok((entries, sampler.map(|sampler| sampler?.finish(&traps))))
 }
 
 /// `before_exec` is given the program while it is held.
 fn record<T: Send>(
     command: Command,
-    image: &Path,
+    images: &[&Path],
     file_offsets: &[u64],
     mode: Mode,
     pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,
 ) -> Result<(Entries, Vec<Trap>, T), Error> {
     #[cfg(target_arch = "x86_64")]
-    return crate::trace::record(command, image, file_offsets, mode, pauses, before_exec);
+    return crate::trace::record(command, images, file_offsets, mode, pauses, before_exec);
     #[cfg(not(target_arch = "x86_64"))]
     {
-        let _ = (command, image, file_offsets, mode, pauses, before_exec);
+        let _ = (command, images, file_offsets, mode, pauses, before_exec);
         Err(Error::UnsupportedMachine)
     }
 }

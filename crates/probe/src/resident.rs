@@ -1,4 +1,4 @@
-//! How much of an image's code a run brings into its address space.
+//! How much of an image a run brings into its address space.
 
 use std::collections::HashSet;
 use std::io;
@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use crate::attach::attach;
-use crate::procfs::{self, FileId};
+use crate::procfs::{self, FileId, Mapping};
 use crate::ptrace::{self, Event, Tracee};
 use crate::{Error, image, launch};
 
@@ -19,37 +19,68 @@ pub struct Resident {
     pub status: ExitStatus,
     /// The largest size over the processes that had the image mapped when they ended, if any did.
     pub bytes: Option<u64>,
+    /// The same for code and data together.
+    #[doc(hidden)]
+    pub with_data: Option<u64>,
 }
 
 /// Runs `command` supervised, and reads the resident size of `image`'s executable mappings just
 /// before each process exits. Needs ptrace, but changes no byte of the program.
 pub fn resident_code(command: Command, image: &Path, timeout: Duration) -> Result<Resident, Error> {
-    let file = image::open_regular(image).map_err(Error::file(image))?;
-    let image = image::identify(&file).map_err(Error::file(image))?;
-    let (status, _, bytes) = launch::supervise(command, timeout, |held| {
-        let Some(first) = attach(held)? else {
-            return Ok(None);
-        };
-        follow(first, image).map_err(Error::system("follow the program"))
-    })?;
-    Ok(Resident { status, bytes })
+    resident_images(command, &[(image, 0)], timeout)
 }
 
-fn follow(first: Tracee, image: FileId) -> io::Result<Option<u64>> {
-    let mut largest = None;
+/// The same, summed over several images. Each comes with the bytes that it spans in memory, by
+/// which its zero-filled data is told from whatever follows that.
+#[doc(hidden)]
+pub fn resident_images(
+    command: Command,
+    images: &[(&Path, u64)],
+    timeout: Duration,
+) -> Result<Resident, Error> {
+    let identify = |&(path, span): &(&Path, u64)| {
+        let file = image::open_regular(path).and_then(|file| image::identify(&file));
+        Ok(Image {
+            file: file.map_err(Error::file(path))?,
+            span,
+            largest: None,
+        })
+    };
+    let mut images: Vec<_> = images.iter().map(identify).collect::<Result<_, Error>>()?;
+    let (status, ..) = launch::supervise(command, timeout, |held| match attach(held)? {
+        Some(first) => follow(first, &mut images).map_err(Error::system("follow the program")),
+        None => Ok(()),
+    })?;
+    let sizes = || images.iter().filter_map(|image| image.largest);
+    Ok(Resident {
+        status,
+        bytes: sizes().map(|it| it.0).reduce(|a, b| a + b),
+        with_data: sizes().map(|it| it.1).reduce(|a, b| a + b),
+    })
+}
+
+struct Image {
+    file: FileId,
+    span: u64,
+    /// Its code, and that with its data.
+    largest: Option<(u64, u64)>,
+}
+
+fn follow(first: Tracee, images: &mut [Image]) -> io::Result<()> {
+    let mut read = |tracee: Tracee| {
+        let mappings = procfs::smaps_if_readable(tracee.id())?;
+        images.iter_mut().for_each(|image| image.note(&mappings));
+        Ok(())
+    };
     let mut living = HashSet::new();
     let (mut tracee, mut event) = (first, Event::Exec);
     loop {
         match event {
             // The rest, such as a server that a script left running, are about to be killed.
-            Event::Ended(_) if tracee == first => {
-                return living
-                    .iter()
-                    .try_fold(largest, |most, &t| Ok(most.max(size(t, image)?)));
-            }
+            Event::Ended(_) if tracee == first => return living.into_iter().try_for_each(read),
             Event::Ended(_) => _ = living.remove(&tracee),
             // Which thread is the last cannot be known yet, so each one is asked.
-            Event::Exiting => largest = largest.max(size(tracee, image)?),
+            Event::Exiting => read(tracee)?,
             _ => _ = living.insert(tracee),
         }
         ptrace::unless_vanished(tracee.pass(event))?;
@@ -57,15 +88,22 @@ fn follow(first: Tracee, image: FileId) -> io::Result<Option<u64>> {
     }
 }
 
-fn size(tracee: Tracee, image: FileId) -> io::Result<Option<u64>> {
-    let mappings = match procfs::smaps(tracee.id()) {
-        Err(e) if ptrace::vanished(&e) || e.kind() == io::ErrorKind::PermissionDenied => Vec::new(),
-        read => read?,
-    };
-    let code = mappings
-        .iter()
-        .filter(|mapping| mapping.file == image && mapping.executable);
-    Ok(code
-        .map(|mapping| mapping.resident_bytes)
-        .reduce(|sum, bytes| sum + bytes))
+impl Image {
+    fn note(&mut self, mappings: &[Mapping]) {
+        let own = || mappings.iter().filter(|it| it.file == self.file);
+        let Some(first) = own().next().filter(|_| own().any(|it| it.executable)) else {
+            return;
+        };
+        let code = own()
+            .filter(|it| it.executable)
+            .map(|it| it.resident_bytes)
+            .sum();
+        let span = first.addresses.start..first.addresses.start + self.span;
+        let zeros = (mappings.iter())
+            .filter(|it| it.file != self.file && span.contains(&it.addresses.start))
+            .map(|it| it.resident_bytes.min(span.end - it.addresses.start));
+        let all = own().map(|it| it.resident_bytes).chain(zeros).sum();
+        let (most_code, most) = self.largest.unwrap_or_default();
+        self.largest = Some((most_code.max(code), most.max(all)));
+    }
 }

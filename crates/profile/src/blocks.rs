@@ -158,10 +158,22 @@ impl Blocks {
         Self::of_graphs(binary, functions, executions, evidence)
     }
 
+    /// Each graph comes with an estimate for each block and for each edge.
+    #[doc(hidden)]
+    pub fn of_estimates<'a>(
+        binary: &Binary,
+        functions: impl Iterator<Item = (&'a Cfg, &'a [f64], &'a [f64])>,
+        seen: &Executions,
+        evidence: Evidence,
+    ) -> Self {
+        let whole = |counts: &[f64]| Vec::from_iter(counts.iter().map(|it| it.round() as u64));
+        let functions = functions.map(|(cfg, blocks, edges)| (cfg, whole(blocks), whole(edges)));
+        Self::of_graphs(binary, functions, seen, evidence)
+    }
+
     /// Each graph comes with a count for each block and for each edge. A call is as frequent as
     /// its block, and an indirect one is shared among the targets that `seen` has for it.
-    #[doc(hidden)]
-    pub fn of_graphs<'a>(
+    fn of_graphs<'a>(
         binary: &Binary,
         functions: impl Iterator<Item = (&'a Cfg, Vec<u64>, Vec<u64>)>,
         seen: &Executions,

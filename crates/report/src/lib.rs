@@ -70,6 +70,7 @@ pub use report::{Pick, Report};
 // What `layoutlab table` and `layoutlab report` draw their pages with. It may change in any release.
 #[doc(hidden)]
 pub use {
+    charts::Strips,
     compare::is_precise,
     files::formula::guard as guard_formula,
     history::History,

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use catalog::Aim;
+use catalog::{Aim, Metric};
 use serde::Serialize;
 
+use crate::analysis::change::Verdict;
 use crate::analysis::conclusions::Basis;
 use crate::analysis::study::Study;
 use crate::analysis::{analyse, recommendation};
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};
-use crate::{Error, Row, render};
+use crate::{Error, Row, figures, render};
 
 const JSON_VERSION: u32 = 1;
 
@@ -116,6 +117,26 @@ impl Report {
     /// An order's cold start, faults, memory and warm run, a line for each. None if it was not tried.
     pub fn changes(&self, program: &str, strategy: &str) -> Vec<String> {
         (self.study(program)).map_or(Vec::new(), |study| document::changes(study, strategy))
+    }
+
+    /// As in `cold start -30±2%`, if a strategy detectably starts sooner than another, or else keeps less in memory.
+    pub fn gain_over_rival(&self, program: &str, strategy: &str, rival: &str) -> Option<String> {
+        let study = self.study(program)?;
+        [Metric::WALL_COLD, Metric::RESIDENT_IMAGE]
+            .into_iter()
+            .find_map(|metric| {
+                let series = study
+                    .headline()
+                    .find(|series| series.metric == metric.name)?;
+                let change = series.head_to_head(strategy, rival)?;
+                (change.verdict == Verdict::Better).then(|| {
+                    format!(
+                        "{} {}",
+                        metric.label,
+                        figures::compact_change(&change, &series.unit)
+                    )
+                })
+            })
     }
 
     fn study(&self, program: &str) -> Option<&Study> {

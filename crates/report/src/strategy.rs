@@ -10,6 +10,12 @@ pub(crate) fn is_control(name: &str) -> bool {
     Strategy::of_stored(name).is_some_and(|strategy| strategy.is_control)
 }
 
+/// A plan is more than an order, so nobody can hand it to a linker.
+pub(crate) fn can_be_advised(name: &str) -> bool {
+    !Strategy::of_stored(name)
+        .is_some_and(|it| it.is_control || matches!(it.maker, Maker::Plan { .. }))
+}
+
 /// The order of a table's rows, since that of the file's rows is random. Variants stay together.
 pub(crate) fn in_table_order(names: BTreeSet<&str>, baseline: &str) -> Vec<String> {
     let rank = |name: &str| {

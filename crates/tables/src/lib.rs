@@ -36,6 +36,7 @@ mod inline_features;
 mod inlining;
 mod lab;
 mod oracles;
+mod paging;
 #[cfg(feature = "llvm")]
 mod phases;
 mod placement;
@@ -69,18 +70,20 @@ pub const TABLES: &[Table] = &[
     inference::TABLE,
     frequency::TABLE,
     fdo::TABLE,
+    paging::TABLE,
 ];
 
 /// Not experiments, so `all` leaves them out.
 const BASELINES: &[Table] = &[baseline::quality::TABLE, baseline::speed::TABLE];
 
 /// The tables that relink programs, and so can take any.
-pub const TAKE_PROGRAMS: [&str; 5] = [
+pub const TAKE_PROGRAMS: [&str; 6] = [
     startup::TABLE.name,
     compression::TABLE.name,
     tradeoff::TABLE.name,
     placement::TABLE.name,
     fdo::TABLE.name,
+    paging::TABLE.name,
 ];
 
 /// The tables that link against LLVM.

@@ -1,6 +1,7 @@
 //! All that this crate knows of x86-64: its instructions, registers and relocations.
 
 mod fields;
+pub(crate) mod hint_code;
 pub(crate) mod machine;
 mod steps;
 
@@ -47,6 +48,18 @@ pub(crate) fn stack_growth(code: &[u8]) -> u32 {
         _ => None,
     };
     straight.filter_map(growth).fold(0, u32::saturating_add)
+}
+
+/// The address that `code` puts into the first argument before its first call, as `_start` does `main`.
+pub(crate) fn first_argument_of_call(code: &[u8], address: u64) -> Option<u64> {
+    let straight = decoder(code, address).into_iter();
+    let straight = straight.take_while(|step| step.flow_control() == FlowControl::Next);
+    let set = straight.filter(|step| matches!(step.op0_register(), Register::RDI | Register::EDI));
+    set.last().and_then(|step| match step.mnemonic() {
+        Mnemonic::Lea if step.is_ip_rel_memory_operand() => Some(step.ip_rel_memory_address()),
+        Mnemonic::Mov => step.try_immediate(1).ok(),
+        _ => None,
+    })
 }
 
 fn branch_target(instruction: &Instruction) -> Option<u64> {

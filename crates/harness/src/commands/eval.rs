@@ -29,7 +29,7 @@ Examples:
 
 Built-in data sets: {}", datasets::names().join(", ")))]
 pub(crate) struct Args {
-    /// Take fewer workloads and runs, and try only first-touch, joint, lld-cdsort and lld-bp-startup
+    /// Take fewer workloads and runs, and try only first-touch, joint, optimized, lld-cdsort and lld-bp-startup
     #[arg(long)]
     quick: bool,
     /// Try only these layouts, beside `input` and its copy

@@ -105,3 +105,15 @@ fn for_compiler(binary: &Binary, runs: &[Run]) -> Result<()> {
     }
     output::data(exported.text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_format_of_the_library_is_offered() {
+        for format in ExportFormat::ALL {
+            assert!(Target::ALL.iter().any(|it| it.name() == format.name()));
+        }
+    }
+}

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use binary::Glibc;
+use catalog::Lever;
 use clap::value_parser;
 use host::files;
 use pipeline::check::Failed;
-use pipeline::relink::Bolt;
+use pipeline::relink::{Bolt, Planning};
 use terminal::output;
 
 use crate::optimize::{self, Runs, Settings};
-use crate::options::{Calls, Rate, share};
+use crate::options::{Calls, Rate, one_of, share};
 use crate::outputs::blame_full_disk;
 use crate::program_args::ProgramArgs;
 
@@ -43,6 +45,12 @@ pub(crate) struct Args {
     /// Order functions by `joint`, and change nothing else
     #[arg(long)]
     order_only: bool,
+    /// Leave out these levers: the order of data, paging hints, or the packing of relocations
+    #[arg(long, value_name = "LEVER,...", value_delimiter = ',', value_parser = one_of(Lever::ALL, Lever::name), ignore_case = true)]
+    without: Vec<Lever>,
+    /// The oldest glibc to run on, if that is newer than the file needs now; 2.36 allows packed relocations
+    #[arg(long, value_name = "VERSION")]
+    min_glibc: Option<Glibc>,
     /// Also lay out the blocks inside functions, through BOLT: long runs get faster
     #[arg(long, conflicts_with = "order_only")]
     blocks: bool,
@@ -57,7 +65,7 @@ pub(crate) struct Args {
     calls: Option<Calls>,
     #[command(flatten)]
     rate: Rate,
-    /// The read-ahead of the disks that the program will start from [default: 512]
+    /// Tune the order for Linux 6.17 or later with this read-ahead, at some cost on older kernels [default: 0, or 512 with --order-only]
     #[arg(long, value_name = "KIB")]
     read_ahead: Option<u32>,
     /// Seeds the order and the interleaving
@@ -85,11 +93,16 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Some(out) => out,
         None => files::default_output()?.join(files::stem_for(&program.name) + "-optimized"),
     };
-    let mut options = layout::Options::default();
-    options.seed = args.seed;
-    options.read_ahead_bytes = args
-        .read_ahead
-        .map_or(options.read_ahead_bytes, |kib| u64::from(kib) << 10);
+    let mut planning = Planning::new(Lever::ALL, args.seed);
+    planning
+        .levers
+        .retain(|it| !args.order_only && !args.without.contains(it));
+    planning.min_glibc = args.min_glibc;
+    planning.options.read_ahead_bytes = match args.read_ahead {
+        Some(kib) => u64::from(kib) << 10,
+        None if args.order_only => layout::Options::default().read_ahead_bytes,
+        None => planning.options.read_ahead_bytes,
+    };
     let settings = Settings {
         out: out.clone(),
         in_place: args.in_place,
@@ -97,7 +110,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         min_found: args.min_found,
         calls: args.calls.unwrap_or(Calls::Sampled).into(),
         rate: args.rate.into(),
-        options,
+        planning,
         bolt: args.blocks.then(Bolt::find).transpose()?,
         is_given,
         runs: match args.runs {

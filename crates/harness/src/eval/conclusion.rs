@@ -12,10 +12,9 @@ use terminal::output;
 
 use super::layouts::{order_file, order_file_for};
 use super::settings::Settings;
+use crate::answer::MOST_LINES;
 use crate::outputs::OutputFolder;
 use crate::pages::write_pages;
-
-const MOST_LINES: usize = 10;
 
 /// What the answer needs of the baseline, which is dropped before anything is timed.
 pub(super) struct Handover {
@@ -66,6 +65,15 @@ pub(super) fn present(
         output::report(&report, settings.json)?;
     }
     let mut remarks = Vec::from_iter(handover.caveat.map(str::to_owned));
+    if let Some(gain) = report.gain_over_rival(
+        &program.name,
+        Strategy::OPTIMIZED.name,
+        Strategy::JOINT.name,
+    ) {
+        remarks.push(format!(
+            "layoutlab optimize does more than order functions: {gain} against joint."
+        ));
+    }
     if let Some(old) = &settings.against {
         let verdict = Comparison::new(old, &out.root, Thresholds::default())?.headline();
         let folders = [old, &settings.out].map(|folder| folder.display().to_string());

@@ -8,7 +8,7 @@ use catalog::Strategy;
 use host::text::describe;
 use host::{Steps, Watcher, files};
 use pipeline::check::Checker;
-use pipeline::relink::{Ingredients, Method, Recipe, relink};
+use pipeline::relink::{Ingredients, Method, Pulled, Recipe, relink};
 use pipeline::{Baseline, Layout, LinkerKind, Training};
 
 use crate::outputs::OutputFolder;
@@ -41,18 +41,29 @@ pub(super) fn link_all(
     let mut layouts = vec![baseline.input.clone()];
     for recipe in recipes {
         let layout = phase.step(&recipe.name, || relink(baseline, recipe, steps));
-        if !matches!(recipe.method, Method::Bolt(_)) {
-            layouts.push(layout?);
-            continue;
-        }
-        // BOLT rewrites code, so a change of behaviour is its failure and not the program's.
-        let check = |layout| checker.check(std::slice::from_ref(&layout)).map(|_| layout);
+        // These do more than move functions, so a change of behaviour is their failure and not the program's.
+        let maker = match recipe.method {
+            Method::Bolt(_) => "BOLT",
+            Method::Planned(_) => "the plan",
+            _ => {
+                layouts.push(layout?);
+                continue;
+            }
+        };
+        let check = |layout: Layout| {
+            let why_idle = recipe.why_idle(&layout)?;
+            if why_idle.is_none() && (layout.is_rewritten || Pulled::of(&layout, 0)?.has_any()) {
+                checker.check(std::slice::from_ref(&layout))?;
+            }
+            Ok((layout, why_idle))
+        };
         match layout.and_then(check) {
-            Ok(layout) => layouts.push(layout),
+            Ok((layout, None)) => layouts.push(layout),
+            Ok((_, Some(why))) => watcher.lacks(&[&recipe.name], &why),
             Err(error) if probe::interrupted() => return Err(error),
             Err(error) => watcher.lacks(
                 &[&recipe.name],
-                &format!("BOLT failed on this program: {}", describe(&error)),
+                &format!("{maker} failed on this program: {}", describe(&error)),
             ),
         }
     }

@@ -73,7 +73,7 @@ pub(super) fn take(
         name: Strategy::INPUT.name.into(),
         ..built.into()
     };
-    let (contenders, seed) = ([input, finished.into()], settings.options.seed);
+    let (contenders, seed) = ([input, finished.into()], settings.planning.options.seed);
     let mut rounds = Rounds {
         role,
         ..Rounds::new(&program.name, &contenders, 0, seed, cold)

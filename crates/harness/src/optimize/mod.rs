@@ -3,12 +3,15 @@
 //! | file | job |
 //! |---|---|
 //! | [`settings`], [`preflight`] | what was asked; what can be refused before the build |
+//! | [`making`] | links, finishes and checks the file |
 //! | [`measurement`] | a brief comparison with the build's file |
 //! | [`delivery`] | the only step that changes the user's files |
-//! | [`plan`] | what was done |
+//! | [`plan`], [`levers`] | what was done |
 //! | [`outcome`] | the answer |
 
 mod delivery;
+mod levers;
+mod making;
 mod measurement;
 mod outcome;
 mod plan;
@@ -21,9 +24,7 @@ use measure::Sheet;
 use pipeline::advice::Advice;
 use pipeline::check::{Checker, Failed};
 use pipeline::record::{Counting, Recorder};
-use pipeline::relink::{
-    BlockLayout, Method, Recipe, copy_of_built, finish, relink, require_rewritable,
-};
+use pipeline::relink::{copy_of_built, require_rewritable};
 use pipeline::valgrind::Valgrind;
 use pipeline::{Baseline, NotLinked, Training};
 use profile::Run;
@@ -32,6 +33,7 @@ use programs::{Inputs, Program};
 use crate::outputs::OutputFolder;
 use crate::outputs::profiles::Profiles;
 use delivery::Goods;
+use making::{Made, Maker};
 use outcome::Outcome;
 use plan::Plan;
 pub(crate) use settings::{Runs, Settings};
@@ -51,7 +53,7 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     let saved = preflight::check(program, settings)?;
     let out = OutputFolder::open(&settings.out)?;
     let steps = program.open_steps(settings.fresh)?;
-    let sheet = Sheet::for_program(program, &valgrind, settings.options.seed);
+    let sheet = Sheet::for_program(program, &valgrind, settings.planning.options.seed);
 
     let baseline = baseline(program, settings, &steps, &sheet)?;
     preflight::check_targets(program, settings)?;
@@ -64,7 +66,6 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
         )?,
     };
 
-    let phase = sheet.begin("Ordering and linking", 1);
     // Fresh profiles take the same way as saved ones, so that both give the same bytes.
     let found = profiles.resolve(&baseline.main().binary);
     let share = match settings.bolt {
@@ -74,25 +75,27 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     require_found(share, settings)?;
     let (stuck, why_no_gain) = obstacles(&baseline, &found.runs, settings)?;
     let training = Training::new(&baseline, vec![found.runs]);
-    let recipe = Recipe {
-        name: match settings.bolt {
-            Some(_) => BlockLayout::NAME.into(),
-            None => layout::Strategy::Joint.name().into(),
-        },
-        method: method(settings),
-        training: &training,
-    };
-    let ordered = relink(&baseline, &recipe, &steps)?;
-    let finished = finish(&baseline, &ordered, &steps)?;
-    let built = copy_of_built(&baseline, &steps)?;
-    let plan = Plan::new(&baseline, &training, &ordered, &finished, share, settings)?;
-    drop(phase);
-
     let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet).against_the_build();
-    let checked = checker.check(std::slice::from_ref(&finished.layout))?;
+    let maker = Maker {
+        baseline: &baseline,
+        training: &training,
+        checker,
+        steps: &steps,
+        sheet: &sheet,
+        settings,
+    };
+    let Made {
+        ordered,
+        finished,
+        checked,
+        levers,
+    } = maker.make()?;
+    let built = copy_of_built(&baseline, &steps)?;
+    let plan = Plan::new(
+        &baseline, &training, &ordered, &finished, levers, share, settings,
+    )?;
     let original = baseline.built.path().to_owned();
     // Every measured run begins with a fork, which takes longer the more memory we hold.
-    drop(recipe);
     drop((baseline, training));
     sheet.describe_layouts(&[built.clone(), finished.layout.clone()], &checked.passed);
     let measured = measurement::take(program, &built, &finished.layout, settings, &sheet)?;
@@ -184,14 +187,6 @@ fn train(
         profiles.add_blocks(binary, recorder.blocks(runs, counting)?);
     }
     Ok(profiles)
-}
-
-fn method(settings: &Settings) -> Method<'_> {
-    let options = settings.options.clone();
-    match &settings.bolt {
-        None => Method::Ours(layout::Strategy::Joint, options),
-        Some(bolt) => Method::Blocks(BlockLayout { bolt, options }),
-    }
 }
 
 fn require_found(share: f64, settings: &Settings) -> Result<()> {

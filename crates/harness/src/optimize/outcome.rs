@@ -6,9 +6,11 @@ use pipeline::relink::Finished;
 use terminal::output;
 
 use super::delivery::Delivered;
+use super::levers;
 use super::measurement::{Measured, Verdict};
 use super::plan::{self, Plan};
 use super::settings::Settings;
+use crate::answer::MOST_LINES;
 
 pub(super) struct Outcome {
     pub plan: Plan,
@@ -28,16 +30,21 @@ pub(super) fn percentage(share: f64) -> String {
 impl Outcome {
     pub(super) fn present(&self, finished: &Finished, settings: &Settings) -> Result<()> {
         let caveats = self.caveats(finished, settings);
-        let mut lines = vec![self.files(), self.plan.describe(settings), self.checks()];
+        let mut lines = vec![self.files(), self.plan.describe(settings)];
+        lines.extend(levers::describe(&self.plan.levers));
+        lines.push(self.checks());
         lines.extend(self.figures());
-        // The gravest has a line to itself, and the others share the last.
-        if let Some((first, rest)) = caveats.split_first() {
-            lines.extend(
-                [first.clone(), rest.join(" ")]
-                    .into_iter()
-                    .filter(|line| !line.is_empty()),
-            );
-        }
+        // If there is room, the gravest has a line to itself, and the others share the last.
+        let (first, rest) = caveats.split_at(
+            caveats
+                .len()
+                .min(usize::from(lines.len() + 2 <= MOST_LINES)),
+        );
+        lines.extend(
+            [first.join(" "), rest.join(" ")]
+                .into_iter()
+                .filter(|line| !line.is_empty()),
+        );
         let text = String::from_iter(lines.iter().map(|line| printable(line) + "\n"));
         if !settings.json {
             return output::data(text);
@@ -114,6 +121,7 @@ impl Outcome {
         caveats.extend(self.checked.caveat.map(str::to_owned));
         caveats.extend(self.stuck.clone());
         caveats.extend(self.plan.caveats());
+        caveats.extend(levers::caveat(&self.plan.levers));
         let replaced = self.delivered.replaced.len();
         if replaced > 0 && replaced < self.delivered.written.len() {
             let out = settings.out.display();

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use host::files;
-use pipeline::relink::{Finished, Rewriting};
+use pipeline::relink::{Finished, Pulled, Rewriting};
 use pipeline::{Baseline, Layout, Training};
 use serde::Serialize;
 
@@ -30,6 +30,7 @@ pub(super) struct Plan {
     /// The build's own linker, if another stood in for it.
     in_place_of: Option<&'static str>,
     repeated: Vec<String>,
+    pub levers: Pulled,
     #[serde(skip_serializing_if = "Option::is_none")]
     blocks: Option<Blocks>,
 }
@@ -49,6 +50,7 @@ impl Plan {
         training: &Training,
         ordered: &Layout,
         finished: &Finished,
+        levers: Pulled,
         found: f64,
         settings: &Settings,
     ) -> Result<Self> {
@@ -70,8 +72,8 @@ impl Plan {
             order: format!("{image}.order"),
             image,
             strategy: finished.layout.name.clone(),
-            seed: settings.options.seed,
-            read_ahead_bytes: settings.options.read_ahead_bytes,
+            seed: settings.planning.options.seed,
+            read_ahead_bytes: settings.planning.options.read_ahead_bytes,
             functions: order.split_inclusive(|&byte| byte == b'\n').count(),
             runs: (training.runs[0].iter())
                 .filter(|run| !run.has_only_blocks())
@@ -81,6 +83,7 @@ impl Plan {
             linker_version: linker.map(|it| it.version.clone()),
             in_place_of: linker.and_then(|it| it.replaces),
             repeated: finished.repeated.clone(),
+            levers,
             blocks: blocks.transpose()?,
         })
     }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use host::files;
+use anyhow::{Context, Result, bail, ensure};
+use binary::Glibc;
+use host::{files, tools};
 use programs::Program;
 use report::Role;
 
@@ -24,6 +25,7 @@ pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Pro
         "{} is built in a copy inside the cache, so --in-place has nothing to replace; leave it out",
         program.name
     );
+    require_runnable(settings.planning.min_glibc)?;
     pipeline::refuse_hopeless_build(program)?;
     let saved = settings
         .profiles
@@ -37,6 +39,22 @@ pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Pro
     files::create_folder(&settings.out)?;
     check_targets(program, settings)?;
     Ok(saved)
+}
+
+/// The finished file is checked here, and what it holds must not depend on where that is.
+fn require_runnable(min_glibc: Option<Glibc>) -> Result<()> {
+    let least = Glibc::PACKS_RELOCATIONS;
+    let own =
+        (min_glibc >= Some(least)).then(|| tools::printed_by("getconf", &["GNU_LIBC_VERSION"]));
+    match own
+        .flatten()
+        .and_then(|text| text.strip_prefix("glibc")?.parse::<Glibc>().ok())
+    {
+        Some(own) if own < least => bail!(
+            "this machine has glibc {own}, and could not check a file that needs {least}; leave out --min-glibc"
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// Again after the build, which may have made the folders, or links to them.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pipeline::record::{Calls, Rate};
-use pipeline::relink::Bolt;
+use pipeline::relink::{Bolt, Planning};
 
 pub(crate) struct Settings {
     pub out: PathBuf,
@@ -13,8 +13,7 @@ pub(crate) struct Settings {
     pub min_found: f64,
     pub calls: Calls,
     pub rate: Rate,
-    /// Nothing in them depends on this machine.
-    pub options: layout::Options,
+    pub planning: Planning,
     /// Given if blocks are to be laid out too.
     pub bolt: Option<Bolt>,
     /// Whether the program is to be taken as it is, for want of a build.

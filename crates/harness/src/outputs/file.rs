@@ -1,4 +1,4 @@
-//! The one file that `-o` names. A slip of the hand must not cost the user another.
+//! The one file that `-o` or `--page` names. A slip of the hand must not cost the user another.
 
 use std::fs::File;
 use std::io::Read;
@@ -14,6 +14,7 @@ const HEAD_BYTES: u64 = 256;
 pub(crate) enum Kind {
     Profile,
     Order,
+    Page,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -45,10 +46,14 @@ impl Overwriting {
         let (is_of_kind, name) = match kind {
             Kind::Profile => (is_profile, "a profile"),
             Kind::Order => (!is_profile && is_order(path), "an order"),
+            Kind::Page => (
+                String::from_utf8_lossy(&head).contains("<title>layoutlab"),
+                "a page of ours",
+            ),
         };
         ensure!(
             is_blank || is_of_kind,
-            "{} is not {name}, so it is not replaced; give -o another name, or add --force",
+            "{} is not {name}, so it is not replaced; give another name, or add --force",
             path.display()
         );
         Ok(())

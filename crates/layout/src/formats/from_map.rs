@@ -53,7 +53,7 @@ impl LinkMap {
         let mut script = format!("{ORDER_SCRIPT_MARK}\nSECTIONS {{ .text : {{\n");
         for unit in self.units_of(binary, order)? {
             let is_unique = holders.get(unit.name()).is_none_or(|&count| count == 1);
-            let file = match is_unique || is_made_by_lto(unit) {
+            let file = match is_unique || unit.is_made_by_lto() {
                 true if unit.has_own_name() || is_unique => String::new(),
                 true => continue,
                 false => file_pattern(unit.file()),
@@ -72,15 +72,8 @@ impl Unit {
     }
 }
 
-/// Such a file has another name in every link.
-fn is_made_by_lto(unit: &Unit) -> bool {
-    [".ltrans", "lto-llvm-", ".lto."]
-        .iter()
-        .any(|part| unit.file().contains(part))
-}
-
 /// A map writes `libz.a(crc32.o)`, and a script `libz.a:crc32.o`.
-fn file_pattern(file: &str) -> String {
+pub(super) fn file_pattern(file: &str) -> String {
     match file
         .strip_suffix(')')
         .and_then(|file| file.rsplit_once('('))

@@ -1,5 +1,6 @@
 //! Order files. lld and BOLT take symbols; gold and GNU ld take input sections.
 
+mod data;
 mod format;
 mod from_map;
 mod read;

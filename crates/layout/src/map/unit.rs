@@ -77,7 +77,29 @@ impl Unit {
         })
     }
 
-    pub(super) fn end(&self) -> LinkAddress {
+    /// Such a file has another name in every link.
+    pub(crate) fn is_made_by_lto(&self) -> bool {
+        [".ltrans", "lto-llvm-", ".lto."]
+            .iter()
+            .any(|part| self.file.contains(part))
+    }
+
+    /// Whether lld made it itself.
+    pub(crate) fn is_the_linkers(&self) -> bool {
+        self.file.starts_with('<')
+    }
+
+    /// Whether a script can name it. It cannot name `COMMON`, or a plain section of the linker's own.
+    pub(crate) fn can_be_listed(&self) -> bool {
+        let has_file = !self.is_the_linkers() && !self.is_made_by_lto();
+        // A wildcard in a name's place might take a unit from another section.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._$".contains(c);
+        (self.name.strip_prefix(&*self.output.name))
+            .filter(|rest| rest.chars().all(is_plain))
+            .is_some_and(|rest| rest.starts_with('.') || rest.is_empty() && has_file)
+    }
+
+    pub(crate) fn end(&self) -> LinkAddress {
         self.address.saturating_add(self.size)
     }
 }

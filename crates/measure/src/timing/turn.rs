@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use binary::Anatomy;
 use catalog::{Metric, Source};
 use host::Watcher;
 use pipeline::Layout;
@@ -90,11 +91,8 @@ pub(super) fn take(
 ) -> Result<Vec<Sample>> {
     let mut samples = cold_and_warm(workload, files, cold, sheet)?;
     if reads_memory {
-        let resident = Sample {
-            metric: Metric::RESIDENT_CODE,
-            value: resident_code(workload, files)?,
-        };
-        samples.insert(samples.len() - 1, resident);
+        let last = samples.len() - 1;
+        samples.splice(last..last, resident(workload, files)?);
     }
     Ok(samples)
 }
@@ -129,6 +127,7 @@ pub(super) fn cold_and_warm(
         Cold::Wanted => {
             let run = timed(true)?;
             samples.push(wall(Metric::WALL_COLD, &run));
+            samples.push(Sample::new(Metric::BYTES_READ, run.bytes_read as f64));
             samples.extend(counters(&run).into_iter().filter(is_major));
         }
         Cold::Impossible(why) => samples.extend([Metric::WALL_COLD, Metric::FAULTS_MAJOR].map(
@@ -154,27 +153,32 @@ pub(super) fn cold_and_warm(
     Ok(samples)
 }
 
-/// Over all files, each in a run of its own.
-fn resident_code(workload: &Workload, files: &[PathBuf]) -> Result<Result<f64, String>> {
-    let mut sizes = Vec::new();
-    for file in files {
-        let observed = workload.run(&files[0], &[], |command| {
-            probe::resident_code(command, file, workload.timeout).map(|run| (run.status, run.bytes))
-        });
-        match observed {
-            Ok((bytes, _)) => sizes.extend(bytes),
-            Err(error) => match error.downcast_ref() {
-                Some(denied @ probe::Error::PtraceDenied { .. }) => {
-                    return Ok(Err(denied.to_string()));
-                }
-                _ => return Err(error),
-            },
-        }
-    }
-    Ok(match sizes.is_empty() {
-        true => Err("no process had the binary mapped when it exited".into()),
-        false => Ok(sizes.iter().sum::<u64>() as f64),
-    })
+/// Over all files: the code, and that with the data.
+fn resident(workload: &Workload, files: &[PathBuf]) -> Result<[Sample; 2]> {
+    let span = |file| Anatomy::read(file).map_or(0, |it| it.addresses().end - it.addresses().start);
+    let images = Vec::from_iter(files.iter().map(|file| (file.as_path(), span(file))));
+    let observed = workload.run(&files[0], &[], |command| {
+        probe::resident_images(command, &images, workload.timeout).map(|run| (run.status, run))
+    });
+    let (code, all, why) = match observed {
+        Ok((run, _)) => (
+            run.bytes,
+            run.with_data,
+            "no process had the binary mapped when it exited".into(),
+        ),
+        Err(error) => match error.downcast_ref() {
+            Some(denied @ probe::Error::PtraceDenied { .. }) => (None, None, denied.to_string()),
+            _ => return Err(error),
+        },
+    };
+    Ok(
+        [(Metric::RESIDENT_CODE, code), (Metric::RESIDENT_IMAGE, all)].map(|(metric, bytes)| {
+            Sample {
+                metric,
+                value: bytes.map(|it| it as f64).ok_or_else(|| why.clone()),
+            }
+        }),
+    )
 }
 
 #[cfg(test)]

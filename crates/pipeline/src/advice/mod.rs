@@ -42,7 +42,8 @@ pub struct Advice<'a> {
 
 impl<'a> Advice<'a> {
     pub fn new(image: &'a Image) -> Result<Self> {
-        let link = &image.link()?.captured.invocation;
+        let replayed = image.link()?;
+        let link = &replayed.captured.invocation;
         let makefile = ["GNUmakefile", "makefile", "Makefile"].iter();
         let mut makefile = makefile.filter_map(|name| fs::read(link.folder().join(name)).ok());
         let system = if link.variable("CARGO_CRATE_NAME").is_some() {
@@ -58,7 +59,7 @@ impl<'a> Advice<'a> {
         };
         Ok(Self {
             image,
-            link: image.link()?,
+            link: replayed,
             system,
         })
     }

@@ -74,6 +74,13 @@ impl Link {
         linker::printed(&self.captured.invocation, "--help").unwrap_or_default()
     }
 
+    /// lld's help does not list the keywords of `-z`.
+    pub(crate) fn is_lld_since(&self, major: u32) -> bool {
+        let version = self.linker.version.split_once("LLD ");
+        let own = version.and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+        own >= Some(major)
+    }
+
     /// The options by which the build itself named an order; none if it did not.
     pub(crate) fn own_ordering(&self) -> Vec<OsString> {
         self.words_for(Purpose::Ordering)
@@ -113,18 +120,19 @@ impl Link {
     }
 
     /// For BOLT: with all symbols, and with the debug sections if the build's own link keeps those.
-    pub(crate) fn replay_with_relocations(&self, output: &Path) -> Result<()> {
+    pub(crate) fn replay_with_relocations(
+        &self,
+        options: &[OsString],
+        output: &Path,
+    ) -> Result<()> {
         let stripping = match self.captured.has_debug_sections {
             true => Vec::new(),
             false => self.working_stripping(),
         };
         let spare = self.home.join("spare.o");
         files::write_whole(&spare, binary::SpareHeader::object())?;
-        self.run(
-            stripping,
-            &["--emit-relocs".into(), spare.into_os_string()],
-            output,
-        )
+        let own = ["--emit-relocs".into(), spare.into_os_string()];
+        self.run(stripping, &[&own, options].concat(), output)
     }
 
     /// Takes from a file the symbols that the build's own link leaves out.

@@ -185,10 +185,8 @@ impl Observed {
             [] => Evidence::Inferred,
             _ => Evidence::Sampled,
         };
-        let whole =
-            |counts: &[f64]| Vec::from_iter(counts.iter().map(|count| count.round() as u64));
-        let functions = (functions.iter())
-            .map(|it: &FunctionCounts| (&it.cfg, whole(&it.blocks), whole(&it.edges)));
-        Blocks::of_graphs(binary, functions, &coverage.paths, evidence)
+        let functions =
+            (functions.iter()).map(|it: &FunctionCounts| (&it.cfg, &it.blocks[..], &it.edges[..]));
+        Blocks::of_estimates(binary, functions, &coverage.paths, evidence)
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Breakpoints<'a> {
         offsets.extend(blocks.iter().flat_map(BlockWatcher::file_offsets));
         let rate = rate.map(|it| it.hertz.map_or(probe::Rate::Falling, probe::Rate::Fixed));
         let trace = |pauses: Option<probe::Pauses>| {
-            probe::trace_with(command, image, &offsets, mode, rate, pauses)
+            probe::trace_with(command, &[image], &offsets, mode, rate, pauses)
         };
         let (entries, samples) = match &mut blocks {
             Some(blocks) => blocks.during(1.0, |pauses| trace(Some(pauses))),

@@ -93,7 +93,7 @@ impl Recorder<'_> {
         };
         let (entries, _) = workload.run(self.baseline.input.path(), &[], |command| {
             let trace = |pauses: probe::Pauses| {
-                probe::trace_with(command, image, &offsets, mode, None, Some(pauses))
+                probe::trace_with(command, &[image], &offsets, mode, None, Some(pauses))
             };
             blocks
                 .during(weight, trace)

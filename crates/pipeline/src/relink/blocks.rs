@@ -12,13 +12,16 @@ use anyhow::{Context, Result, ensure};
 use binary::{Binary, Outline, SpareHeader};
 use host::{files, tools};
 use layout::Format;
-use profile::{ExportFormat, Profile, Run};
+use profile::Run;
 use serde::{Deserialize, Serialize};
 
-use super::bolt::{Bolt, order_in};
+use super::bolt::{Bolt, fdata_for, order_in};
+use super::levers::{Planning, Prepared};
 use super::ordered::{LEAST_APPLIED, Ordered};
 use crate::baseline::{Image, Layout};
 use crate::check::Failed;
+use crate::link::LinkerKind;
+use crate::placed::Placed;
 
 const OPTIONS: &[&str] = &[
     "--reorder-blocks=ext-tsp",
@@ -42,8 +45,7 @@ const FINDINGS: &str = "rewriting.json";
 /// How the blocks of a layout are laid out.
 pub struct BlockLayout<'a> {
     pub bolt: &'a Bolt,
-    /// Of `joint`, which orders the functions.
-    pub options: layout::Options,
+    pub planning: Planning,
 }
 
 /// What BOLT made of an image.
@@ -81,16 +83,27 @@ impl BlockLayout<'_> {
     /// Of the layout that `optimize --blocks` makes.
     pub const NAME: &'static str = "blocks";
 
-    /// Writes `output` with all its symbols, and leaves BOLT's log in the folder `scratch`.
+    /// Writes the image's file with all its symbols, and leaves BOLT's log beside it.
     pub(super) fn rewrite(
         &self,
         image: &Image,
         training: &[Run],
-        output: &Path,
-        scratch: &Path,
+        placed: &Placed,
+        index: usize,
     ) -> Result<Ordered> {
+        let (output, scratch) = (&placed.files[index], &placed.step);
+        let mut planning = self.planning.clone();
+        planning.options.splits_functions = true;
+        let mut prepared = Prepared::new(&planning, image, training, placed.levers(index))?;
         let input = scratch.join("with-relocations");
-        image.write_with_relocations(&input)?;
+        prepared.link(|options, gold_lines| {
+            let (mut options, order) = (options.to_vec(), scratch.join("gold-order"));
+            if !gold_lines.is_empty() {
+                files::write_whole(&order, gold_lines)?;
+                options.extend(LinkerKind::Gold.order_options(&order));
+            }
+            image.write_with_relocations(&options, &input)
+        })?;
         let handed = Handed {
             spare: SpareHeader::of(&input),
             fdata: scratch.join("fdata"),
@@ -99,10 +112,14 @@ impl BlockLayout<'_> {
         };
         let input = Binary::open(&handed.input)?;
         require_plain_debug_info(&input)?;
-        let (listed, source_files) = (
-            self.write_profile_and_order(image, training, &input, &handed)?,
-            numbered_files(&input),
-        );
+        files::write_whole(&handed.fdata, fdata_for(&input, image, training)?)?;
+        let order = image.functions_in(&input, &[&prepared.order]).concat();
+        files::write_whole(
+            &handed.order,
+            layout::write_order(&input, &order, Format::Bolt).text,
+        )?;
+        let listed = Vec::from_iter(order.iter().map(|&id| input.function(id).name.clone()));
+        let source_files = numbered_files(&input);
         drop(input);
         let (log, appended_since) = match self.rewrite_in_place(image, &handed, output) {
             Ok(log) => (log, None),
@@ -140,6 +157,7 @@ impl BlockLayout<'_> {
             Failed("BOLT could lay out none of the functions that ran; leave out --blocks".into())
         );
         require_sequence(&linked, &listed)?;
+        prepared.complete(&linked)?;
         Ok(Ordered {
             text: order_in(&linked),
             linked,
@@ -180,30 +198,6 @@ impl BlockLayout<'_> {
         bolt.args(Outline::has_debug_sections(&handed.input).then_some("--update-debug-sections"));
         bolt.arg("-o").arg(output);
         tools::log_of(bolt, "BOLT", tools::GENEROUS_TIMEOUT)
-    }
-
-    /// Returns the order's names. BOLT numbers equally named statics by their places in its own input.
-    fn write_profile_and_order(
-        &self,
-        image: &Image,
-        training: &[Run],
-        input: &Binary,
-        handed: &Handed,
-    ) -> Result<Vec<String>> {
-        let runs = Profile::new(&image.binary, training).resolve(input).runs;
-        let fdata = profile::export(ExportFormat::Fdata, &[Profile::new(input, &runs)])?;
-        files::write_whole(&handed.fdata, fdata)?;
-        let mut options = self.options.clone();
-        options.splits_functions = true;
-        let order = layout::order(input, &runs, layout::Strategy::Joint, &options)?;
-        files::write_whole(
-            &handed.order,
-            layout::write_order(input, &order, Format::Bolt).text,
-        )?;
-        Ok(order
-            .iter()
-            .map(|&id| input.function(id).name.clone())
-            .collect())
     }
 }
 

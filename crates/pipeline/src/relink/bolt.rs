@@ -60,7 +60,7 @@ impl Bolt {
         let [input, fdata, order] =
             ["with-relocations", "fdata", "bolt-order"].map(|name| scratch.join(name));
         image.link_for_bolt(&input)?;
-        files::write_whole(&fdata, fdata_for(&input, image, training)?)?;
+        files::write_whole(&fdata, fdata_for(&Binary::open(&input)?, image, training)?)?;
         let mut bolt = Command::new(&self.path);
         bolt.arg(&input).args(OPTIONS);
         for (option, path) in [
@@ -92,12 +92,11 @@ impl Bolt {
 }
 
 /// BOLT numbers equally named statics by their places in its own input.
-fn fdata_for(input: &Path, image: &Image, training: &[Run]) -> Result<String> {
-    let input = Binary::open(input)?;
-    let runs = Profile::new(&image.binary, training).resolve(&input).runs;
+pub(super) fn fdata_for(input: &Binary, image: &Image, training: &[Run]) -> Result<String> {
+    let runs = Profile::new(&image.binary, training).resolve(input).runs;
     Ok(profile::export(
         ExportFormat::Fdata,
-        &[Profile::new(&input, &runs)],
+        &[Profile::new(input, &runs)],
     )?)
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use binary::Outline;
 use host::{Steps, files};
 
+use super::levers;
 use crate::baseline::{Baseline, Image, Layout};
 use crate::capture::watch::code_digest;
 use crate::check::Failed;
@@ -109,7 +110,10 @@ impl Finished {
             let linked = scratch.join("linked");
             if !ordered.is_rewritten {
                 let order = ordered.placed.order_for_linker(index);
-                link.replay_as_built(&link.linker.kind.order_options(&order), &linked)?;
+                let order = link.linker.kind.order_options(&order);
+                levers::repeat(&ordered.placed.levers(index), proven, &linked, |options| {
+                    link.replay_as_built(&[order, options].concat(), &linked)
+                })?;
                 result = linked;
             } else if link.strip_as_built(proven, &linked)? {
                 result = linked;

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `recipe` | what a layout is made of; the recipes of the catalog's strategies |
 //! | `ordered` | links an image in an order, and proves that the order took |
+//! | `levers` | what a plan does beyond that: data, hints and packing |
 //! | `lld`, `bolt` | the peers' own orderings |
 //! | `blocks` | has BOLT lay out the blocks too |
 //! | `finish` | makes a layout fit to ship |
@@ -11,6 +12,7 @@
 mod blocks;
 mod bolt;
 mod finish;
+mod levers;
 mod lld;
 mod ordered;
 mod recipe;
@@ -28,6 +30,8 @@ use crate::placed::Placed;
 pub use blocks::{BlockLayout, Rewriting, require_rewritable};
 pub use bolt::Bolt;
 pub use finish::{DebugFile, Finished, adopted, copy_of_built, finish};
+use levers::Prepared;
+pub use levers::{Planning, Pulled};
 pub use lld::LldOrder;
 use ordered::Ordered;
 pub use recipe::{Ingredients, Method, Recipe};
@@ -74,11 +78,12 @@ fn settings(method: &Method, steps: &Steps) -> String {
     match method {
         Method::Unordered | Method::AsBuilt => String::new(),
         Method::Ours(strategy, options) => format!("{strategy} {options:?} {}", steps.own_code),
+        Method::Planned(planning) => format!("{planning:?} {}", steps.own_code),
         Method::Lld(order) => order.options().join(" "),
         Method::Bolt(bolt) => format!("{} {}", bolt.version, steps.own_code),
         Method::Blocks(blocks) => format!(
             "{} {:?} {}",
-            blocks.bolt.version, blocks.options, steps.own_code,
+            blocks.bolt.version, blocks.planning, steps.own_code,
         ),
         Method::Listed(_) => steps.own_code.clone(),
     }
@@ -92,7 +97,7 @@ fn trained_on(baseline: &Baseline, recipe: &Recipe) -> Option<String> {
         Reads::TracesAndAnyCalls | Reads::Calls => &recipe.training.digest,
     };
     let mut images = baseline.images.iter();
-    let has_learnt_from_map = matches!(recipe.method, Method::Ours(..))
+    let has_learnt_from_map = matches!(recipe.method, Method::Ours(..) | Method::Planned(_))
         && !images.all(|image| image.map.confirms_guess(&image.binary));
     Some(match has_learnt_from_map {
         true => files::digest((read, "and the link's map")),
@@ -124,24 +129,38 @@ fn link_image(
 ) -> Result<Option<Ordered>> {
     let (image, runs) = (&baseline.images[index], &recipe.training.runs[index]);
     let output = &placed.files[index];
-    let link = |order: &[_]| Ordered::link(image, order, &placed.order_for_linker(index), output);
+    let for_linker = placed.order_for_linker(index);
+    let link = |order: &[_]| Ordered::link(image, order, (&[], ""), &for_linker, output);
+    let start = Instant::now();
+    let elapsed = || Some(start.elapsed().as_micros() as f64 / 1000.0);
     let replay = |options: &[OsString]| image.link()?.replay(options, output).map(|()| None);
     let ordered = match &recipe.method {
         // Linked rather than copied: a copy may share its disk blocks with the original.
         Method::Unordered => return replay(&[]),
         Method::AsBuilt => return replay(&image.link()?.own_ordering()),
         Method::Ours(strategy, options) => {
-            let start = Instant::now();
             let plan = layout::plan(&image.binary, Some(&image.map), runs, *strategy, options)?;
             Ordered {
-                order_ms: Some(start.elapsed().as_micros() as f64 / 1000.0),
+                order_ms: elapsed(),
                 ..link(&plan.order)?
+            }
+        }
+        Method::Planned(planning) => {
+            let mut prepared = Prepared::new(planning, image, runs, placed.levers(index))?;
+            let (order_ms, order) = (elapsed(), prepared.order.clone());
+            let ordered = prepared.link(|options, gold_lines| {
+                Ordered::link(image, &order, (options, gold_lines), &for_linker, output)
+            })?;
+            prepared.complete(&ordered.linked)?;
+            Ordered {
+                order_ms,
+                ..ordered
             }
         }
         Method::Listed(order) => link(&order(&image.binary)?)?,
         Method::Lld(order) => order.link(image, runs, output, &placed.step)?,
         Method::Bolt(bolt) => bolt.rewrite(image, runs, output, &placed.step)?,
-        Method::Blocks(blocks) => blocks.rewrite(image, runs, output, &placed.step)?,
+        Method::Blocks(blocks) => blocks.rewrite(image, runs, placed, index)?,
     };
     Ok(Some(ordered))
 }

@@ -1,5 +1,6 @@
 //! One image linked in an order, and the proof that the order took.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -25,10 +26,12 @@ pub(super) struct Ordered {
 }
 
 impl Ordered {
-    /// Leaves the order at `for_linker`, in the format of the image's linker.
+    /// Leaves the order at `for_linker`, in the format of the image's linker. The link also gets
+    /// `options`, and an order for gold ends with `gold_lines`.
     pub(super) fn link(
         image: &Image,
         order: &[FuncId],
+        (options, gold_lines): (&[OsString], &str),
         for_linker: &Path,
         output: &Path,
     ) -> Result<Self> {
@@ -48,9 +51,14 @@ impl Ordered {
         match link.linker.kind {
             LinkerKind::Lld => files::write_whole(for_linker, &text)?,
             LinkerKind::GnuLd => files::write_whole(for_linker, map.gnu_ld_script(binary, order)?)?,
-            LinkerKind::Gold => files::write_whole(for_linker, map.gold_order(binary, order)?)?,
+            LinkerKind::Gold => {
+                files::write_whole(for_linker, map.gold_order(binary, order)? + gold_lines)?
+            }
         }
-        link.replay(&link.linker.kind.order_options(for_linker), output)?;
+        link.replay(
+            &[&link.linker.kind.order_options(for_linker), options].concat(),
+            output,
+        )?;
         Ok(Self {
             linked: Binary::open(output)?,
             text,

@@ -7,8 +7,9 @@ use host::Watcher;
 
 use super::blocks::BlockLayout;
 use super::bolt::Bolt;
+use super::levers::{Planning, Pulled};
 use super::lld::LldOrder;
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Layout};
 use crate::link::LinkerKind;
 use crate::training::Training;
 
@@ -25,6 +26,8 @@ pub enum Method<'a> {
     /// The order that the build itself asks for.
     AsBuilt,
     Ours(layout::Strategy, layout::Options),
+    /// `joint`, and the levers that help.
+    Planned(Planning),
     Lld(LldOrder<'a>),
     Bolt(&'a Bolt),
     Blocks(BlockLayout<'a>),
@@ -34,6 +37,21 @@ pub enum Method<'a> {
 
 type ListOrder<'a> = Box<dyn Fn(&Binary) -> Result<Vec<FuncId>> + 'a>;
 
+impl Recipe<'_> {
+    /// Why its layout shows nothing, if it is to show one lever and that was not pulled.
+    pub fn why_idle(&self, layout: &Layout) -> Result<Option<String>> {
+        let Method::Planned(Planning { levers, .. }) = &self.method else {
+            return Ok(None);
+        };
+        let mut left = Pulled::of(layout, 0)?.left;
+        let why = levers
+            .first()
+            .filter(|_| levers.len() == 1)
+            .and_then(|it| left.remove(it));
+        Ok(why.map(|why| format!("its lever is not pulled, since {why}")))
+    }
+}
+
 impl Method<'_> {
     pub(super) fn reads(&self) -> Reads {
         match self {
@@ -41,7 +59,7 @@ impl Method<'_> {
             Self::Ours(strategy, _) => strategy.description().reads,
             Self::Lld(order) => order.reads,
             Self::Bolt(_) => Reads::Calls,
-            Self::Listed(_) | Self::Blocks(_) => Reads::TracesAndAnyCalls,
+            Self::Planned(_) | Self::Listed(_) | Self::Blocks(_) => Reads::TracesAndAnyCalls,
         }
     }
 }
@@ -63,7 +81,7 @@ impl<'a> Ingredients<'a> {
         Method::Ours(strategy, self.options())
     }
 
-    pub fn options(&self) -> layout::Options {
+    fn options(&self) -> layout::Options {
         let read_ahead = probe::read_ahead_bytes(self.baseline.input.path());
         let mut options = layout::Options::default();
         options.seed = self.seed;
@@ -100,6 +118,7 @@ impl<'a> Ingredients<'a> {
                 options.startup_weight = startup_weight;
                 Some(Method::Ours(layout::Strategy::Joint, options))
             }
+            Maker::Plan { levers } => Some(Method::Planned(Planning::new(levers, self.seed))),
             Maker::Lld { .. } => LldOrder::of(strategy, &[]).map(Method::Lld),
             Maker::Bolt => self.bolt.map(Method::Bolt),
         })

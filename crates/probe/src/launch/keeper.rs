@@ -58,7 +58,7 @@ impl Report {
     pub(super) const WORDS: usize = 2 + Usage::WORDS;
 
     fn to_words(&self) -> [u64; Self::WORDS] {
-        let [a, b, c, d] = self.usage.to_words();
+        let [a, b, c, d, e] = self.usage.to_words();
         [
             self.ending as u64,
             self.status.into_raw() as u64,
@@ -66,6 +66,7 @@ impl Report {
             b,
             c,
             d,
+            e,
         ]
     }
 

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use nix::libc;
 
+/// The unit of `ru_inblock`.
+const SECTOR_BYTES: u64 = 512;
+
 /// Unlike perf_event's counts, the faults include those that the kernel takes for the program.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
@@ -12,13 +15,14 @@ pub(crate) struct Usage {
     pub cpu: Duration,
     pub minor_faults: u64,
     pub major_faults: u64,
+    pub bytes_read: u64,
 }
 
 impl Usage {
-    pub(super) const WORDS: usize = 4;
+    pub(super) const WORDS: usize = 5;
 
     /// `who` is as for getrusage(2). The clock is read last.
-    pub(super) fn of(who: c_int, clock: impl FnOnce() -> Duration) -> Self {
+    pub(crate) fn of(who: c_int, clock: impl FnOnce() -> Duration) -> Self {
         // SAFETY: all zeros is a valid `rusage`.
         let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
         // SAFETY: `usage` is valid for writing, and with a valid `who` the call cannot fail.
@@ -28,6 +32,7 @@ impl Usage {
             cpu: time(usage.ru_utime) + time(usage.ru_stime),
             minor_faults: usage.ru_minflt as u64,
             major_faults: usage.ru_majflt as u64,
+            bytes_read: usage.ru_inblock as u64 * SECTOR_BYTES,
             wall: clock(),
         }
     }
@@ -39,15 +44,24 @@ impl Usage {
 
     pub(super) fn to_words(self) -> [u64; Self::WORDS] {
         let [wall, cpu] = [self.wall, self.cpu].map(|time| time.as_nanos() as u64);
-        [wall, cpu, self.minor_faults, self.major_faults]
+        [
+            wall,
+            cpu,
+            self.minor_faults,
+            self.major_faults,
+            self.bytes_read,
+        ]
     }
 
-    pub(super) fn from_words([wall, cpu, minor_faults, major_faults]: [u64; Self::WORDS]) -> Self {
+    pub(super) fn from_words(
+        [wall, cpu, minor_faults, major_faults, bytes_read]: [u64; Self::WORDS],
+    ) -> Self {
         Self {
             wall: Duration::from_nanos(wall),
             cpu: Duration::from_nanos(cpu),
             minor_faults,
             major_faults,
+            bytes_read,
         }
     }
 }

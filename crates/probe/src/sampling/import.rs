@@ -82,8 +82,8 @@ fn read(mut file: PerfFile, wanted: &mut Wanted) -> Result<Samples, Flaw> {
         if is_sample && !is_chosen {
             continue;
         }
-        let is_image = |mapping: &Mmap2| wanted.is(mapping, &file);
-        if let Some(happening) = Happening::of(&record, misc, is_image) {
+        let start = |mapping: &Mmap2| wanted.is(mapping, &file).then_some(0);
+        if let Some(happening) = Happening::of(&record, misc, start) {
             newest = newest.max(time);
             tally.push(time, happening);
         }

@@ -3,13 +3,16 @@
 //! | module | its job |
 //! |---|---|
 //! | `rings` | the event, and the kernel's buffer for it on each CPU |
-//! | `sampler` | a thread that empties the buffers while the program runs |
+//! | `reader` | a thread that empties the buffers while the program runs |
+//! | `sampler`, `faults` | what it makes of timer samples; of page faults |
 //! | `perf_file`, `import` | the same records, from a `perf.data` |
 //! | `records` | what a record says |
 //! | `tally` | follows mappings, forks and execs, and so turns addresses into file offsets |
 
+mod faults;
 mod import;
 mod perf_file;
+mod reader;
 mod records;
 mod rings;
 mod sampler;
@@ -20,6 +23,8 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use crate::{Error, Mode, launch};
+pub(crate) use faults::FaultLog;
+pub use faults::{Faults, InMemory};
 pub use import::read_perf_data;
 pub(crate) use sampler::{Sampler, now};
 pub(crate) use tally::Trap;
@@ -112,7 +117,7 @@ pub struct Sampled {
 /// above what the kernel allows is lowered, as [`Samples::period`] then shows.
 pub fn sample(command: Command, image: &Path, hertz: u32, mode: Mode) -> Result<Sampled, Error> {
     let (status, sampler) = launch::observe(command, mode, |held| {
-        let sampler = Sampler::attach(held.pid(), image, Rate::Fixed(hertz))?;
+        let sampler = Sampler::attach(held.pid(), &[image], Rate::Fixed(hertz))?;
         held.release().map(|()| (None, sampler))
     })?;
     let samples = sampler.finish(&[])?;

@@ -67,7 +67,7 @@ impl Happening {
     pub(super) fn of(
         record: &Record,
         misc: u16,
-        is_image: impl FnOnce(&Mmap2) -> bool,
+        start_of_image: impl FnOnce(&Mmap2) -> Option<u64>,
     ) -> Option<Self> {
         Some(match record {
             Record::Sample(sample) => Self::Sample(Hit::of(sample)?),
@@ -75,7 +75,7 @@ impl Happening {
                 process: mapping.pid,
                 addresses: RunAddress(mapping.addr)
                     ..RunAddress(mapping.addr).saturating_add(mapping.len),
-                offset: is_image(mapping).then_some(FileOffset(mapping.pgoff)),
+                offset: start_of_image(mapping).map(|start| FileOffset(start + mapping.pgoff)),
             },
             Record::Comm(name) if u32::from(misc) & PERF_RECORD_MISC_COMM_EXEC != 0 => {
                 Self::Exec { process: name.pid }

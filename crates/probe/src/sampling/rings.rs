@@ -88,29 +88,8 @@ impl Rings {
             .sample(SampleFlag::IP | SampleFlag::TID | SampleFlag::TIME)
             .sample(SampleFlag::PERIOD | SampleFlag::STACK_USER)
             .sample_stack_user(STACK_BYTES)
-            .clockid(Clock::MONOTONIC)
-            .sample_id_all(true)
-            .mmap(true)
-            .mmap2(true)
-            .comm(true)
-            .comm_exec(true)
-            .task(true);
-        let cpus = sysconf(SysconfVar::_NPROCESSORS_CONF)
-            .map_err(Error::system("count the CPUs"))?
-            .map_or(1, |cpus| cpus.max(1) as usize);
-        let mut bytes = LARGEST_RING_BYTES.min(ALL_RINGS_BYTES / cpus.next_power_of_two());
-        let on_each_cpu = |builder: &mut Builder| -> Result<Vec<_>, Error> {
-            let open = |cpu| builder.one_cpu(cpu).build().map_err(refusal);
-            (0..cpus).map(open).collect()
-        };
-        let per_cpu: Vec<_> = loop {
-            let counters = on_each_cpu(builder.wakeup_watermark(bytes / 4))?;
-            match counters.into_iter().map(|c| c.sampled(bytes)).collect() {
-                Ok(rings) => break rings,
-                Err(_) if bytes > SMALLEST_RING_BYTES => bytes /= 2,
-                Err(error) => return Err(no_buffer(error)),
-            }
-        };
+            .mmap(true);
+        let per_cpu = buffers(following_mappings(&mut builder), LARGEST_RING_BYTES)?;
         let mut later = Vec::new();
         for &[(_, after_samples), (hertz, _)] in stages.array_windows() {
             let counters = on_each_cpu(
@@ -161,6 +140,43 @@ impl Rings {
                 .per_cpu
                 .iter_mut()
                 .try_for_each(|event| event.disable()),
+        }
+    }
+}
+
+/// Has the event also tell, with their times, what a process maps, and when it forks or calls `exec`.
+pub(super) fn following_mappings<'a, 'b>(builder: &'a mut Builder<'b>) -> &'a mut Builder<'b> {
+    builder
+        .clockid(Clock::MONOTONIC)
+        .sample_id_all(true)
+        .mmap2(true)
+        .comm(true)
+        .comm_exec(true)
+        .task(true)
+}
+
+fn cpus() -> Result<usize, Error> {
+    let cpus = sysconf(SysconfVar::_NPROCESSORS_CONF).map_err(Error::system("count the CPUs"))?;
+    Ok(cpus.map_or(1, |cpus| cpus.max(1) as usize))
+}
+
+fn on_each_cpu(builder: &mut Builder) -> Result<Vec<perf_event::Counter>, Error> {
+    let open = |cpu| builder.one_cpu(cpu).build().map_err(refusal);
+    (0..cpus()?).map(open).collect()
+}
+
+/// One for each CPU, as large as we may have it.
+pub(super) fn buffers(
+    builder: &mut Builder,
+    most_bytes: usize,
+) -> Result<Vec<perf_event::Sampler>, Error> {
+    let mut bytes = most_bytes.min(ALL_RINGS_BYTES / cpus()?.next_power_of_two());
+    loop {
+        let counters = on_each_cpu(builder.wakeup_watermark(bytes / 4))?;
+        match counters.into_iter().map(|c| c.sampled(bytes)).collect() {
+            Ok(rings) => return Ok(rings),
+            Err(_) if bytes > SMALLEST_RING_BYTES => bytes /= 2,
+            Err(error) => return Err(no_buffer(error)),
         }
     }
 }

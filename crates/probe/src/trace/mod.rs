@@ -35,6 +35,7 @@ mod x86_64;
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use nix::unistd::Pid;
 
@@ -44,16 +45,17 @@ use crate::signals::{self, Caught};
 use crate::{Denial, Entries, Error, Mode, Pauses, launch};
 use sites::Sites;
 use tracer::Tracer;
+pub(crate) use x86_64::watch_instructions;
 
 pub(crate) fn record<T: Send>(
     command: Command,
-    image: &Path,
+    images: &[&Path],
     file_offsets: &[u64],
     mode: Mode,
     pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,
 ) -> Result<(Entries, Vec<Trap>, T), Error> {
-    let mut sites = Sites::read(image, file_offsets)?;
+    let mut sites = Sites::read(images, file_offsets)?;
     let foreground = mode == Mode::Foreground;
     let _caught = foreground.then(|| Caught::new(&signals::SUSPENDING));
     let (status, attached) = launch::observe(command, mode, |held| {
@@ -68,6 +70,11 @@ pub(crate) fn record<T: Send>(
         Ok((Some(status), attached))
     })?;
     let entries = Entries {
+        times: sites
+            .traps
+            .iter()
+            .map(|trap| Duration::from_nanos(trap.time))
+            .collect(),
         order: sites.order,
         return_offsets: (sites.return_offsets.iter())
             .map(|offset| offset.map(|offset| offset.0))

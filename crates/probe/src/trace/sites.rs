@@ -6,6 +6,7 @@ use std::path::Path;
 
 use address::FileOffset;
 
+use crate::image::IMAGE_SPAN;
 use crate::procfs::FileId;
 use crate::sampling::{self, Trap};
 use crate::{Error, image};
@@ -23,7 +24,7 @@ pub(super) struct Site {
 }
 
 pub(super) struct Sites {
-    pub image: FileId,
+    images: Vec<FileId>,
     pub loaded: bool,
     pub(super) outlived: bool,
     /// Whether a process has run without some of its traps.
@@ -37,15 +38,8 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub(super) fn read(path: &Path, offsets: &[u64]) -> Result<Self, Error> {
-        let file = image::open_regular(path).map_err(Error::file(path))?;
-        let length = file.metadata().map_err(Error::file(path))?.len();
-        if let Some(&offset) = offsets.iter().max().filter(|&&offset| offset >= length) {
-            return Err(Error::OffsetOutsideImage {
-                image: path.to_owned(),
-                offset,
-            });
-        }
+    /// The offsets count on from one image to the next, as [`IMAGE_SPAN`] says.
+    pub(super) fn read(paths: &[&Path], offsets: &[u64]) -> Result<Self, Error> {
         let site = |(index, &offset)| Site {
             offset: FileOffset(offset),
             original: 0,
@@ -54,19 +48,15 @@ impl Sites {
         };
         let mut by_offset: Vec<Site> = offsets.iter().enumerate().map(site).collect();
         by_offset.sort_by_key(|site| site.offset);
-        let mut code = Vec::new();
-        for batch in by_offset.chunk_by_mut(same_batch) {
-            let span = span(batch);
-            code.resize((span.end - span.start) as usize, 0);
-            file.read_exact_at(&mut code, span.start.0)
-                .map_err(Error::file(path))?;
-            for site in batch {
-                site.original = code[(site.offset - span.start) as usize];
-            }
+        let (mut images, mut rest) = (Vec::new(), &mut by_offset[..]);
+        for (number, path) in paths.iter().enumerate() {
+            let (start, is_last) = (number as u64 * IMAGE_SPAN, number + 1 == paths.len());
+            let count = rest.partition_point(|site| is_last || site.offset.0 < start + IMAGE_SPAN);
+            let own = rest.split_off_mut(..count).unwrap_or_default();
+            images.push(read_originals(path, start, own)?);
         }
-        let image = image::identify(&file).map_err(Error::file(path))?;
         Ok(Self {
-            image,
+            images,
             loaded: false,
             outlived: false,
             lost: false,
@@ -76,6 +66,12 @@ impl Sites {
             traps: Vec::new(),
             by_offset,
         })
+    }
+
+    /// Where a file's offsets start among all. `None` unless it is one of the images.
+    pub(super) fn start_of(&self, file: FileId) -> Option<u64> {
+        let number = self.images.iter().position(|&image| image == file)?;
+        Some(number as u64 * IMAGE_SPAN)
     }
 
     fn within(&self, offsets: Range<FileOffset>) -> Range<usize> {
@@ -120,6 +116,30 @@ impl Sites {
             self.traps.push(Trap { offset, time });
         }
     }
+}
+
+/// `sites` are those of this file, whose offsets begin at `start`.
+fn read_originals(path: &Path, start: u64, sites: &mut [Site]) -> Result<FileId, Error> {
+    let file = image::open_regular(path).map_err(Error::file(path))?;
+    let length = file.metadata().map_err(Error::file(path))?.len();
+    let last = sites.last().map(|site| site.offset.0 - start);
+    if let Some(offset) = last.filter(|&offset| offset >= length) {
+        return Err(Error::OffsetOutsideImage {
+            image: path.to_owned(),
+            offset,
+        });
+    }
+    let mut code = Vec::new();
+    for batch in sites.chunk_by_mut(same_batch) {
+        let span = span(batch);
+        code.resize((span.end - span.start) as usize, 0);
+        file.read_exact_at(&mut code, span.start.0 - start)
+            .map_err(Error::file(path))?;
+        for site in batch {
+            site.original = code[(site.offset - span.start) as usize];
+        }
+    }
+    image::identify(&file).map_err(Error::file(path))
 }
 
 fn same_batch(a: &Site, b: &Site) -> bool {

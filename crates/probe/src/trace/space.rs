@@ -123,11 +123,11 @@ impl Space {
         };
         let found: Vec<Region> = mappings
             .into_iter()
-            .filter(|mapping| mapping.file == sites.image && mapping.executable && mapping.private)
+            .filter(|mapping| mapping.executable && mapping.private)
             .filter_map(|m| {
                 Region {
                     addresses: m.addresses,
-                    offset: m.file_offset,
+                    offset: m.file_offset + sites.start_of(m.file)?,
                 }
                 .clipped(addresses)
             })

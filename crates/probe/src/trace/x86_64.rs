@@ -131,6 +131,25 @@ impl Registers {
     }
 }
 
+/// Has the thread stop before the instructions at these addresses, and at no others.
+pub(crate) fn watch_instructions(tracee: Tracee, addresses: [Option<u64>; 3]) -> io::Result<()> {
+    const CONTROL: usize = 7;
+    let store = |register: usize, value: u64| {
+        let offset = std::mem::offset_of!(libc::user, u_debugreg) + 8 * register;
+        ptrace::write_user(
+            tracee.id(),
+            std::ptr::without_provenance_mut(offset),
+            value.cast_signed(),
+        )
+    };
+    let mut enabled = 0;
+    for (register, address) in addresses.into_iter().enumerate() {
+        address.into_iter().try_for_each(|it| store(register, it))?;
+        enabled |= u64::from(address.is_some()) << (2 * register);
+    }
+    Ok(store(CONTROL, enabled)?)
+}
+
 pub(super) fn vectors(tracee: Tracee) -> io::Result<[u128; 16]> {
     let words = ptrace::getregset::<ptrace::regset::NT_PRFPREG>(tracee.id())?.xmm_space;
     let joined = |words: &[u32]| {

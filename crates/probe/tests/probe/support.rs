@@ -111,7 +111,7 @@ impl Fixture {
         };
         let traced = probe::trace_with(
             command,
-            &self.path,
+            &[&self.path],
             &self.offsets,
             SUPERVISED,
             None,

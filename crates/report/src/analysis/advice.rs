@@ -22,7 +22,7 @@ pub(crate) const LEAST_GAIN: f64 = 0.02;
 const JOINT: &str = Strategy::JOINT.name;
 
 pub(super) fn for_each_aim(study: &Study) -> Vec<Advice> {
-    let is_candidate = |name: &&str| *name != study.baseline && !strategy::is_control(name);
+    let is_candidate = |name: &&str| *name != study.baseline && strategy::can_be_advised(name);
     let candidates: Vec<&str> = study
         .strategies
         .iter()

@@ -120,7 +120,7 @@ impl Series {
     }
 
     /// `strategy` against `rival`, on the rounds that both ran.
-    pub(super) fn head_to_head(&self, strategy: &str, rival: &str) -> Option<Change> {
+    pub(crate) fn head_to_head(&self, strategy: &str, rival: &str) -> Option<Change> {
         self.head_to_head_in(strategy, rival, |_| true)
     }
 

@@ -10,10 +10,10 @@ use super::palette::colour;
 use crate::figures::amount;
 use crate::{Error, Footprint};
 
-const WIDTH: i32 = 1180;
+pub(super) const WIDTH: i32 = 1180;
 const TOP: i32 = 26;
-const ROW: i32 = 22;
-const STRIP: i32 = 18;
+pub(super) const ROW: i32 = 22;
+pub(super) const STRIP: i32 = 18;
 const WHOLE: Range<i32> = NAME_WIDTH..NAME_WIDTH + 768;
 const MAGNIFIED: Range<i32> = WHOLE.end + 16..WHOLE.end + 16 + 224;
 /// The magnified strip shows one part in this many.
@@ -66,7 +66,13 @@ pub(super) fn draw(footprints: &[&Footprint]) -> Result<String, Error> {
 }
 
 /// One outline for all the bars keeps the page small.
-fn strip(canvas: &Canvas, bins: &[u8], span: Range<i32>, top: i32, colour: RGBColor) -> Drawn {
+pub(super) fn strip(
+    canvas: &Canvas,
+    bins: &[u8],
+    span: Range<i32>,
+    top: i32,
+    colour: RGBColor,
+) -> Drawn {
     let floor = top + STRIP;
     let x = |bin: usize| span.start + (bin * span.len() / bins.len()) as i32;
     // Rounded up, so that a single touched page stays visible.

@@ -11,6 +11,7 @@ mod plane;
 mod plot;
 mod ratios;
 mod scale;
+mod strips;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,6 +24,7 @@ use crate::{Error, Footprint, Role};
 use front::Front;
 pub(crate) use palette::Palette;
 pub(crate) use plot::{Plot, Shape};
+pub use strips::Strips;
 
 pub(crate) enum Chart<'a> {
     Plot(Plot<'a>),
@@ -140,6 +142,10 @@ impl Chart<'_> {
     /// Its class in the page's style sheet.
     pub(crate) fn kind(&self) -> &'static str {
         match self {
+            Self::Plot(Plot {
+                shape: Shape::Strips(_),
+                ..
+            }) => "map",
             Self::Plot(_) => "plot",
             Self::Front(_) => "front",
             Self::Ratios(..) => "ratios",

@@ -80,6 +80,10 @@ pub(super) fn colour(name: &str) -> RGBColor {
     fixed.map_or(UNKNOWN, rgb)
 }
 
+pub(super) fn spare_colour(number: usize) -> RGBColor {
+    rgb(SPARE[number % SPARE.len()])
+}
+
 pub(super) fn is_dashed(name: &str) -> bool {
     Strategy::of_stored(name)
         .is_some_and(|strategy| matches!(strategy.maker, Maker::Lld { .. } | Maker::Copy))

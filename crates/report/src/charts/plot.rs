@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Palette, bars, plane};
+use super::{Palette, Strips, bars, plane, strips};
 use crate::{Error, Grid, Points};
 
 #[derive(Debug, Serialize)]
@@ -11,6 +11,7 @@ pub(crate) enum Shape {
     Bars(Grid),
     Lines(Points),
     Scatter(Points),
+    Strips(Strips),
 }
 
 pub(crate) struct Plot<'a> {
@@ -25,6 +26,7 @@ impl Plot<'_> {
     pub(super) fn draw(&self) -> Result<String, Error> {
         match self.shape {
             Shape::Bars(grid) => bars::draw(grid, self.palette),
+            Shape::Strips(chart) => strips::draw(chart),
             Shape::Lines(points) => plane::draw(points, true, self.palette),
             Shape::Scatter(points) => plane::draw(points, false, self.palette),
         }

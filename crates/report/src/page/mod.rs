@@ -8,7 +8,7 @@ use serde::Serialize;
 
 pub use published::Published;
 
-use crate::charts::{Chart, Palette, Plot, Shape};
+use crate::charts::{Chart, Palette, Plot, Shape, Strips};
 use crate::document::{Block, Cell, Table, circumstances};
 use crate::pivot::{Grid, Points, Results};
 use crate::{Error, RunInfo, Source, render};
@@ -56,8 +56,18 @@ enum Part {
     Heading(String),
     Text(String),
     List(Vec<(String, String)>),
-    Grid { caption: String, grid: Grid },
-    Chart { caption: String, shape: Shape },
+    Grid {
+        caption: String,
+        grid: Grid,
+    },
+    Table {
+        header: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
+    Chart {
+        caption: String,
+        shape: Shape,
+    },
 }
 
 impl Page {
@@ -68,6 +78,11 @@ impl Page {
             run: Some(results.info().clone()),
             ..Self::blank(title, strategies.rows().map(|row| row.strategy.as_str()))
         }
+    }
+
+    /// An empty page on something that has no rows.
+    pub fn without_results(title: &str) -> Self {
+        Self::blank(title, std::iter::empty())
     }
 
     pub(crate) fn blank<'a>(title: &str, strategies: impl Iterator<Item = &'a str>) -> Self {
@@ -111,6 +126,20 @@ impl Page {
         })
     }
 
+    /// A table of plain text.
+    pub fn table(&mut self, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> &mut Self {
+        let header = header.iter().map(|&name| name.into()).collect();
+        self.add(Part::Table {
+            header,
+            rows: rows.collect(),
+        })
+    }
+
+    /// Strips of bars, as wide as the page.
+    pub fn strips(&mut self, caption: impl Into<String>, strips: Strips) -> &mut Self {
+        self.chart(caption.into(), Shape::Strips(strips))
+    }
+
     /// Bars: a group for each column of `grid`, and in it a bar for each row.
     pub fn bars(&mut self, caption: impl Into<String>, grid: &Grid) -> &mut Self {
         self.chart(caption.into(), Shape::Bars(grid.clone()))
@@ -147,11 +176,16 @@ impl Page {
         format!("{:#}\n", serde_json::json!(self))
     }
 
+    /// All of it in one file, which loads nothing else.
+    pub fn html(&self) -> Result<String, Error> {
+        render::html(&self.blocks())
+    }
+
     /// Names and contents: `report.html`, `report.md`, and the `chart-N.svg` that the latter shows.
     pub fn files(&self) -> Result<Vec<(String, String)>, Error> {
         let blocks = self.blocks();
         let mut files = vec![
-            ("report.html".into(), render::html(&blocks)?),
+            ("report.html".into(), self.html()?),
             ("report.md".into(), render::markdown(&blocks)),
         ];
         for block in &blocks {
@@ -186,6 +220,12 @@ impl Page {
                 Part::Grid { caption, grid } => {
                     blocks.extend([Block::Caption(caption.clone()), table(grid)]);
                 }
+                Part::Table { header, rows } => blocks.push(Block::Table(Table::plain(
+                    &Vec::from_iter(header.iter().map(String::as_str)),
+                    rows.iter()
+                        .map(|row| row.iter().map(Cell::plain).collect())
+                        .collect(),
+                ))),
                 Part::Chart { caption, shape } => {
                     number += 1;
                     let chart = Chart::Plot(Plot {

@@ -6,9 +6,10 @@ use std::process::Command;
 
 use anyhow::Result;
 use binary::Binary;
+use catalog::Lever;
 use counts::Samples;
 use host::{files, tools};
-use pipeline::relink::{BlockLayout, Bolt, Method, Recipe};
+use pipeline::relink::{BlockLayout, Bolt, Method, Planning, Recipe};
 use profile::{ExportFormat, Profile};
 
 use super::cost::Cost;
@@ -18,7 +19,7 @@ use super::{EXACT, ITERATIVE, Made, PROFI, RAW};
 use crate::lab::Lab;
 use crate::relinked::Bench;
 
-/// Those of BOLT's own guide to optimising clang, with its newest function order.
+/// Its passes for code layout, each in its newest form, and the folding of equal functions.
 pub(super) const OPTIONS: &[&str] = &[
     "--reorder-blocks=ext-tsp",
     "--reorder-functions=cdsort",
@@ -55,7 +56,7 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
             name: format!("{} of fdo: {row}", BlockLayout::NAME),
             method: Method::Blocks(BlockLayout {
                 bolt,
-                options: layout::Options::default(),
+                planning: Planning::new(Lever::ALL, 0),
             }),
             training: &bench.training_on(runs),
         };

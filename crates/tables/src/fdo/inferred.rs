@@ -73,10 +73,9 @@ impl<'a> Inferred<'a> {
     }
 
     pub(super) fn run(&self) -> Run {
-        let whole = |counts: &[f64]| Vec::from_iter(counts.iter().map(|it| it.round() as u64));
         let graphs = zip(&self.functions, &self.counts)
-            .map(|(function, counts)| (&function.cfg, whole(&counts.blocks), whole(&counts.edges)));
-        let blocks = Blocks::of_graphs(
+            .map(|(function, counts)| (&function.cfg, &counts.blocks[..], &counts.edges[..]));
+        let blocks = Blocks::of_estimates(
             self.binary,
             graphs,
             &Executions::default(),

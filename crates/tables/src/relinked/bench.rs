@@ -58,6 +58,14 @@ pub(crate) struct Trace {
     pub functions: Vec<FuncId>,
 }
 
+fn counting(calls: Option<Calls>, valgrind: &Valgrind) -> Counting<'_> {
+    Counting {
+        calls,
+        rate: Rate::default(),
+        valgrind,
+    }
+}
+
 impl Bench {
     pub(crate) fn open(lab: &Lab, mut program: Program, record: Record) -> Result<Self> {
         let valgrind = Valgrind::if_installed();
@@ -66,11 +74,7 @@ impl Bench {
             Record::TracesAndSamples => Some(Calls::Sampled),
             Record::TracesAndCalls => None,
         };
-        let counting = Counting {
-            calls,
-            rate: Rate::default(),
-            valgrind: &valgrind,
-        };
+        let counting = counting(calls, &valgrind);
         counting.check()?;
         let notes = Sheet::for_program(&program, &valgrind, SEED);
         let steps = program.open_steps(lab.fresh)?;
@@ -114,11 +118,7 @@ impl Bench {
     }
 
     pub(crate) fn counting(&self) -> Counting<'_> {
-        Counting {
-            calls: self.calls,
-            rate: Rate::default(),
-            valgrind: &self.valgrind,
-        }
+        counting(self.calls, &self.valgrind)
     }
 
     /// One that keeps its work in `steps`.
@@ -182,7 +182,14 @@ impl Bench {
         let mut layouts = vec![self.baseline.input.clone()];
         let phase = self.notes.begin("Ordering and linking", recipes.len());
         for recipe in &recipes {
-            layouts.push(phase.step(&recipe.name, || relink(&self.baseline, recipe, &self.steps))?);
+            let layout =
+                phase.step(&recipe.name, || relink(&self.baseline, recipe, &self.steps))?;
+            match recipe.why_idle(&layout)? {
+                Some(why) => self
+                    .notes
+                    .remark(format!("There is no {}: {why}.", recipe.name)),
+                None => layouts.push(layout),
+            }
         }
         drop(phase);
         layouts.extend(adopted);

@@ -7,17 +7,20 @@ use measure::timing::{CPU_IN_LOCKSTEP, Cold, Contender, Rounds, in_lockstep, sch
 use measure::{ROWS, Sheet};
 use pipeline::Layout;
 use programs::Workload;
+use report::Role;
 
 use super::Bench;
 use crate::lab::Lab;
 
 /// What is left of a [`Bench`]. Every run begins with a fork, which takes longer the more
 /// memory we hold, so a table times its programs after it has put all the benches away.
+#[derive(Clone)]
 pub(crate) struct Timing {
-    program: String,
-    workloads: Vec<Workload>,
-    layouts: Vec<Layout>,
-    digest: String,
+    pub program: String,
+    pub workloads: Vec<Workload>,
+    pub layouts: Vec<Layout>,
+    pub digest: String,
+    role: Role,
     has_cold_runs: bool,
     is_parallel: bool,
 }
@@ -29,8 +32,18 @@ impl Timing {
             workloads: bench.program.test,
             layouts,
             digest: bench.digest,
+            role: Role::Test,
             has_cold_runs: true,
             is_parallel: bench.program.parallel,
+        }
+    }
+
+    /// The same layouts on other workloads.
+    pub(crate) fn on(&self, role: Role, workloads: Vec<Workload>) -> Self {
+        Self {
+            role,
+            workloads,
+            ..self.clone()
         }
     }
 
@@ -88,7 +101,7 @@ impl Timing {
                 // An absent counter would fill the file with empty rows.
                 if row.value.is_some() || metric.source != Source::Hardware {
                     let place = lab.at(&self.program, &workload.name, &row.strategy);
-                    place.run(row.run).add(metric, row.value);
+                    place.role(self.role).run(row.run).add(metric, row.value);
                 }
             }
         }
