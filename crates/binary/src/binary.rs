@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, Weak};
 
 use address::{FileOffset, LinkAddress};
 
 use crate::elf::{self, Section, Symbol, SymbolTable};
 use crate::functions::{self, Function};
 use crate::naming::NameIndex;
-use crate::{Error, FuncId, InputPlace};
+use crate::{Cfg, Error, FuncId, InputPlace};
 
 /// A linked executable or shared library, as it was when it was opened.
 ///
@@ -37,6 +37,7 @@ pub struct Binary {
     pub(crate) got_targets: OnceLock<HashMap<LinkAddress, FuncId>>,
     pub(crate) input_places: OnceLock<Vec<Option<InputPlace>>>,
     pub(crate) breakable: OnceLock<Vec<bool>>,
+    pub(crate) graphs: Mutex<Weak<Vec<OnceLock<Cfg>>>>,
 }
 
 impl Binary {
@@ -82,6 +83,7 @@ impl Binary {
             got_targets: OnceLock::new(),
             input_places: OnceLock::new(),
             breakable: OnceLock::new(),
+            graphs: Mutex::default(),
         })
     }
 

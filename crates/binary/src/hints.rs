@@ -3,16 +3,17 @@
 //! The section is linked in with an empty table, since the ranges are known only afterwards. It has
 //! no symbol, so the file's functions stay the same as in any other layout.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use address::LinkAddress;
+use address::{FileOffset, LinkAddress};
 use object::write::Relocation;
 use object::{RelocationFlags, SectionFlags, SectionKind, elf};
 
+use crate::anatomy::initialisers;
 use crate::x86::POINTER_BYTES;
 use crate::x86::hint_code::{CODE, ENTRY_BYTES, MADV_HUGEPAGE, MADV_WILLNEED, POINTER};
 use crate::{Anatomy, added_object};
@@ -71,12 +72,7 @@ impl Hint {
     /// Fills the table of a file that was linked with that object.
     pub fn write_all(hints: &[Self], path: &Path) -> io::Result<()> {
         assert!(hints.len() <= Self::MOST, "the table has no more room");
-        let place = Anatomy::read(path).and_then(|anatomy| {
-            let table = anatomy.section(Self::SECTION)?.addresses.start + CODE.len() as u64;
-            Some((table, anatomy.file_offset(table)?))
-        });
-        let (table, offset) =
-            place.ok_or_else(|| io::Error::other("the linker dropped the section of the hints"))?;
+        let (table, offset) = table_of(path).ok_or_else(dropped)?;
         let entry = |Self { addresses, reading }: &Self| {
             let distance = addresses.start.0.wrapping_sub(table.0);
             let length = u32::try_from(addresses.end - addresses.start).unwrap_or(u32::MAX);
@@ -95,13 +91,34 @@ impl Hint {
         file.write_all_at(&Vec::from_iter(hints.iter().flat_map(entry)), offset.0)
     }
 
+    /// The slot by which the file's start-up calls the section. `None` if it never does.
+    pub fn slot(path: &Path) -> Option<LinkAddress> {
+        initialisers::slot_of(
+            path,
+            Anatomy::read(path)?.section(Self::SECTION)?.addresses.start,
+        )
+    }
+
+    /// Has that slot call the section again. BOLT points it to a copy, whose table is empty.
+    pub fn reconnect(path: &Path, slot: LinkAddress) -> io::Result<()> {
+        let anatomy = Anatomy::read(path).ok_or_else(dropped)?;
+        let start = anatomy
+            .section(Self::SECTION)
+            .ok_or_else(dropped)?
+            .addresses
+            .start;
+        let file = OpenOptions::new().write(true).open(path)?;
+        let places = initialisers::places_of(path, &anatomy, slot);
+        places
+            .into_iter()
+            .try_for_each(|place| file.write_all_at(&start.0.to_le_bytes(), place.0))
+    }
+
     /// Those of a linked file. None if it has no table.
     pub fn read_all(path: &Path) -> Vec<Self> {
         let read = || {
-            let anatomy = Anatomy::read(path)?;
-            let table = anatomy.section(Self::SECTION)?.addresses.start + CODE.len() as u64;
+            let ((table, offset), file) = (table_of(path)?, File::open(path).ok()?);
             let mut entries = [[0; ENTRY_BYTES]; Self::MOST];
-            let (file, offset) = (std::fs::File::open(path).ok()?, anatomy.file_offset(table)?);
             file.read_exact_at(entries.as_flattened_mut(), offset.0)
                 .ok()?;
             let hint = |entry| {
@@ -120,4 +137,14 @@ impl Hint {
         };
         read().unwrap_or_default()
     }
+}
+
+fn table_of(path: &Path) -> Option<(LinkAddress, FileOffset)> {
+    let anatomy = Anatomy::read(path)?;
+    let table = anatomy.section(Hint::SECTION)?.addresses.start + CODE.len() as u64;
+    Some((table, anatomy.file_offset(table)?))
+}
+
+fn dropped() -> io::Error {
+    io::Error::other("the section of the hints has gone")
 }

@@ -81,6 +81,7 @@ pub use naming::stable_name;
 pub use {
     anatomy::{Anatomy, Glibc, Landmarks, LoadedSection, Segment},
     build_id::renew_build_id,
+    control_flow::KeptGraphs,
     data_tables::{DataTables, Pointee},
     hints::{Hint, Reading},
     naming::{Local, Locals, Resolver, plt_target, unversioned},

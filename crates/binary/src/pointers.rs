@@ -20,6 +20,16 @@ impl Binary {
         self.relocated().map(|(slot, target)| (slot.0, target.0))
     }
 
+    /// The slots of the global offset table that the loader fills by a name which this image
+    /// defines, each with that address.
+    #[doc(hidden)]
+    pub fn bound_to_own_symbols(&self) -> HashMap<LinkAddress, LinkAddress> {
+        let [table, symbols] =
+            [".rela.dyn", ".dynsym"].map(|name| self.section_bytes(name).unwrap_or_default());
+        let own = relocations::bindings(table, symbols, &[]).filter(|it| it.own_address.0 != 0);
+        own.map(|it| (it.slot, it.own_address)).collect()
+    }
+
     pub(crate) fn relocated(&self) -> impl Iterator<Item = Pointer> {
         relocations::relative(self.section_bytes(".rela.dyn").unwrap_or_default())
     }

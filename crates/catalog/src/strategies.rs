@@ -214,6 +214,16 @@ catalogue! { Strategy:
         contests: &[Contest { rival: &Strategy::JOINT, metrics: WHOLE_IMAGE }],
     };
 
+    /// `optimize` without its levers, which is `joint` without pilots. It shows what each lever starts from.
+    NO_LEVERS = Strategy {
+        name: "no-levers",
+        maker: Maker::Plan { levers: &[] },
+        in_quick: false,
+        colour: None,
+        contests: &[],
+        ..Strategy::OPTIMIZED
+    };
+
     /// `optimize` with the order of data as its one lever.
     DATA_ONLY = Strategy {
         name: "data-only",

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
-use binary::LinkAddress;
+use binary::{Hint, LinkAddress};
 use host::text::describe;
 use probe::{Entries, IMAGE_SPAN, Startup};
 use serde::Serialize;
@@ -25,7 +25,7 @@ type Site = (FileId, LinkAddress);
 pub(crate) struct Coverage {
     /// Of each image whose functions are known.
     pub ran: BTreeMap<FileId, Vec<Range<LinkAddress>>>,
-    /// Libraries in which nothing was first entered between the entry point and `exit`.
+    /// Libraries in which nothing ran between the entry point and `exit`, and whose data no other image names.
     pub unused: Vec<FileId>,
     pub initialisers: Vec<Initialiser>,
 }
@@ -46,12 +46,12 @@ impl Coverage {
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut coverage = Self::default();
-        let recorded = (coverage.time_initialisers(runner, files, plain))
+        let recorded = (coverage.time_initialisers(runner, files))
             .and_then(|()| coverage.trace_functions(runner, files, plain));
         match recorded {
             Err(error) if probe::interrupted() => return Err(error),
             Err(error) => notes.push(format!(
-                "The code that ran is unknown: {}",
+                "The code that ran is unknown, since a run with breakpoints failed: {}",
                 describe(&error)
             )),
             Ok(()) => {}
@@ -77,11 +77,11 @@ impl Coverage {
             .images()
             .flat_map(|(id, _)| functions(id).iter().map(move |it| (id, it.start)));
         let (entry, exits) = (entry(files), exits(files));
-        let entered = reach(runner, files, 1, all.chain(entry), plain)?.remove(0);
+        let entered = reach(runner, files, 1, all.chain(entry), entry)?.remove(0);
         self.ran = (files.images().filter(|&(id, _)| !functions(id).is_empty()))
             .map(|(id, _)| (id, Vec::new()))
             .collect();
-        for &((id, start), _) in &entered {
+        for (id, start) in BTreeSet::from_iter(entered.iter().map(|it| it.0)) {
             if let Ok(index) = functions(id).binary_search_by_key(&start, |it| it.start) {
                 self.ran
                     .entry(id)
@@ -89,9 +89,8 @@ impl Coverage {
                     .push(functions(id)[index].clone());
             }
         }
-        // A launcher's `exit` would come first, and its libraries are not the program's.
-        if !plain.passed.was_launched
-            && plain.processes.len() == 1
+        // Another process's `exit` might come first.
+        if let [areas] = &plain.processes[..]
             && entered.iter().any(|it| Some(it.0) == entry)
         {
             let own = entered
@@ -102,24 +101,31 @@ impl Coverage {
                 own.take_while(|site| !exits.contains(site))
                     .map(|(id, _)| id),
             );
-            self.unused = self
+            let is_loaded = |id: FileId| areas.iter().any(|area| area.name == files[id].path);
+            let idle = self
                 .ran
                 .keys()
                 .copied()
-                .filter(|id| !used.contains(id) && !files.is_runtime(*id))
+                .filter(|id| !used.contains(id) && !files.is_runtime(*id));
+            self.unused = idle
+                .filter(|&id| is_loaded(id) && !files.shares_data(id))
                 .collect();
         }
         Ok(())
     }
 
     /// Each lasts until the next begins, less what the cheapest does: that is our own stop.
-    fn time_initialisers(&mut self, runner: &Runner, files: &Files, plain: &Startup) -> Result<()> {
+    fn time_initialisers(&mut self, runner: &Runner, files: &Files) -> Result<()> {
         let mut names = BTreeMap::new();
         // A launcher has run the initialisers of the libraries that it shares.
-        for (id, _) in files
-            .images()
-            .filter(|&(id, _)| !plain.passed.was_launched || Some(id) == files.executable)
-        {
+        let is_fresh = |id| {
+            Some(id) == files.executable
+                || files
+                    .of_launchers
+                    .as_ref()
+                    .is_some_and(|it| !it.contains(&id))
+        };
+        for (id, _) in files.images().filter(|&(id, _)| is_fresh(id)) {
             let own = files
                 .image(id)
                 .map_or(&[][..], |it| &it.landmarks.initialisers);
@@ -130,7 +136,7 @@ impl Coverage {
             .and_then(|id| Some((id, files.image(id)?.landmarks.main?)));
         let sites = names.keys().copied().chain(entry(files)).chain(main);
         let mut least = BTreeMap::<Site, Duration>::new();
-        for entered in reach(runner, files, TIMINGS, sites, plain)? {
+        for entered in reach(runner, files, TIMINGS, sites, None)? {
             for &[(site, start), (_, end)] in entered
                 .array_windows()
                 .take_while(|[(site, _), _]| Some(*site) != main)
@@ -140,11 +146,11 @@ impl Coverage {
             }
         }
         let stop = least.values().copied().min().unwrap_or_default();
-        let timed = least.into_iter().filter_map(|(site @ (id, start), time)| {
+        let timed = least.into_iter().filter_map(|(site @ (id, _), time)| {
             Some(Initialiser {
                 name: (*names.get(&site)?)
                     .clone()
-                    .unwrap_or_else(|| format!("{}+{start:#x}", files[id].short_name())),
+                    .unwrap_or_else(|| unnamed(files, site)),
                 image: files[id].name(),
                 ms: (time - stop).as_secs_f64() * 1e3,
             })
@@ -175,7 +181,7 @@ fn reach(
     files: &Files,
     most_runs: usize,
     sites: impl Iterator<Item = Site>,
-    plain: &Startup,
+    again_from: Option<Site>,
 ) -> Result<Vec<Vec<(Site, Duration)>>> {
     let (ids, paths): (Vec<_>, Vec<_>) = files
         .images()
@@ -194,21 +200,27 @@ fn reach(
         .filter_map(offset)
         .unzip();
     let reached = |run: Entries| {
-        anyhow::ensure!(
-            run.status == plain.status,
-            "with breakpoints in its code, the program ends in another way ({})",
-            run.status
-        );
-        Ok(run
-            .order
+        run.order
             .into_iter()
             .map(|index| sites[index])
             .zip(run.times)
-            .collect())
+            .collect()
     };
-    runner
-        .trace(most_runs, &paths, &offsets)?
-        .into_iter()
-        .map(reached)
-        .collect()
+    let runs = runner.trace(
+        most_runs,
+        &paths,
+        &offsets,
+        again_from.and_then(offset).map(|it| it.1),
+    )?;
+    Ok(runs.into_iter().map(reached).collect())
+}
+
+fn unnamed(files: &Files, (id, start): Site) -> String {
+    match files
+        .image(id)
+        .and_then(|it| it.anatomy.section(Hint::SECTION))
+    {
+        Some(hints) if hints.addresses.start == start => Hint::SECTION.into(),
+        _ => format!("{}+{start:#x}", files[id].short_name()),
+    }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Files {
     ids: HashMap<PathBuf, FileId>,
     /// The last that the first process ran.
     pub executable: Option<FileId>,
+    /// The images that were mapped before that one. `None` if there is no telling.
+    pub of_launchers: Option<Vec<FileId>>,
 }
 
 impl Files {
@@ -46,19 +48,44 @@ impl Files {
             let id = files.id(&area.name);
             let image = &mut files.list[id.0].image;
             if image.is_none() && area.name.is_absolute() {
-                let read = || {
-                    Some(Image {
-                        anatomy: Anatomy::read(&area.name)?,
-                        landmarks: Landmarks::read(&area.name)?,
-                    })
-                };
-                *image = read();
+                let read = Anatomy::read(&area.name).zip(Landmarks::read(&area.name));
+                *image = read.map(|(anatomy, landmarks)| Image { anatomy, landmarks });
             }
         }
         // The kernel maps the executable first.
         let first = files.images().next().map(|(id, _)| id);
         files.executable = run.executable.as_ref().map(|path| files.id(path)).or(first);
+        files.of_launchers = match (run.passed.was_launched, run.faults.is_ok()) {
+            (false, _) => Some(Vec::new()),
+            (true, is_ordered) => is_ordered.then(|| {
+                files
+                    .images()
+                    .map(|(id, _)| id)
+                    .take_while(|&id| Some(id) != files.executable)
+                    .collect()
+            }),
+        };
         files
+    }
+
+    /// Whether another image may use a library's data, which no breakpoint shows.
+    pub(crate) fn shares_data(&self, library: FileId) -> bool {
+        let data = |id| {
+            self.image(id)
+                .into_iter()
+                .flat_map(|it| &it.landmarks.shared_data)
+        };
+        let others = self
+            .images()
+            .filter(|&(id, _)| id != library)
+            .flat_map(|(id, _)| data(id).map(move |it| (id, it)));
+        // An executable defines its own copy of what it takes from a library.
+        let mut wanted =
+            others.filter(|&(id, (_, &is_defined))| !is_defined || Some(id) == self.executable);
+        wanted.any(|(_, (name, _))| {
+            self.image(library)
+                .is_some_and(|it| it.landmarks.shared_data.get(name) == Some(&true))
+        })
     }
 
     /// `name` is as the kernel gives it.

@@ -92,6 +92,12 @@ pub fn explain(
         ));
     }
     let mut files = Files::mapped_in(&first);
+    if let (2.., Some(id)) = (first.processes.len(), files.executable) {
+        notes.push(format!(
+            "It starts other processes. The phases are those of the first, {}, and unused libraries are not sought.",
+            files[id].short_name()
+        ));
+    }
     let warm = runner.totals()?;
     if is_cold {
         runner.evict_from_now_on(&files, &mut notes);

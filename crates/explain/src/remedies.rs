@@ -30,6 +30,8 @@ const LEAST_MS: f64 = 0.3;
 const LEAST_BYTES: u64 = 512 << 10;
 
 const OPTIMIZE: &str = "layoutlab optimize --build CMD --binary FILE --run ARGS";
+const OPTIMIZE_LIBRARY: &str =
+    "layoutlab optimize MANIFEST, with this library as `binary`, and a `driver` that loads it";
 
 #[derive(Serialize)]
 pub struct Remedy {
@@ -112,6 +114,14 @@ impl Evidence<'_> {
         }
     }
 
+    fn how_to_optimize(&self, id: FileId) -> &'static str {
+        if Some(id) == self.files.executable {
+            OPTIMIZE
+        } else {
+            OPTIMIZE_LIBRARY
+        }
+    }
+
     fn code(&self, id: FileId) -> Cost {
         self.usage.sum(self.files, id, |it| it.is_code)
     }
@@ -155,15 +165,15 @@ impl Evidence<'_> {
             saves_bytes: spared
                 + (constants * CONSTANTS_SPARED * spared as f64 / code.resident as f64) as u64,
             by_optimize: true,
-            ..self.remedy(id, what, OPTIMIZE)
+            ..self.remedy(id, what, self.how_to_optimize(id))
         })
     }
 
     fn hints(&self, id: FileId, anatomy: &Anatomy) -> Option<Remedy> {
         let code = self.code(id);
-        let ran = code
-            .ran
-            .filter(|_| anatomy.section(Hint::SECTION).is_none())? as f64;
+        let can_be_hinted = anatomy.section(Hint::SECTION).is_none()
+            && !anatomy.gets_huge_pages(anatomy.section(".text")?.addresses.start);
+        let ran = code.ran.filter(|_| can_be_hinted)? as f64;
         let growth = ((ran - HINTED_BYTES.0) / (HINTED_BYTES.1 - HINTED_BYTES.0)).clamp(0.0, 1.0);
         let remaining =
             self.read(self.usage.sum(self.files, id, |_| true)) - self.needlessly_read(code);
@@ -174,7 +184,7 @@ impl Evidence<'_> {
         Some(Remedy {
             saves_ms: self.wait_for(remaining.max(0.0)) * WAIT_SPARED_BY_HINTS * growth,
             by_optimize: true,
-            ..self.remedy(id, what, OPTIMIZE)
+            ..self.remedy(id, what, self.how_to_optimize(id))
         })
     }
 

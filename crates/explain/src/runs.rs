@@ -1,12 +1,13 @@
 //! Each way in which the program is run. No one run could show all without changing the rest.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use probe::{Counter, Entries, Marks, Mode, Obstacle, Reading, Startup};
 use programs::Workload;
 use serde::Serialize;
@@ -24,6 +25,8 @@ pub(crate) struct Runner<'a> {
     workload: &'a Workload,
     program: &'a Path,
     may_trace: bool,
+    /// Of the first run. All others must end alike.
+    status: OnceCell<ExitStatus>,
     /// Before each run.
     pub evicted: Vec<PathBuf>,
 }
@@ -42,6 +45,7 @@ impl<'a> Runner<'a> {
             workload,
             program,
             may_trace,
+            status: OnceCell::new(),
             evicted: Vec::new(),
         }
     }
@@ -93,7 +97,9 @@ impl<'a> Runner<'a> {
 
     pub(crate) fn totals(&self) -> Result<Totals> {
         let mut runs = repeat(MOST_TIMED_RUNS, || {
-            self.run(|command| probe::measure(command, self.workload.timeout))
+            self.run(|command| {
+                probe::measure(command, self.workload.timeout).map(|it| (it.status, it))
+            })
         })?;
         runs.sort_by_key(|run| run.wall);
         let typical = &runs[runs.len() / 2];
@@ -116,6 +122,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn watch(&self, marks: Option<&Marks>) -> Result<Startup> {
         self.run(|command| {
             probe::watch_startup(command, self.workload.timeout, self.may_trace, marks)
+                .map(|it| (it.status, it))
         })
     }
 
@@ -138,6 +145,7 @@ impl<'a> Runner<'a> {
                     timeout: self.workload.timeout,
                 },
             )
+            .map(|status| (status, ()))
         })?;
         // Each process has a file, named after its id.
         let accounts = fs::read_dir(folder.path())?
@@ -161,24 +169,27 @@ impl<'a> Runner<'a> {
         Ok(share.map(|(part, whole)| (part / whole.max(1.0)).min(1.0)))
     }
 
-    /// Up to so many runs with breakpoints at these offsets.
+    /// Up to so many runs with breakpoints at these offsets, which are all set again at one of them.
     pub(crate) fn trace(
         &self,
         most_runs: usize,
         images: &[&Path],
         offsets: &[u64],
+        again_from: Option<u64>,
     ) -> Result<Vec<Entries>> {
         let mode = Mode::Supervised {
             timeout: self.workload.timeout + TRACING_ALLOWANCE,
         };
-        repeat(most_runs, || {
-            Ok(self
-                .run(|command| probe::trace_with(command, images, offsets, mode, None, None))?
-                .0)
-        })
+        let trace = |command| {
+            probe::trace_again(command, images, offsets, again_from, mode).map(|it| (it.status, it))
+        };
+        repeat(most_runs, || self.run(trace))
     }
 
-    fn run<T>(&self, observe: impl FnOnce(Command) -> Result<T, probe::Error>) -> Result<T> {
+    fn run<T>(
+        &self,
+        observe: impl FnOnce(Command) -> Result<(ExitStatus, T), probe::Error>,
+    ) -> Result<T> {
         // That they can be evicted has been seen to.
         self.evicted
             .iter()
@@ -193,7 +204,13 @@ impl<'a> Runner<'a> {
                 timeout.as_secs()
             );
         }
-        Ok(observed?)
+        let (status, seen) = observed?;
+        let first = *self.status.get_or_init(|| status);
+        ensure!(
+            status == first,
+            "the first run ended with {first}, and a later one with {status}; give the program arguments with which it can run again and again"
+        );
+        Ok(seen)
     }
 }
 

@@ -20,7 +20,6 @@ const BYTES_PER_FAULT: u64 = 32 << 10;
 pub(crate) const HEADING: [&str; 7] = [
     "file", "section", "minor", "major", "read", "resident", "ran",
 ];
-pub(crate) const NOTHING_HELPS: &str = "Nothing here will help: no change to the layout or the link would save a twentieth of the time or the memory.";
 
 impl Explanation {
     pub fn screen(&self) -> String {
@@ -109,7 +108,8 @@ impl Explanation {
             0 if self.memory.iter().all(|it| it.bytes_run.is_none()) => {
                 "What would help cannot be told without knowing which code ran.".into()
             }
-            0 => NOTHING_HELPS.into(),
+            0 if self.cold => "Nothing here will help: no change to the layout or the link would save a twentieth.".into(),
+            0 => "Nothing here will help a warm start by a twentieth; --cold may find more.".into(),
             1..=REMEDIES => "What would help, by estimate:".into(),
             count => {
                 format!("What would help most, by estimate (--json and --page have all {count}):")
@@ -158,7 +158,8 @@ impl Explanation {
         let known = |text: Option<String>| text.unwrap_or("-".into());
         let count = |count: u64| known((!self.faults.is_empty()).then(|| count.to_string()));
         let row = |((image, section), cost): ((&str, &str), Cost)| {
-            let resident = (!self.memory.is_empty()).then_some(cost.resident);
+            let resident =
+                (self.memory.iter().any(|it| it.resident_bytes > 0)).then_some(cost.resident);
             let [read, resident, ran] =
                 [cost.read, resident, cost.ran].map(|it| known(it.map(size)));
             [

@@ -30,12 +30,7 @@ impl Space {
         };
         let mut code = anatomy.segments.iter().filter(|it| it.is_code);
         if let Some(segment) = code.find(|it| area.offset < it.offsets.end) {
-            let linked = (segment
-                .addresses
-                .start
-                .0
-                .wrapping_sub(segment.offsets.start.0))
-            .wrapping_add(area.offset.0);
+            let linked = area.offset.0.wrapping_add(segment.shift());
             let (moved_by, span) = (
                 area.addresses.start.0.wrapping_sub(linked),
                 anatomy.addresses(),

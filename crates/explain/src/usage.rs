@@ -115,6 +115,9 @@ impl Usage {
                 faults.lost
             )
         }));
+        notes.extend((!faults.include_the_kernels).then(|| {
+            "As in perf's `minor-faults:u`, the faults that the kernel takes for the program, say in `read`, are left out.".into()
+        }));
         self.timeline = Timeline([vec![0; BINS], vec![0; BINS]]);
         let mut spaces = HashMap::<u32, Space>::new();
         for (time, process, event) in &faults.events {

@@ -11,6 +11,7 @@ use binary::{Binary, DataTables, FuncId, LinkAddress, Pointee};
 use profile::Run;
 use rayon::prelude::*;
 
+use crate::densest::densest;
 use crate::map::{LinkMap, Unit};
 use crate::x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES};
 
@@ -18,8 +19,6 @@ use crate::x86_64::{FAULT_AROUND_BYTES, PAGE_BYTES};
 const LEAST_SAVED_BYTES: u64 = 64 << 10;
 /// A unit of this size gains nothing from its neighbours, and would keep them apart.
 const LARGE_BYTES: u64 = FAULT_AROUND_BYTES;
-/// Padding, and other units of the same names, may add so much to the used ones.
-const MOST_GROWTH: f64 = 1.1;
 
 /// An output section whose units can be ordered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +38,8 @@ pub enum DataSection {
 pub struct DataOrder<'a> {
     /// Which.
     pub section: DataSection,
-    /// It stays first: a garbage collector may take it for the start of the data.
-    pub(crate) first: &'a Unit,
+    /// Of `.data`. It stays first: a garbage collector may take it for the start of what it scans.
+    pub(crate) first: Option<&'a Unit>,
     pub(crate) tiers: Vec<Vec<&'a Unit>>,
 }
 
@@ -90,21 +89,24 @@ impl<'a> DataOrder<'a> {
         let tiers = tiers(binary, &units, runs);
         let of_section = |section: DataSection| {
             let is_inside = |unit: &&Unit| unit.output_section() == section.name();
-            let first = map.units().iter().find(is_inside)?;
-            let is_moved = |unit: &&Unit| is_inside(unit) && *unit != first && unit.can_be_listed();
+            let first = (section == DataSection::Variables)
+                .then(|| map.units().iter().find(is_inside))
+                .flatten();
+            let is_moved =
+                |unit: &&Unit| is_inside(unit) && Some(*unit) != first && unit.can_be_listed();
             let moved = tiers
                 .iter()
                 .map(|tier| Vec::from_iter(tier.iter().copied().filter(is_moved)));
             let tiers = moved.filter(|tier| !tier.is_empty()).collect();
-            Some(Self {
+            Self {
                 section,
                 first,
                 tiers,
-            })
+            }
         };
         (DataSection::ALL.into_iter())
             .filter(|&section| !(is_movable && section == DataSection::Pointers))
-            .filter_map(of_section)
+            .map(of_section)
             .filter(|order| order.is_tighter_at(order.bytes()))
             .collect()
     }
@@ -137,19 +139,12 @@ impl<'a> DataOrder<'a> {
         let is_used = |unit: &&Unit| {
             unit.output_section().starts_with(self.section.name()) && used.contains(&key(unit))
         };
-        let mut found = Vec::from_iter(linked.units().iter().filter(is_used));
-        found.sort_by_key(|unit| unit.address());
-        // Some are namesakes, which lie anywhere. The others begin where the most follow within their room.
-        let room = (self.bytes() as f64 * MOST_GROWTH) as u64;
-        let within_room = |first: usize| {
-            &found[first..found.partition_point(|it| it.address() < found[first].address() + room)]
-        };
-        let together = (0..found.len())
-            .map(within_room)
-            .rev()
-            .max_by_key(|units| units.len())?;
-        let place = together.first()?.address()..together.last()?.end();
-        (self.spread(found.into_iter()) < self.spread(self.units())).then_some(place)
+        let found = linked.units().iter().filter(is_used);
+        let places = found
+            .clone()
+            .map(|unit| unit.address()..unit.end())
+            .collect();
+        densest(places, self.bytes()).filter(|_| self.spread(found) < self.spread(self.units()))
     }
 
     fn is_tighter_at(&self, bytes: u64) -> bool {
@@ -184,12 +179,13 @@ fn tiers<'a>(binary: &Binary, units: &[&'a Unit], runs: &[Run]) -> Vec<Vec<&'a U
             Pointee::Function(_) => None,
         })
     };
+    let bound = binary.bound_to_own_symbols();
     // An address outside all units may be a slot of the global offset table.
     let mentioned = |&id: &FuncId| {
         let addresses = binary.mentioned_addresses(id).into_iter();
-        Vec::from_iter(
-            addresses.filter_map(|(_, at)| unit_at(at).or_else(|| data_behind(at..at + 1).next())),
-        )
+        Vec::from_iter(addresses.filter_map(|(_, at)| {
+            unit_at(*bound.get(&at).unwrap_or(&at)).or_else(|| data_behind(at..at + 1).next())
+        }))
     };
     let mut runs = Vec::from_iter(runs.iter().map(|run| &run.trace));
     runs.sort_by_cached_key(|trace| {

@@ -7,7 +7,7 @@
 //! | keep together what runs together, for `hot` and `joint` | | `executed.rs`, `chains/` |
 //! | bring small callees forward; let one fault read a whole stretch | | `hoist.rs`, `pilots.rs` |
 //! | place the functions that never ran | | `unseen.rs` |
-//! | order data, and cut an order into zones for paging hints | for the crate `pipeline` | `data.rs`, `zones.rs` |
+//! | order data, and cut an order into zones for paging hints | for the crate `pipeline` | `data.rs`, `zones.rs`, `densest.rs` |
 //! | read where a linker put each input section | [`LinkMap`], [`Unit`] | `map/` |
 //! | know which functions a linker cannot part, with a map or without | | `units.rs`, `guess.rs` |
 //! | hand an order to lld, gold, GNU ld or BOLT | [`write_order`], [`read_order`], [`Format`] | `formats/` |
@@ -34,6 +34,7 @@ mod call_graph;
 mod chains;
 mod cost;
 mod data;
+mod densest;
 mod error;
 mod executed;
 mod formats;
@@ -63,6 +64,7 @@ pub use verify::{Miss, Reason, Verification, verify};
 #[doc(hidden)]
 pub use {
     data::{DataOrder, DataSection},
+    densest::densest,
     formats::ORDER_SCRIPT_MARK,
     verify::remedy_for_section,
     x86_64::{FAULT_AROUND_BYTES, HUGE_PAGE_BYTES, PAGE_BYTES},

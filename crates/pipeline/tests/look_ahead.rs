@@ -53,7 +53,7 @@ fn foresee(binary: &Binary, output: File) -> Vec<Option<(usize, u64)>> {
         timeout: Duration::from_secs(120),
     };
     let (entries, _) =
-        probe::trace_with(command, binary.path(), &[], mode, None, Some(pauses)).unwrap();
+        probe::trace_with(command, &[binary.path()], &[], mode, None, Some(pauses)).unwrap();
     assert!(entries.status.success());
     foreseen
 }

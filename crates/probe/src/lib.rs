@@ -74,7 +74,7 @@ pub use {
     measure::release_freed_memory,
     page_cache::cached_pages,
     pauses::{Paused, Pauses},
-    recording::trace_with,
+    recording::{trace_again, trace_with},
     resident::resident_images,
     sampling::{Faults, InMemory},
     startup::{Area, Marks, Passed, Startup, watch_startup},

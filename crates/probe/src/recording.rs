@@ -19,7 +19,7 @@ pub fn trace_entries(
     file_offsets: &[u64],
     mode: Mode,
 ) -> Result<Entries, Error> {
-    let (entries, ..) = record(command, &[image], file_offsets, mode, None, |_| ())?;
+    let (entries, ..) = record(command, &[image], (file_offsets, None), mode, None, |_| ())?;
     Ok(entries)
 }
 
@@ -48,15 +48,37 @@ pub fn trace_with(
     pauses: Option<Pauses>,
 ) -> Result<(Entries, Option<Result<Samples, Error>>), Error> {
     let attach = |program| rate.map(|rate| Sampler::attach(program, images, rate));
-    let (entries, traps, sampler) = record(command, images, file_offsets, mode, pauses, attach)?;
+    let (entries, traps, sampler) =
+        record(command, images, (file_offsets, None), mode, pauses, attach)?;
     Ok((entries, sampler.map(|sampler| sampler?.finish(&traps))))
+}
+
+/// [`trace_with`] without either. When the offset `again_from` is reached, every other breakpoint
+/// is set once more, so it can be in the order twice.
+#[doc(hidden)]
+pub fn trace_again(
+    command: Command,
+    images: &[&Path],
+    file_offsets: &[u64],
+    again_from: Option<u64>,
+    mode: Mode,
+) -> Result<Entries, Error> {
+    Ok(record(
+        command,
+        images,
+        (file_offsets, again_from),
+        mode,
+        None,
+        |_| (),
+    )?
+    .0)
 }
 
 /// `before_exec` is given the program while it is held.
 fn record<T: Send>(
     command: Command,
     images: &[&Path],
-    file_offsets: &[u64],
+    file_offsets: (&[u64], Option<u64>),
     mode: Mode,
     pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,

@@ -7,7 +7,7 @@ use std::path::Path;
 use address::LinkAddress;
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::{Elf, contents, relocations, with_elf};
+use super::{Elf, contents, initialisers, with_elf};
 use crate::{unwind, x86};
 
 /// The start-up code of glibc names `main` within so many bytes.
@@ -20,6 +20,8 @@ pub struct Landmarks {
     pub functions: Vec<Range<LinkAddress>>,
     /// Those that run before `main`, each with its name if it has one.
     pub initialisers: Vec<(LinkAddress, Option<String>)>,
+    /// The variables and constants that it shares with other files, each with whether it defines that.
+    pub shared_data: HashMap<Vec<u8>, bool>,
     /// Of an executable.
     pub main: Option<LinkAddress>,
     /// Of the C library.
@@ -32,7 +34,10 @@ impl Landmarks {
     /// `None` unless the file is a linked one for x86-64.
     pub fn read(path: &Path) -> Option<Self> {
         with_elf(path, |file| {
-            let (mut landmarks, initialisers) = (Self::default(), initialisers(file));
+            let (mut landmarks, initialisers) = (
+                Self::default(),
+                Vec::from_iter(initialisers::of(file).map(|it| it.1)),
+            );
             let (wanted, mut names) = (HashSet::<_>::from_iter(&initialisers), HashMap::new());
             // The table of names is read whole, since a read for each name would take seconds.
             for (table, symbols) in [
@@ -52,6 +57,13 @@ impl Landmarks {
                     }
                 }
             }
+            // Any number of files may define a weak one.
+            let shared = file.dynamic_symbols().filter(|it| {
+                matches!(it.kind(), SymbolKind::Data | SymbolKind::Tls) && !it.is_weak()
+            });
+            landmarks.shared_data = shared
+                .filter_map(|it| Some((it.name_bytes().ok()?.into(), !it.is_undefined())))
+                .collect();
             if let Some((address, frames)) = contents(file, ".eh_frame") {
                 unwind::for_each_entry(address, frames, |frame| {
                     landmarks.note(b"", LinkAddress(frame.initial_address()), frame.len());
@@ -80,31 +92,6 @@ impl Landmarks {
         (self.functions).sort_unstable_by_key(|it| (it.start, std::cmp::Reverse(it.end)));
         self.functions.dedup_by(|next, kept| next.start < kept.end);
     }
-}
-
-fn initialisers(file: &Elf) -> Vec<LinkAddress> {
-    let mut slots = Vec::new();
-    for (start, bytes) in [".preinit_array", ".init_array"]
-        .map(|it| contents(file, it))
-        .into_iter()
-        .flatten()
-    {
-        let words = bytes.as_chunks::<{ x86::POINTER_BYTES }>().0.iter();
-        let addresses = (start.0..).step_by(x86::POINTER_BYTES);
-        slots.extend(addresses.zip(words.map(|&word| u64::from_le_bytes(word))));
-    }
-    slots.sort_unstable();
-    // lld leaves a slot empty, and has the address only in its relocation.
-    for entry in relocations(file, ".rela.dyn") {
-        if let Ok(place) = slots.binary_search_by_key(&entry.r_offset.get(LE), |slot| slot.0) {
-            let symbols = file.elf_dynamic_symbol_table();
-            let symbol = symbols.symbols().get(entry.r_sym(LE, false) as usize);
-            let base = symbol.map_or(0, |it| it.st_value.get(LE));
-            slots[place].1 = base.wrapping_add_signed(entry.r_addend.get(LE));
-        }
-    }
-    let filled = slots.into_iter().filter(|slot| slot.1 != 0);
-    filled.map(|slot| LinkAddress(slot.1)).collect()
 }
 
 fn main_of_entry(file: &Elf) -> Option<LinkAddress> {

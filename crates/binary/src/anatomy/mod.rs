@@ -1,8 +1,9 @@
 //! How a linked file lies in memory, and what the loader must do for it. It may be stripped.
 //!
-//! `landmarks` finds its functions and initialisers, and `glibc` is the version that it needs.
+//! `landmarks` finds its functions, `initialisers` those that run first, and `glibc` is the version that it needs.
 
 mod glibc;
+pub(crate) mod initialisers;
 mod landmarks;
 
 use std::fs::File;
@@ -109,6 +110,19 @@ impl Anatomy {
         segment.offsets.contains(&offset).then_some(offset)
     }
 
+    /// Whether the kernel would map a large piece here whole, so that all of it is resident. It does
+    /// if the piece's place in memory is in step with its place in the file. It keeps a library's
+    /// first segment in step, and moves an executable by any multiple of its alignment.
+    pub fn gets_huge_pages(&self, address: LinkAddress) -> bool {
+        let in_page = |it: &Segment| it.shift() % x86::HUGE_PAGE_BYTES;
+        let (first, own) = (&self.segments[0], self.segment_at(address).map(in_page));
+        match (self.is_movable, self.has_interpreter) {
+            (true, false) => own == Some(in_page(first)),
+            (true, true) if first.alignment < x86::HUGE_PAGE_BYTES => false,
+            _ => own == Some(0),
+        }
+    }
+
     /// The first of this name.
     pub fn section(&self, name: &str) -> Option<&LoadedSection> {
         self.sections.iter().find(|it| it.name == name)
@@ -116,6 +130,11 @@ impl Anatomy {
 }
 
 impl Segment {
+    /// How far its addresses lie beyond its offsets. It may wrap.
+    pub fn shift(&self) -> u64 {
+        self.addresses.start.0.wrapping_sub(self.offsets.start.0)
+    }
+
     fn of(header: &elf::ProgramHeader64<LE>) -> Option<Self> {
         let (address, offset) = (header.p_vaddr(LE), header.p_offset(LE));
         Some(Self {

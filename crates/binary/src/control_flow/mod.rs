@@ -8,12 +8,14 @@
 //! | name what a call leads to, and say whether it returns | `callees.rs`, `imports.rs` |
 //! | find where exceptions land | `landing_pads.rs` |
 //! | cut what was reached into blocks | `blocks.rs`, `cfg.rs` |
+//! | keep a graph for the next time | `kept.rs` |
 
 mod blocks;
 mod body;
 mod callees;
 mod cfg;
 mod imports;
+mod kept;
 mod landing_pads;
 mod tables;
 mod values;
@@ -25,6 +27,7 @@ use std::sync::OnceLock;
 use address::LinkAddress;
 
 pub use cfg::{Block, CallSite, Callee, Cfg};
+pub use kept::KeptGraphs;
 
 use self::body::Body;
 use self::imports::Import;
@@ -43,6 +46,7 @@ pub struct ControlFlow<'a> {
     /// Where the table of landing pads is, for each function that has one.
     exception_tables: HashMap<FuncId, u64>,
     may_return: Vec<OnceLock<bool>>,
+    kept: Option<KeptGraphs>,
 }
 
 impl Binary {
@@ -56,6 +60,7 @@ impl Binary {
             relocated,
             exception_tables: landing_pads::tables(self),
             may_return: vec![OnceLock::new(); self.functions().len()],
+            kept: self.kept_graphs(),
         }
     }
 
@@ -73,8 +78,18 @@ impl Binary {
 impl ControlFlow<'_> {
     /// The graph of a function. For a `.cold` part, ask for that of its [`owner`](Self::owner).
     pub fn of(&self, id: FuncId) -> Cfg {
-        let body = Body::decode(self, id);
-        blocks::cut(&body, &walk::from_entry(self, &body))
+        self.kept_or(id, || self.recover(&Body::decode(self, id)))
+    }
+
+    fn kept_or(&self, id: FuncId, recover: impl FnOnce() -> Cfg) -> Cfg {
+        match &self.kept {
+            Some(kept) => kept.0[id.index()].get_or_init(recover).clone(),
+            None => recover(),
+        }
+    }
+
+    fn recover(&self, body: &Body) -> Cfg {
+        blocks::cut(body, &walk::from_entry(self, body))
     }
 
     /// The starts of a function's blocks, if a trap instruction may replace each. Unwind
@@ -92,7 +107,7 @@ impl ControlFlow<'_> {
             _ => false,
         };
         (!body.steps.iter().any(calls_inside)).then_some(())?;
-        let blocks = blocks::cut(&body, &walk::from_entry(self, &body)).blocks;
+        let blocks = self.kept_or(id, || self.recover(&body)).blocks;
         Some(
             blocks
                 .iter()

@@ -17,6 +17,7 @@ pub(crate) const STACK_POINTER: gimli::Register = gimli::X86_64::RSP;
 /// What a call pushes.
 pub(crate) const RETURN_BYTES: i64 = 8;
 pub(crate) const POINTER_BYTES: usize = 8;
+pub(crate) const HUGE_PAGE_BYTES: u64 = 2 << 20;
 pub(crate) const MACHINE: elf::Machine = elf::EM_X86_64;
 
 /// Whether the loader fills the slot with an address in the same image.

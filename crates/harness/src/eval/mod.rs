@@ -122,6 +122,7 @@ fn train_and_measure(
     let stale = stale::read(&contenders.stale, &baseline, &sheet)?;
     let recorder = Recorder::new(program, &baseline, &inputs, steps, &sheet).for_training(training);
     let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?);
+    drop(recorder);
     sheet.info().calls = recorded.calls.name().into();
     let traced = Traced::list(program, &recorded.training.runs[0], &tests[0]);
     let (image, runs) = (baseline.main(), &recorded.training.runs[0]);

@@ -121,7 +121,10 @@ impl Outcome {
         caveats.extend(self.checked.caveat.map(str::to_owned));
         caveats.extend(self.stuck.clone());
         caveats.extend(self.plan.caveats());
-        caveats.extend(levers::caveat(&self.plan.levers));
+        caveats.extend(levers::caveats(
+            &self.plan.levers,
+            !self.checked.passed.is_empty(),
+        ));
         let replaced = self.delivered.replaced.len();
         if replaced > 0 && replaced < self.delivered.written.len() {
             let out = settings.out.display();

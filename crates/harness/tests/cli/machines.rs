@@ -23,9 +23,9 @@ int fstatfs64(int file, struct statfs64 *answer) {
   if (getenv("FILE_SYSTEM")) answer->f_type = strtol(getenv("FILE_SYSTEM"), 0, 16);
   return result;
 }"#;
-const ON_IT: &str = "LD_PRELOAD=$PWD/substitute.so";
+pub(crate) const ON_IT: &str = "LD_PRELOAD=$PWD/substitute.so";
 
-fn with_substitute() -> Sandbox {
+pub(crate) fn with_substitute() -> Sandbox {
     let sandbox = Sandbox::with_app();
     sandbox.write("substitute.c", SUBSTITUTE);
     sandbox.run("cc -w -shared -fPIC substitute.c -o substitute.so");

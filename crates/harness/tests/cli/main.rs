@@ -10,6 +10,7 @@ mod clang;
 mod commands;
 mod compare;
 mod eval;
+mod explain;
 mod files;
 mod freq;
 mod infer;
@@ -17,6 +18,7 @@ mod infer;
 mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
+mod levers;
 mod machines;
 mod names;
 mod optimize;

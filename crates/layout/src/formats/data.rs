@@ -16,7 +16,7 @@ impl LinkMap {
     pub fn lld_data_script(&self, orders: &[DataOrder]) -> String {
         let holders = Holders::of(self);
         let section = |order: &DataOrder| {
-            let first = Vec::from_iter(Some(order.first).filter(|it| it.can_be_listed()));
+            let first = Vec::from_iter(order.first.filter(|it| it.can_be_listed()));
             let tiers = [&first].into_iter().chain(&order.tiers);
             let lines = String::from_iter(tiers.map(|tier| holders.lines(tier)));
             format!("{} : {{\n{lines}}}\n", order.section.name())

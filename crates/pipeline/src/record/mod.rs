@@ -17,7 +17,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use binary::Binary;
+use binary::{Binary, KeptGraphs};
 use host::text::describe;
 use host::{Steps, Watcher, files};
 use probe::Mode;
@@ -68,6 +68,8 @@ pub struct Recorder<'a> {
     steps: &'a Steps,
     watcher: &'a dyn Watcher,
     training: u32,
+    /// Every run, and then the blocks, need the graphs of much the same functions.
+    _graphs: Vec<KeptGraphs>,
 }
 
 impl Calls {
@@ -105,6 +107,11 @@ impl<'a> Recorder<'a> {
             steps,
             watcher,
             training: 1,
+            _graphs: baseline
+                .images
+                .iter()
+                .map(|it| it.binary.keep_graphs())
+                .collect(),
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use binary::{Binary, Outline, SpareHeader};
+use binary::{Anatomy, Binary, Hint, Outline, SpareHeader};
 use host::{files, tools};
 use layout::Format;
 use profile::Run;
@@ -119,7 +119,7 @@ impl BlockLayout<'_> {
             layout::write_order(&input, &order, Format::Bolt).text,
         )?;
         let listed = Vec::from_iter(order.iter().map(|&id| input.function(id).name.clone()));
-        let source_files = numbered_files(&input);
+        let (source_files, hints) = (numbered_files(&input), Hint::slot(&handed.input));
         drop(input);
         let (log, appended_since) = match self.rewrite_in_place(image, &handed, output) {
             Ok(log) => (log, None),
@@ -139,6 +139,11 @@ impl BlockLayout<'_> {
             .spare
             .iter()
             .try_for_each(|spare| spare.spend(output)))
+        .and_then(|()| {
+            hints
+                .into_iter()
+                .try_for_each(|slot| Hint::reconnect(output, slot))
+        })
         .and_then(|()| binary::renew_build_id(output))
         .with_context(|| format!("cannot write {}", output.display()))?;
         let linked = Binary::open(output)?;
@@ -208,6 +213,16 @@ pub fn require_rewritable(image: &Image) -> Result<()> {
         Outline::has_section(file, ".eh_frame_hdr") || !Outline::has_section(file, ".eh_frame"),
         "the program has no index of its unwind tables, as with GCC's -static, and BOLT would break \
          its exceptions; link with -static-pie or dynamically, or leave out --blocks"
+    );
+    // It writes their values as if each address were its own place in the file.
+    let is_shifted = |it: &Anatomy| {
+        it.segments
+            .iter()
+            .any(|own| own.shift() != it.segments[0].shift())
+    };
+    ensure!(
+        !Anatomy::read(file).is_some_and(|it| it.is_packed && is_shifted(&it)),
+        "BOLT would damage the packed relocations; link without -z pack-relative-relocs, or leave out --blocks"
     );
     Ok(())
 }

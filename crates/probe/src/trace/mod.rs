@@ -50,12 +50,13 @@ pub(crate) use x86_64::watch_instructions;
 pub(crate) fn record<T: Send>(
     command: Command,
     images: &[&Path],
-    file_offsets: &[u64],
+    (file_offsets, again_from): (&[u64], Option<u64>),
     mode: Mode,
     pauses: Option<Pauses>,
     before_exec: impl FnOnce(Pid) -> T + Send,
 ) -> Result<(Entries, Vec<Trap>, T), Error> {
     let mut sites = Sites::read(images, file_offsets)?;
+    sites.again_from = again_from.map(address::FileOffset);
     let foreground = mode == Mode::Foreground;
     let _caught = foreground.then(|| Caught::new(&signals::SUSPENDING));
     let (status, attached) = launch::observe(command, mode, |held| {

@@ -34,6 +34,8 @@ pub(super) struct Sites {
     pub order: Vec<usize>,
     pub return_offsets: Vec<Option<FileOffset>>,
     pub traps: Vec<Trap>,
+    /// Once this site is entered, all the others count as not yet entered.
+    pub again_from: Option<FileOffset>,
     by_offset: Vec<Site>,
 }
 
@@ -64,6 +66,7 @@ impl Sites {
             order: Vec::new(),
             return_offsets: Vec::new(),
             traps: Vec::new(),
+            again_from: None,
             by_offset,
         })
     }
@@ -100,6 +103,15 @@ impl Sites {
         self.by_offset[self.within(offset..offset + 1)]
             .first()
             .map(|site| site.original)
+    }
+
+    /// Returns whether the traps are to be set again, now that `offset` has been entered.
+    pub(super) fn start_again_at(&mut self, offset: FileOffset) -> bool {
+        let is_due = self.again_from.take_if(|site| *site == offset).is_some();
+        for site in self.by_offset.iter_mut().take_while(|_| is_due) {
+            site.entered = site.offset == offset;
+        }
+        is_due
     }
 
     /// Notes an entry, unless another thread or process came first.

@@ -283,6 +283,9 @@ impl Thread {
             top.ok()
                 .and_then(|[word]| space.file_offset(RunAddress(word))),
         );
+        if sites.start_again_at(offset) {
+            space.plant(self.tracee, sites, &EVERYWHERE)?;
+        }
         Ok(original != TRAP)
     }
 

@@ -72,7 +72,8 @@ fn measure(lab: &Lab) -> Result<()> {
         _ => 5,
     };
     for (timing, metrics) in timings? {
-        timing.measure_each(lab, rounds, metrics)?;
+        let ordinary = timing.without(&[RAW, PROFI, ITERATIVE, UNEVEN]);
+        ordinary.measure_each(lab, rounds, metrics)?;
         timing.measure_in_lockstep(lab, if lab.quick { 3 } else { 7 })?;
     }
     Ok(())

@@ -63,7 +63,7 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     page.text(
         "Time is CPU time in lockstep: all binaries of a program run at once on one core, in turns of \
          20 ms, so that a change in the machine's speed strikes all alike. The wall times of ordinary \
-         interleaved runs are given too. \
+         interleaved runs are given too for our rows and the exact counts. \
          Brackets hold the 95% interval, and ~ marks no detectable difference \
          (beyond 1%). A profile's cost covers instrumenting, running and merging, or recording and \
          inferring, but not its use. The cost beside input is that of the training runs alone.",

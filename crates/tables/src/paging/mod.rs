@@ -29,6 +29,7 @@ const STRATEGIES: &[Strategy] = &[
     Strategy::FIRST_TOUCH,
     Strategy::JOINT,
     Strategy::OPTIMIZED,
+    Strategy::NO_LEVERS,
     Strategy::DATA_ONLY,
     Strategy::HINTS_ONLY,
     Strategy::PACKING_ONLY,

@@ -51,17 +51,17 @@ pub(super) fn page(results: &Results) -> Result<Page> {
 
     let mut page = Page::new("Cold start beyond the order of functions", results);
     page.verdict(format!(
-        "Against joint, optimize changes the cold start by {}. In the model of four kinds of machine, it has fewer \
+        "Against joint, optimize changes the cold start by {}; its paging hints need Linux 5.18 or later. In the model of four kinds of machine, it has fewer \
          faults than first-touch in {} cases, and more in {}.",
         on_each(&over_joint(Metric::WALL_COLD)?, OPTIMIZED),
         wins.tally(),
         losses.tally(),
     ));
     page.text(
-        "optimized is what layoutlab optimize makes. Each row that ends in -only has one of its three levers, and is missing \
-         where that lever is not pulled. Unlike joint, none of them has pilots. The hints need Linux 5.18, and gain more on a \
-         disk that is quick to read a few megabytes. Runs are interleaved; brackets hold the 95% interval, and ~ marks no \
-         detectable difference (beyond 1%).",
+        "optimized is what layoutlab optimize makes. no-levers is that without its three levers, which is joint without \
+         pilots. Each row that ends in -only adds one lever to that, and is missing where the lever is not pulled. The hints \
+         need a kernel that was built with transparent huge pages, and gain more on a disk that is quick to read a few \
+         megabytes. Runs are interleaved; brackets hold the 95% interval, and ~ marks no detectable difference (beyond 1%).",
     );
     for metric in [Metric::WALL_COLD, Metric::RESIDENT_IMAGE] {
         page.bars(

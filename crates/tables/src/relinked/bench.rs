@@ -84,6 +84,7 @@ impl Bench {
         Checker::new(&program, &baseline, &inputs, &steps, &notes).check_input()?;
         let recorder = Recorder::new(&program, &baseline, &inputs, &steps, &notes);
         let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?.remove(0));
+        drop(recorder);
         let digest = files::digest((
             &steps.own_code,
             &inputs,

@@ -47,6 +47,13 @@ impl Timing {
         }
     }
 
+    /// The same without the layouts of these names.
+    pub(crate) fn without(&self, names: &[&str]) -> Self {
+        let mut fewer = self.clone();
+        fewer.layouts.retain(|it| !names.contains(&&*it.name));
+        fewer
+    }
+
     /// For a small program that runs long, where the page cache makes no difference.
     pub(crate) fn without_cold_runs(self) -> Self {
         Self {

@@ -84,6 +84,9 @@ impl<'a> Prepared<'a> {
             let chosen = match (&image.link, lever) {
                 _ if !planning.levers.contains(&lever) => Err(Pulled::SWITCHED_OFF.into()),
                 (None, _) => Err("the file was given without its build".into()),
+                (_, Lever::Packing) if options.splits_functions => {
+                    Err("BOLT can damage packed relocations".into())
+                }
                 (Some(link), Lever::Data) => prepared.choose_data(link, &anatomy, runs),
                 (Some(link), Lever::Packing) => {
                     prepared.choose_packing(link, &anatomy, planning.min_glibc)
@@ -216,10 +219,20 @@ impl<'a> Prepared<'a> {
         {
             self.pulled.left.insert(Lever::Packing, IGNORED.into());
         }
+        if self
+            .zones
+            .take_if(|_| Hint::slot(linked.path()).is_none())
+            .is_some()
+        {
+            self.pulled.left.insert(Lever::Hints, IGNORED.into());
+        }
         if let Some(zones) = &self.zones {
-            let hints = zones.hints(linked, &anatomy, constants);
+            let (hints, is_limited) = zones.hints(linked, &anatomy, constants);
             write_hints(&hints, linked.path())?;
-            self.pulled.hints = Some(Hints::of(&hints));
+            self.pulled.hints = Some(Hints::of(
+                &hints,
+                is_limited.then(|| hints::Zones::HUGE_PAGES.into()),
+            ));
         }
         self.pulled.save(&self.folder)
     }

@@ -39,6 +39,8 @@ pub struct Hints {
     pub added_bytes: usize,
     pub early_bytes: u64,
     pub bytes_in_large_pieces: u64,
+    /// Why some of the file is not read in large pieces, although that would be quicker.
+    pub limited_since: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,7 +77,7 @@ impl Pulled {
 }
 
 impl Hints {
-    pub(super) fn of(hints: &[Hint]) -> Self {
+    pub(super) fn of(hints: &[Hint], limited_since: Option<String>) -> Self {
         let bytes = |reading| {
             let alike = hints.iter().filter(|it| it.reading == reading);
             alike.map(|it| it.addresses.end - it.addresses.start).sum()
@@ -83,6 +85,7 @@ impl Hints {
         Self {
             section: Hint::SECTION.into(),
             added_bytes: Hint::SECTION_BYTES,
+            limited_since,
             early_bytes: bytes(Reading::Early),
             bytes_in_large_pieces: bytes(Reading::InLargePieces),
         }

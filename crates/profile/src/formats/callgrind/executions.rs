@@ -1,20 +1,20 @@
 //! Exact executions of instructions and jumps, and what they mean for a control-flow graph.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
 use binary::{Binary, Cfg, FuncId, Instruction, LinkAddress, Operation};
+use rustc_hash::FxHashMap;
 
 use crate::run::weighted;
 
 /// How often each instruction of one binary ran, and each of its jumps was taken.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Executions {
-    instructions: HashMap<LinkAddress, u64>,
+    instructions: FxHashMap<LinkAddress, u64>,
     /// Calls are among them: callgrind takes a jump to a `.cold` part for one.
-    transfers: HashMap<(LinkAddress, LinkAddress), u64>,
+    transfers: FxHashMap<(LinkAddress, LinkAddress), u64>,
     /// By source alone, and to other files too.
-    departures: HashMap<LinkAddress, u64>,
+    departures: FxHashMap<LinkAddress, u64>,
 }
 
 impl Executions {
@@ -34,7 +34,7 @@ impl Executions {
     /// second, and there jumps to its third, or else out of the binary. Each comes with its count.
     #[doc(hidden)]
     pub fn of_stretches(binary: &Binary, stretches: &[(u64, u64, Option<u64>, u64)]) -> Self {
-        let (flow, mut graphs) = (binary.control_flow(), HashMap::new());
+        let (flow, mut graphs) = (binary.control_flow(), FxHashMap::default());
         let mut all = Self::default();
         for &(first, last, next, count) in stretches {
             let Some(id) = binary
@@ -158,7 +158,7 @@ impl Executions {
     }
 }
 
-fn raise<Key: Eq + Hash>(counts: &mut HashMap<Key, u64>, key: Key, by: u64) {
+fn raise<Key: Eq + Hash>(counts: &mut FxHashMap<Key, u64>, key: Key, by: u64) {
     let count = counts.entry(key).or_default();
     *count = count.saturating_add(by);
 }
