@@ -107,6 +107,15 @@ impl Sheet {
         }
     }
 
+    pub fn add_row(&self, row: Row) {
+        let rows = &mut *self.rows();
+        if rows.failure.is_none() && !rows.earlier.contains(&key_of(&row)) {
+            let written = rows.writer.iter_mut().try_for_each(|it| it.write(&row));
+            rows.failure = written.err().map(Into::into);
+            rows.added.push(row);
+        }
+    }
+
     /// A note for the report alone. [`Watcher::note`] also prints it.
     pub fn remark(&self, text: impl Into<String>) {
         self.info().notes.push(text.into());
@@ -180,12 +189,7 @@ impl Place<'_> {
                 merits.push(metric.name.into());
             }
         }
-        let (row, rows) = (self.row(metric, value.into()), &mut *self.sheet.rows());
-        if rows.failure.is_none() && !rows.earlier.contains(&key_of(&row)) {
-            let written = rows.writer.iter_mut().try_for_each(|it| it.write(&row));
-            rows.failure = written.err().map(Into::into);
-            rows.added.push(row);
-        }
+        self.sheet.add_row(self.row(metric, value.into()));
         self
     }
 

@@ -21,6 +21,8 @@ pub struct Settings {
     pub fresh: bool,
     /// Data sets or manifests to use in place of a table's own.
     pub programs: Vec<PathBuf>,
+    /// Whether the folder's rows of other programs stay.
+    pub update: bool,
 }
 
 pub(super) struct Lab {

@@ -42,6 +42,7 @@ mod phases;
 mod placement;
 mod relinked;
 mod startup;
+mod stored;
 mod table;
 mod tradeoff;
 

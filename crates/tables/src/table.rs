@@ -9,6 +9,7 @@ use report::{Page, Results};
 use terminal::output;
 
 use crate::lab::{Lab, Settings};
+use crate::stored::Stored;
 
 pub struct Table {
     pub name: &'static str,
@@ -22,7 +23,9 @@ impl Table {
     /// Measures into `folder`, whose earlier table stands until the new one is whole.
     pub fn make(&self, folder: &Path, settings: &Settings) -> Result<Page> {
         let lab = Lab::open(self.name, folder, settings)?;
+        let stored = settings.update.then(|| Stored::read(folder)).transpose()?;
         (self.measure)(&lab)?;
+        stored.into_iter().for_each(|it| it.keep_others(&lab.sheet));
         lab.sheet.save_whole(folder)?;
         let page = (self.page)(&Results::load(folder)?)?;
         write_page(&page, folder)?;

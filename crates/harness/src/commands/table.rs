@@ -24,13 +24,16 @@ pub(crate) struct Args {
     #[arg(value_name = "NAME|all")]
     name: String,
     /// Each table goes in DIR/NAME, and an index in DIR/README.md
-    /// [default: reports; layoutlab-out/tables-quick with --quick, layoutlab-out/tables with --program]
+    /// [default: reports; layoutlab-out/tables-quick with --quick, layoutlab-out/tables with --program alone]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// For startup, compression, tradeoff, placement and fdo: use this data set or manifest instead of
+    /// For startup, compression, tradeoff, placement, fdo and paging: use this data set or manifest instead of
     /// the table's own programs; may be repeated
     #[arg(long, value_name = "NAME|MANIFEST")]
     program: Vec<PathBuf>,
+    /// Measure only those programs again, and keep the stored rows of the table's others
+    #[arg(long, requires = "program", conflicts_with = "quick")]
+    update: bool,
     /// Do a small version of the experiment
     #[arg(long)]
     quick: bool,
@@ -59,13 +62,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let root = match args.out {
         Some(out) => out,
         None if args.quick => files::default_output()?.join("tables-quick"),
-        None if !args.program.is_empty() => files::default_output()?.join("tables"),
+        None if !args.program.is_empty() && !args.update => files::default_output()?.join("tables"),
         None => "reports".into(),
     };
     let settings = &Settings {
         quick: args.quick,
         fresh: args.fresh,
         programs: args.program,
+        update: args.update,
     };
     let Some(table) = table else {
         return make_all(&root, settings, args.json);

@@ -19,8 +19,9 @@ mod recorded;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use catalog::{Method, Metric};
-use programs::{Program, Workload};
+use catalog::{Method, Metric, Strategy};
+use programs::Program;
+use report::Role;
 
 use crate::lab::Lab;
 use crate::relinked::timing::Timing;
@@ -50,6 +51,8 @@ const UNEVEN: &str = "ours, uneven";
 /// One for each training.
 const OURS: [&str; 3] = [Method::OURS.name, "ours, training 2", "ours, training 3"];
 const EXACT: &str = "exact counts";
+/// From the traces and samples that `joint` gets.
+const LLD_ORDERS: [Strategy; 2] = [Strategy::LLD_BP_STARTUP, Strategy::LLD_CDSORT];
 
 /// A row's binary, and what its profile cost.
 struct Made {
@@ -66,14 +69,18 @@ fn measure(lab: &Lab) -> Result<()> {
         (lab.sheet.info().tools).insert("llvm-bolt".into(), bolt.version);
     }
     let timings: Result<Vec<_>> = programs.into_iter().map(|it| prepare(lab, it)).collect();
-    let rounds = |workload: &Workload| match (lab.quick, workload.quick) {
-        (true, _) => 3,
-        (_, true) => 21,
-        _ => 5,
-    };
     for (timing, metrics) in timings? {
         let ordinary = timing.without(&[RAW, PROFI, ITERATIVE, UNEVEN]);
-        ordinary.measure_each(lab, rounds, metrics)?;
+        // A long run takes its time, and lockstep compares those far better.
+        let fewer = ordinary.without(&[&OURS[1..], &LLD_ORDERS.map(|it| it.name)].concat());
+        let (short, long) = timing.workloads.iter().cloned().partition(|it| it.quick);
+        let rounds = |full| if lab.quick { 3 } else { full };
+        fewer
+            .on(Role::Test, long)
+            .measure(lab, rounds(5), metrics)?;
+        ordinary
+            .on(Role::Test, short)
+            .measure(lab, rounds(21), metrics)?;
         timing.measure_in_lockstep(lab, if lab.quick { 3 } else { 7 })?;
     }
     Ok(())
@@ -85,14 +92,14 @@ fn prepare(lab: &Lab, mut program: Program) -> Result<(Timing, &'static [Metric]
     let is_parallel = std::mem::take(&mut program.parallel);
     let mut bench = Bench::open(lab, program, Record::TracesAndSamples)?;
     let plain = recorded::plain_cost(lab, &bench)?;
-    let ours = recorded::ours(lab, &bench, plain)?;
+    let ours = recorded::ours(lab, &bench)?;
     bench.program.parallel = is_parallel;
     let is_compiled = compiler::can_rebuild(&bench.program);
     let (made, orders) = match is_compiled {
         true => (compiler::make_all(lab, &bench, &ours)?, &[][..]),
         false => (
             bolt::make_all(lab, &bench, &ours)?,
-            &[catalog::Strategy::JOINT][..],
+            &[Strategy::JOINT, LLD_ORDERS[0], LLD_ORDERS[1]][..],
         ),
     };
     let (name, mut adopted) = (&bench.program.name, Vec::new());
@@ -100,6 +107,9 @@ fn prepare(lab: &Lab, mut program: Program) -> Result<(Timing, &'static [Metric]
     for Made { row, file, cost } in made {
         cost.add_to(lab.at(name, "", row));
         adopted.push(bench.adopt(row, file)?);
+    }
+    for order in orders {
+        recorded::cost_of_traces(lab, &bench)?.add_to(lab.at(name, "", order.name));
     }
     let layouts = bench.link_beside(lab, orders, Vec::new(), adopted)?;
     // `input` lacks the line tables that the compiler's rows have.

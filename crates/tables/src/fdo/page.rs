@@ -12,11 +12,12 @@ use crate::relinked::INPUT;
 use crate::relinked::phrases::{self, METRIC, PROGRAM, STRATEGY, against_input, on_each};
 
 pub(super) const FILE_SIZE: Metric = Metric::cost("file_size", "bytes", Source::Computed);
-pub(super) const OF_BOLT: [Metric; 4] = [
+pub(super) const OF_BOLT: [Metric; 5] = [
     Metric::WALL_WARM,
     Metric::WALL_COLD,
     Metric::FAULTS_MAJOR,
     Metric::RESIDENT_CODE,
+    Metric::RESIDENT_IMAGE,
 ];
 
 const TIME: &str = CPU_IN_LOCKSTEP.name;
@@ -56,14 +57,14 @@ pub(super) fn page(results: &Results) -> Result<Page> {
     );
     page.text(format!(
         "A program with a row for joint was rewritten by BOLT: our rows by optimize --blocks, and the \
-         others with {}. The other programs were compiled again by clang with -O2, and there profi and \
+         others with {}. joint and lld's two orders move only functions, from our traces and samples. The other programs were compiled again by clang with -O2, and there profi and \
          the iterative frequencies are the compiler's own options.",
         bolt::OPTIONS.join(" ")
     ));
     page.text(
         "Time is CPU time in lockstep: all binaries of a program run at once on one core, in turns of \
          20 ms, so that a change in the machine's speed strikes all alike. The wall times of ordinary \
-         interleaved runs are given too for our rows and the exact counts. \
+         interleaved runs are given too for some rows. \
          Brackets hold the 95% interval, and ~ marks no detectable difference \
          (beyond 1%). A profile's cost covers instrumenting, running and merging, or recording and \
          inferring, but not its use. The cost beside input is that of the training runs alone.",
@@ -117,7 +118,6 @@ fn of_program(page: &mut Page, results: &Results, long: &Selection, program: &st
     }
     if rows.strategy(JOINT).rows().next().is_some() {
         let start = rows.metrics(&OF_BOLT.map(|it| it.name)[1..]);
-        let start = start.strategies(&[&[JOINT, INPUT][..], &OURS, &[EXACT]].concat());
         for workload in rows
             .metrics(&[TIME])
             .strategy(JOINT)

@@ -1,6 +1,6 @@
 //! The recordings: ours, as `optimize --blocks` makes them, and plain timer samples for the peers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use binary::Binary;
@@ -33,15 +33,11 @@ pub(super) fn plain_cost(lab: &Lab, bench: &Bench) -> Result<Cost> {
 }
 
 /// The uneven flow comes from the first training's observations.
-pub(super) fn ours(lab: &Lab, bench: &Bench, plain: Cost) -> Result<Vec<Recording>> {
+pub(super) fn ours(lab: &Lab, bench: &Bench) -> Result<Vec<Recording>> {
     let mut recordings = Vec::new();
     let trainings = if lab.quick { 1 } else { OURS.len() };
     for (index, &row) in OURS[..trainings].iter().enumerate() {
-        let step = format!("recording {}, training {}", bench.program.name, index + 1);
-        let (folder, cost) = lab.step(&step, &bench.lasting_digest, |folder| {
-            let cost = record(bench, folder, plain, index == 0)?;
-            Ok((folder.to_owned(), cost))
-        })?;
+        let (folder, [_, cost]) = training(lab, bench, index)?;
         for row in (index == 0).then_some(UNEVEN).into_iter().chain([row]) {
             let profile = Profile::read(&folder.join(file_name(row != UNEVEN)))?;
             let runs = profile.resolve(bench.binary()).runs;
@@ -49,6 +45,20 @@ pub(super) fn ours(lab: &Lab, bench: &Bench, plain: Cost) -> Result<Vec<Recordin
         }
     }
     Ok(recordings)
+}
+
+/// Of all that an order of functions needs.
+pub(super) fn cost_of_traces(lab: &Lab, bench: &Bench) -> Result<Cost> {
+    Ok(training(lab, bench, 0)?.1[0])
+}
+
+/// The folder of its profiles, and their cost without the blocks and with them.
+fn training(lab: &Lab, bench: &Bench, index: usize) -> Result<(PathBuf, [Cost; 2])> {
+    let plain = plain_cost(lab, bench)?;
+    let step = format!("recording {}, training {}", bench.program.name, index + 1);
+    lab.step(&step, &bench.lasting_digest, |folder| {
+        Ok((folder.to_owned(), record(bench, folder, plain, index == 0)?))
+    })
 }
 
 fn file_name(is_even: bool) -> &'static str {
@@ -59,7 +69,7 @@ fn file_name(is_even: bool) -> &'static str {
     }
 }
 
-fn record(bench: &Bench, folder: &Path, plain: Cost, also_uneven: bool) -> Result<Cost> {
+fn record(bench: &Bench, folder: &Path, plain: Cost, also_uneven: bool) -> Result<[Cost; 2]> {
     // Kept steps would cost nothing.
     let steps = Steps::in_folder(folder.join("steps"), "recording", true)?;
     let (recorder, binary) = (bench.recorder(&steps), bench.binary());
@@ -71,15 +81,17 @@ fn record(bench: &Bench, folder: &Path, plain: Cost, also_uneven: bool) -> Resul
             Profile::new(binary, &runs).to_bytes(),
         )
     };
-    let ((runs, observed), cost) = Cost::of_own(plain, || {
-        let runs = recorder.training(bench.counting())?.training.runs.remove(0);
+    let (runs, of_traces) = Cost::of_own(plain, || {
+        Ok(recorder.training(bench.counting())?.training.runs.remove(0))
+    })?;
+    let (observed, of_blocks) = Cost::of_own(plain, || {
         let observed = recorder.observe_blocks(&runs)?;
-        save(&runs, &observed, true).map(|()| (runs, observed))
+        save(&runs, &observed, true).map(|()| observed)
     })?;
     if also_uneven {
         save(&runs, &observed, false)?;
     }
-    Ok(cost)
+    Ok([of_traces, of_traces.then(of_blocks)])
 }
 
 /// `binary` is the program as the peer gets it.

@@ -65,21 +65,10 @@ impl Timing {
     /// Adds the rows of `metrics`. Every warm run follows a cold one, wanted or not: how a file
     /// came into the page cache moves its warm time by up to a tenth, for as long as it stays.
     pub(crate) fn measure(&self, lab: &Lab, rounds: u32, metrics: &[Metric]) -> Result<()> {
-        self.measure_each(lab, |_| rounds, metrics)
-    }
-
-    /// The same, with a number of rounds for each workload.
-    pub(crate) fn measure_each(
-        &self,
-        lab: &Lab,
-        rounds: impl Fn(&Workload) -> u32,
-        metrics: &[Metric],
-    ) -> Result<()> {
         let seed = lab.seed("interleaving", 0);
         let contenders = Vec::from_iter(self.layouts.iter().map(Contender::from));
         let digests = Vec::from_iter(self.layouts.iter().map(|layout| &layout.digest));
         for workload in &self.workloads {
-            let rounds = rounds(workload);
             let step = format!("timing {} on {}", self.program, workload.name);
             let (file, missing) = lab.step(&step, (&self.digest, &digests, rounds), |folder| {
                 let (sheet, cold) = (Sheet::default(), Cold::if_evicted(&self.layouts));
