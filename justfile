@@ -45,12 +45,14 @@ baseline-tables out:
         just --justfile {{ quote(justfile()) }} layoutlab table $name --out "$1" >/dev/null || exit; \
     done
 
-# Make all of reports/ again, or the same in another folder: up to three hours, resuming where it stopped
+# Make all of reports/ again, or the same in another folder: about four hours, resuming where it stopped
 tables out="reports":
     #!/usr/bin/env bash
     set -euo pipefail
     layoutlab() { just --justfile {{ quote(justfile()) }} layoutlab "$@" >/dev/null; }
     layoutlab eval clang-bootstrap --out "$1/clang-bootstrap"
+    layoutlab eval clang-shared --calls sampled --no-valgrind --only first-touch,joint,optimized,lld-bp-startup,lld-cdsort --out "$1/clang-shared"
+    layoutlab eval redis --blocks --no-valgrind --only joint,optimized,blocks --out "$1/redis"
     layoutlab eval lld --runs 9 --out "$1/lld"
     layoutlab eval clang-bootstrap --calls sampled --only hot,joint --runs 9 --out "$1/clang-sampled"
     for name in ripgrep sqlite lua; do layoutlab eval $name --out "$1/$name"; done

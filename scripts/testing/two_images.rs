@@ -51,8 +51,7 @@ impl TwoImages {
                 Duration::from_secs(120),
             )
         };
-        let mut build = Build::new(BUILD.into(), "bin/app".into());
-        build.images.push("lib/libg.so".into());
+        let build = Build::new(BUILD.into(), vec!["bin/app".into()]);
         let mut program = Program {
             name: "app".into(),
             description: None,

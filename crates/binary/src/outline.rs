@@ -13,6 +13,9 @@ type Header = elf::FileHeader64<LE>;
 type Data<'a> = &'a ReadCache<File>;
 type Sections<'a> = SectionTable<'a, Header, Data<'a>>;
 
+/// `DF_1_PIE`.
+const PIE_FLAG: u64 = 0x0800_0000;
+
 /// The facts, by subject.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Outline(Vec<(&'static str, BTreeSet<Vec<u8>>)>);
@@ -72,6 +75,23 @@ impl Outline {
             Some(names.any(|name| name.starts_with(b".debug") || name.starts_with(b".zdebug")))
         };
         with_sections(path, has_one).unwrap_or(false)
+    }
+
+    /// Whether a linked file is a shared library, and no program. A static PIE lacks an interpreter too.
+    pub fn is_library(path: &Path) -> bool {
+        let is_one = with_sections(path, |header, sections, data| {
+            let (entries, _) = sections.dynamic(LE, data).ok()??;
+            let marks_pie = |it: &elf::Dyn64<LE>| {
+                it.d_tag(LE) == elf::DT_FLAGS_1 && it.d_val(LE) & PIE_FLAG != 0
+            };
+            let has_interpreter = sections.section_by_name(LE, b".interp").is_some();
+            Some(
+                header.e_type(LE) == elf::ET_DYN
+                    && !has_interpreter
+                    && !entries.iter().any(marks_pie),
+            )
+        });
+        is_one == Some(true)
     }
 
     /// As `-gz` makes them.

@@ -38,6 +38,8 @@ pub struct Metric {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Aim {
+    /// The metric that a manifest names in `decide_by`.
+    Chosen,
     /// A fast start while the binary is not in the page cache.
     ColdStart,
     /// Little resident memory.
@@ -81,7 +83,7 @@ pub enum Retrained {
 }
 
 impl Aim {
-    /// In the order of a report's advice.
+    /// Those that every program has, in the order of a report's advice.
     pub const ALL: [Self; 4] = [
         Self::ColdStart,
         Self::Memory,
@@ -105,13 +107,33 @@ impl Aim {
 impl Metric {
     /// The metric of this name from this source.
     pub fn find(name: &str, source: Source) -> Option<Self> {
-        let is_it = |metric: &&Self| metric.name == name && metric.source == source;
-        Self::ALL.iter().find(is_it).copied()
+        Self::all_named(name).find(|metric| metric.source == source)
     }
 
     /// The first metric of this name. Those of one name differ only in source and jitter.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|metric| metric.name == name).copied()
+        Self::all_named(name).next()
+    }
+
+    fn all_named(name: &str) -> impl Iterator<Item = Self> {
+        let (name, _) = Self::split_image(name);
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(move |metric| metric.name == name)
+    }
+
+    /// The name of its rows for one image of several.
+    pub fn of_image(self, image: &str) -> String {
+        format!("{}@{image}", self.name)
+    }
+
+    /// Undoes [`of_image`](Self::of_image). Any other name stays whole.
+    pub fn split_image(name: &str) -> (&str, Option<&str>) {
+        match name.split_once('@') {
+            Some((own, image)) if Self::ALL.iter().any(|it| it.name == own) => (own, Some(image)),
+            _ => (name, None),
+        }
     }
 
     /// A table's own column, of which less is better. It plays no part in an evaluation's report.

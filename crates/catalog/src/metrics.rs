@@ -37,6 +37,19 @@ catalogue! { Metric:
         when_retrained: Retrained::Exempt,
     };
 
+    /// The time from a server's start until it is ready, with its files in the page cache.
+    TIME_TO_READY = Metric {
+        name: "time_to_ready",
+        label: "time to ready",
+        decides: None,
+        ..Metric::WALL_WARM
+    };
+    /// The time that its load then takes.
+    LOAD_TIME = Metric {
+        name: "load_time",
+        label: "load time",
+        ..Metric::TIME_TO_READY
+    };
     /// Page faults that waited for the disk.
     FAULTS_MAJOR = Metric {
         name: "faults_major",

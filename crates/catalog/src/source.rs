@@ -17,16 +17,19 @@ pub enum Source {
     Simulated,
     /// Worked out from files, without running anything.
     Computed,
+    /// A line that a workload's own script wrote.
+    Driver,
 }
 
 impl Source {
     #[doc(hidden)]
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Hardware,
         Self::Kernel,
         Self::Clock,
         Self::Simulated,
         Self::Computed,
+        Self::Driver,
     ];
 
     /// The spelling in `results.csv`.
@@ -37,6 +40,7 @@ impl Source {
             Self::Clock => "clock",
             Self::Simulated => "simulated",
             Self::Computed => "computed",
+            Self::Driver => "driver",
         }
     }
 

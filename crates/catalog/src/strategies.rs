@@ -211,9 +211,20 @@ catalogue! { Strategy:
         is_control: false,
         colour: Some(Colour::TEAL),
         trade_off_point: TradeOffPoint::Near,
-        contests: &[Contest { rival: &Strategy::JOINT, metrics: WHOLE_IMAGE }],
+        contests: &[
+            Contest { rival: &Strategy::JOINT, metrics: WHOLE_IMAGE },
+            Contest { rival: &Strategy::LLD_BP_STARTUP, metrics: STARTUP },
+        ],
     };
 
+    /// All that `optimize --blocks` does.
+    BLOCKS = Strategy {
+        name: "blocks",
+        maker: Maker::Blocks,
+        colour: None,
+        trade_off_point: TradeOffPoint::FarOff,
+        ..Strategy::OPTIMIZED
+    };
     /// `optimize` without its levers, which is `joint` without pilots. It shows what each lever starts from.
     NO_LEVERS = Strategy {
         name: "no-levers",
@@ -228,27 +239,22 @@ catalogue! { Strategy:
     DATA_ONLY = Strategy {
         name: "data-only",
         maker: Maker::Plan { levers: &[Lever::Data] },
-        in_quick: false,
-        colour: None,
-        ..Strategy::OPTIMIZED
+        contests: &[Contest { rival: &Strategy::JOINT, metrics: WHOLE_IMAGE }],
+        ..Strategy::NO_LEVERS
     };
 
     /// The same with paging hints.
     HINTS_ONLY = Strategy {
         name: "hints-only",
         maker: Maker::Plan { levers: &[Lever::Hints] },
-        in_quick: false,
-        colour: None,
-        ..Strategy::OPTIMIZED
+        ..Strategy::DATA_ONLY
     };
 
     /// The same with packed relocations.
     PACKING_ONLY = Strategy {
         name: "packing-only",
         maker: Maker::Plan { levers: &[Lever::Packing] },
-        in_quick: false,
-        colour: None,
-        ..Strategy::OPTIMIZED
+        ..Strategy::DATA_ONLY
     };
 
     /// lld's call-chain clustering.

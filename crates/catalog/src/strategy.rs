@@ -44,6 +44,8 @@ pub enum Maker {
         /// Those that it may pull.
         levers: &'static [Lever],
     },
+    /// What `optimize --blocks` makes.
+    Blocks,
     /// One of lld's own orderings.
     Lld {
         /// The linker's option that asks for it.

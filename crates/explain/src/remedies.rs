@@ -31,7 +31,7 @@ const LEAST_BYTES: u64 = 512 << 10;
 
 const OPTIMIZE: &str = "layoutlab optimize --build CMD --binary FILE --run ARGS";
 const OPTIMIZE_LIBRARY: &str =
-    "layoutlab optimize MANIFEST, with this library as `binary`, and a `driver` that loads it";
+    "layoutlab optimize --build CMD --binary LIBRARY --run 'PROGRAM ARGS'";
 
 #[derive(Serialize)]
 pub struct Remedy {

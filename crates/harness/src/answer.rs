@@ -1,8 +1,14 @@
 //! Phrases that the answers of `eval` and `optimize` share.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::zip;
 
-use pipeline::Baseline;
+use anyhow::Result;
+use binary::Binary;
+use host::text::listed;
+use pipeline::advice::Advice;
+use pipeline::{Baseline, Layout};
 use profile::Run;
 use programs::Program;
 
@@ -27,18 +33,56 @@ pub(crate) fn scope(program: &Program) -> String {
     }
 }
 
-/// The likeliest reason, should the measurement show no gain.
-pub(crate) fn why_no_gain(baseline: &Baseline, runs: &[Run], is_stuck: bool) -> String {
-    let binary = &baseline.main().binary;
-    let executed = BTreeSet::from_iter(runs.iter().flat_map(|run| &run.trace));
-    let executed: u64 = executed
+/// Of the functions that any of the runs entered.
+pub(crate) fn executed_bytes<'a>(binary: &Binary, runs: impl IntoIterator<Item = &'a Run>) -> u64 {
+    let executed = BTreeSet::from_iter(runs.into_iter().flat_map(|run| &run.trace));
+    executed
         .into_iter()
         .map(|&id| binary.function(id).size)
+        .sum()
+}
+
+/// What to say of executed code that cannot move. Of several images, the one that ran most comes first.
+pub(crate) fn stuck_code(baseline: &Baseline, runs: &[Vec<Run>]) -> Result<Option<String>> {
+    let mut findings = Vec::new();
+    for (name, (image, runs)) in zip(baseline.input.image_names(), zip(&baseline.images, runs)) {
+        let finding = Advice::new(image)?.stuck_code(runs);
+        findings
+            .extend(finding.map(|text| (Reverse(executed_bytes(&image.binary, runs)), name, text)));
+    }
+    findings.sort();
+    let others = Vec::from_iter(findings.iter().skip(1).map(|(_, name, _)| name.clone()));
+    Ok(findings.first().map(|(_, name, text)| match others[..] {
+        _ if baseline.images.len() == 1 => text.clone(),
+        [] => format!("In {name}: {text}"),
+        _ => format!(
+            "In {name}: {text} Some code cannot move in {} either.",
+            listed(&others)
+        ),
+    }))
+}
+
+/// What to say of each image that a layout has left as it was.
+pub(crate) fn left_images(layout: &Layout) -> Vec<String> {
+    let (names, mut by_reason) = (layout.image_names(), BTreeMap::<_, Vec<_>>::new());
+    for (&image, why) in &layout.left {
+        by_reason.entry(why).or_default().push(names[image].clone());
+    }
+    let sentence =
+        |(why, names): (_, Vec<_>)| format!("Left as built: {} ({why}).", listed(&names));
+    by_reason.into_iter().map(sentence).collect()
+}
+
+/// The likeliest reason, should the measurement show no gain.
+pub(crate) fn why_no_gain(baseline: &Baseline, runs: &[Vec<Run>], is_stuck: bool) -> String {
+    let executed =
+        zip(&baseline.images, runs).map(|(image, runs)| executed_bytes(&image.binary, runs));
+    let bytes: usize = baseline
+        .images
+        .iter()
+        .map(|it| it.binary.text().len())
         .sum();
-    let (bytes, share) = (
-        binary.text().len(),
-        executed as f64 / binary.text().len() as f64,
-    );
+    let share = executed.sum::<u64>() as f64 / bytes as f64;
     if is_stuck && bytes >= LITTLE_CODE_BYTES {
         "too little of the code can move".into()
     } else if bytes < LITTLE_CODE_BYTES {

@@ -18,6 +18,9 @@ pub(crate) struct ProgramArgs {
         conflicts_with = "own"
     )]
     program: Option<PathBuf>,
+    /// Work on the named files alone, and not on the other libraries and programs of the build that the runs load
+    #[arg(long)]
+    only_named: bool,
     #[command(flatten)]
     own: OwnProgram,
 }
@@ -29,9 +32,9 @@ struct OwnProgram {
     /// The shell command that builds it
     #[arg(long, value_name = "CMD", requires = "binary")]
     build: Option<String>,
-    /// The linked program that the build makes
+    /// The executable or shared library that the build makes; may be repeated; if all are libraries, each run is a whole command
     #[arg(long, value_name = "PATH")]
-    binary: Option<PathBuf>,
+    binary: Vec<PathBuf>,
     /// Arguments of a run to train on, quoted as one word; no shell expands them; may be repeated
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     run: Vec<String>,
@@ -59,16 +62,18 @@ impl ProgramArgs {
     }
 
     pub(crate) fn into_program(self) -> Result<Program> {
-        match &self.program {
+        let mut program = match &self.program {
             Some(name) => programs::find(name),
             None => self.own.into_program(),
-        }
+        }?;
+        program.build.only_named |= self.only_named;
+        Ok(program)
     }
 }
 
 impl OwnProgram {
     fn into_program(self) -> Result<Program> {
-        let binary = self.binary.context("give --build and --binary")?;
+        let name = files::file_name(self.binary.first().context("give --build and --binary")?);
         let build = self.build.unwrap_or_default();
         let folder = std::env::current_dir().context("cannot find the current folder")?;
         let timeout = Duration::from_secs(self.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into());
@@ -106,10 +111,10 @@ impl OwnProgram {
             ));
         }
         Ok(Program {
-            name: files::file_name(&binary),
+            name,
             description: None,
             folder,
-            build: Build::new(build, binary),
+            build: Build::new(build, self.binary),
             skip: self.skip,
             parallel: false,
             train,

@@ -15,3 +15,17 @@ pub fn describe(error: &anyhow::Error) -> String {
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
+
+/// As in `a, b and c`. Of a long list only the start is given.
+pub fn listed(items: &[String]) -> String {
+    const MOST: usize = 4;
+    match items {
+        [] | [_] => items.concat(),
+        [first @ .., last] if items.len() <= MOST => format!("{} and {last}", first.join(", ")),
+        _ => format!(
+            "{} and {} more",
+            items[..MOST - 1].join(", "),
+            items.len() + 1 - MOST
+        ),
+    }
+}

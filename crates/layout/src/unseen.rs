@@ -48,6 +48,11 @@ pub(crate) fn likeliest_first(binary: &Binary, units: &Units, executed: &[FuncId
     if executed.is_empty() || remainder.sum::<u64>() < LEAST_REMAINDER_BYTES {
         return Vec::new();
     }
+    by_chance(binary, units, ran)
+}
+
+/// The same, however little code is left. `ran` marks the units that did.
+pub(crate) fn by_chance(binary: &Binary, units: &Units, ran: Vec<bool>) -> Vec<FuncId> {
     let forecast = Forecast::new(binary, units, ran);
     let mut clusters = forecast.clusters(&units.sizes);
     // Coarse classes leave most clusters beside their neighbours of the input.

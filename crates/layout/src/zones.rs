@@ -20,8 +20,10 @@ use crate::units::Units;
 use crate::unseen;
 use crate::x86_64::HUGE_PAGE_BYTES;
 
-/// With less executed code, a few faults read all of it anyway.
+/// With less executed code, one large piece would be far more than all of it, so all is read early.
 const LEAST_EXECUTED_BYTES: u64 = 1 << 20;
+/// With less code in the file, a few faults read all of it anyway.
+const LEAST_CODE_BYTES: usize = 2 << 20;
 /// A run is short if it needs less than one large read, and less than this share of the longest run.
 const SHORT_BYTES: u64 = 2 * HUGE_PAGE_BYTES;
 const SHORT_SHARE: f64 = 0.5;
@@ -38,7 +40,7 @@ const LIKELY_SHARE: f64 = 0.5;
 pub struct Zoned {
     /// As [`order`](crate::order()) describes it.
     pub order: Vec<FuncId>,
-    /// Every run needs these functions, and soon.
+    /// Every run needs these functions soon, or else they are few.
     pub early: Vec<FuncId>,
     /// A run that needs one of these needs many.
     pub in_large_pieces: Vec<FuncId>,
@@ -65,8 +67,19 @@ impl Zoned {
         let ran = units.marks(&traces.concat());
         let executed = bytes_of(&units, &units.distinct(traces.concat()));
         if executed < LEAST_EXECUTED_BYTES {
+            if executed < LEAST_EARLY_BYTES || binary.text().len() < LEAST_CODE_BYTES {
+                return Ok(Self {
+                    order,
+                    ..Self::default()
+                });
+            }
+            let likely = unseen::by_chance(binary, &units, ran);
+            let order = units.distinct([order, likely].concat());
+            let wanted = (executed as f64 * (1.0 + LIKELY_SHARE)) as u64;
+            let early = order[..fitting(&units, &order, wanted)].to_vec();
             return Ok(Self {
                 order,
+                early,
                 ..Self::default()
             });
         }

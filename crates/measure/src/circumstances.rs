@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use host::{Watcher, tools};
 use pipeline::valgrind::Valgrind;
 use pipeline::{Baseline, Layout};
-use programs::Program;
+use programs::{Better, Program};
 use report::{Check, Machine, RunInfo};
 
 use crate::sheet::Sheet;
@@ -27,7 +27,38 @@ impl Sheet {
                 .version()
                 .map(|version| ("valgrind".into(), version.into())),
         );
+        if let Some(metrics) = program.metrics() {
+            let merits = metrics
+                .declared
+                .iter()
+                .filter(|(_, it)| it.better == Better::Higher);
+            info.higher_is_better = merits.map(|(name, _)| name.clone()).collect();
+            info.decided_by = metrics.decide_by.clone().unwrap_or_default();
+        }
         Self::new(info)
+    }
+
+    /// To be called after timing. Says where the manifest and the drivers disagree on their figures.
+    pub fn check_figures(&self, program: &Program) {
+        let (Some(metrics), reported) = (program.metrics(), self.reported_figures()) else {
+            return;
+        };
+        for name in metrics
+            .declared
+            .keys()
+            .filter(|&name| !reported.contains(name))
+        {
+            self.lacks(
+                &[name],
+                "no measured workload wrote a line for it to $LAYOUTLAB_METRICS",
+            );
+        }
+        for name in reported
+            .iter()
+            .filter(|&name| !metrics.declared.contains_key(name))
+        {
+            self.note(&format!("Less of `{name}` is taken to be better; [metrics] in the manifest can say otherwise."));
+        }
     }
 
     pub fn describe_linkers(&self, baseline: &Baseline) {

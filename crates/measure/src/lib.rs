@@ -22,5 +22,5 @@ mod sizes;
 pub mod timing;
 
 pub use circumstances::{UNKNOWN_READ_AHEAD, this_run};
-pub use sheet::{INFO, Place, ROWS, Sheet};
+pub use sheet::{INFO, Place, Quantity, ROWS, Sheet};
 pub use sizes::compressed_sizes;

@@ -3,7 +3,7 @@
 //! A sheet keeps everything in memory. It can also append each row to a file as it arrives, so that
 //! an interrupted run loses none, or be saved whole at the end.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -46,6 +46,33 @@ pub struct Place<'a> {
     strategy: &'a str,
     role: Role,
     run: u32,
+}
+
+/// What a value is of: a metric of the catalog, that for one image, or a figure of a driver's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Quantity {
+    pub name: String,
+    pub unit: String,
+    pub source: Source,
+}
+
+impl From<Metric> for Quantity {
+    fn from(metric: Metric) -> Self {
+        Self {
+            name: metric.name.into(),
+            unit: metric.unit.into(),
+            source: metric.source,
+        }
+    }
+}
+
+impl Quantity {
+    pub fn of_image(metric: Metric, image: &str) -> Self {
+        Self {
+            name: metric.of_image(image),
+            ..metric.into()
+        }
+    }
 }
 
 impl Sheet {
@@ -125,6 +152,19 @@ impl Sheet {
         self.info.lock().expect("no holder of the lock panics")
     }
 
+    /// The figures of drivers that have any row, of this run or of an earlier one.
+    pub(crate) fn reported_figures(&self) -> BTreeSet<String> {
+        let rows = self.rows();
+        let keys = rows
+            .added
+            .iter()
+            .map(key_of)
+            .chain(rows.earlier.iter().cloned());
+        keys.filter(|key| key.5 == Source::Driver)
+            .map(|key| key.4)
+            .collect()
+    }
+
     pub fn added_rows(&self) -> Vec<Row> {
         self.rows().added.clone()
     }
@@ -176,7 +216,7 @@ impl Place<'_> {
 
     /// Whether an earlier run has measured it.
     pub fn has(self, metric: Metric) -> bool {
-        let key = key_of(&self.row(metric, None));
+        let key = key_of(&self.row(metric.into(), None));
         self.sheet.rows().earlier.contains(&key)
     }
 
@@ -189,32 +229,38 @@ impl Place<'_> {
                 merits.push(metric.name.into());
             }
         }
-        self.sheet.add_row(self.row(metric, value.into()));
+        self.sheet.add_row(self.row(metric.into(), value.into()));
         self
     }
 
     /// Adds the value, or else an empty row after saving the reason.
-    pub fn add_or_explain(self, metric: Metric, value: Result<f64, String>) -> Result<()> {
+    pub fn add_or_explain(
+        self,
+        quantity: impl Into<Quantity>,
+        value: Result<f64, String>,
+    ) -> Result<()> {
+        let quantity = quantity.into();
         if let Err(why) = &value
-            && !self.sheet.info().missing.contains_key(metric.name)
+            && !self.sheet.info().missing.contains_key(&quantity.name)
         {
-            (self.sheet.info().missing).insert(metric.name.into(), why.clone());
+            (self.sheet.info().missing).insert(quantity.name.clone(), why.clone());
             self.sheet.checkpoint()?;
         }
-        self.add(metric, value.ok()).sheet.check()
+        self.sheet.add_row(self.row(quantity, value.ok()));
+        self.sheet.check()
     }
 
-    fn row(self, metric: Metric, value: Option<f64>) -> Row {
+    fn row(self, quantity: Quantity, value: Option<f64>) -> Row {
         Row {
             program: self.program.into(),
             workload: self.workload.into(),
             role: self.role,
             strategy: self.strategy.into(),
             run: self.run,
-            metric: metric.name.into(),
+            metric: quantity.name,
             value,
-            unit: metric.unit.into(),
-            source: metric.source,
+            unit: quantity.unit,
+            source: quantity.source,
         }
     }
 }

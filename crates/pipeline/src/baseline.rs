@@ -1,5 +1,6 @@
 //! A program's images as they were captured, and as they are linked again.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use profile::{Profile, Run};
 
 use crate::link::edits::Edits;
 use crate::link::{Link, Linker};
+use crate::loads::Proof;
 use crate::placed::Placed;
 use crate::sharing::Sharing;
 
@@ -23,6 +25,9 @@ pub struct Baseline {
     pub built: Layout,
     /// Changes when a replay of one of the links would.
     pub(crate) link_digest: String,
+    /// A sentence, if much of the code that the runs use is in none of the images.
+    pub foreign_code: Option<String>,
+    pub(crate) proof: Proof,
 }
 
 /// An executable or shared library that the build links.
@@ -35,6 +40,8 @@ pub struct Image {
     /// What the build does after linking. `None` if that cannot be repeated.
     pub(crate) edits: Option<Edits>,
     pub(crate) sharing: Sharing,
+    /// If not, it was found, and a failure to lay it out only leaves it as it is.
+    pub(crate) is_named: bool,
 }
 
 /// All the images of a program, linked in one way.
@@ -51,6 +58,8 @@ pub struct Layout {
     pub trained_on: Option<String>,
     /// Whether a tool has changed its code, and not only moved it.
     pub is_rewritten: bool,
+    /// The images that it has as the build links them, each with the reason.
+    pub left: BTreeMap<usize, String>,
     pub(crate) placed: Placed,
 }
 
@@ -111,6 +120,7 @@ impl Layout {
             order_ms: None,
             trained_on: None,
             is_rewritten: false,
+            left: BTreeMap::new(),
             placed,
         }
     }
@@ -125,6 +135,35 @@ impl Layout {
         &self.placed.files
     }
 
+    /// The images that it has laid out.
+    pub fn laid_out(&self) -> impl Iterator<Item = usize> {
+        (0..self.files().len()).filter(|image| !self.left.contains_key(image))
+    }
+
+    /// What reports and output folders call each image: its path from the first one's folder if it
+    /// lies below that, or else as little of its path as tells it from the others.
+    pub fn image_names(&self) -> Vec<String> {
+        let originals = &self.placed.originals;
+        let name = |file: &PathBuf| {
+            let below = file
+                .strip_prefix(originals[0].with_file_name(""))
+                .map(Path::to_owned);
+            let mut ends = (1..file.iter().count())
+                .rev()
+                .map(|skipped| PathBuf::from_iter(file.iter().skip(skipped)));
+            let is_own = |end: &PathBuf| {
+                !originals
+                    .iter()
+                    .any(|other| other != file && other.ends_with(end))
+            };
+            let end = below.ok().or_else(|| ends.find(is_own));
+            end.unwrap_or_else(|| file.iter().skip(1).collect())
+                .display()
+                .to_string()
+        };
+        originals.iter().map(name).collect()
+    }
+
     /// Its own folder in the cache, which sets it apart from others of its name.
     pub fn folder(&self) -> &Path {
         &self.placed.step
@@ -132,11 +171,19 @@ impl Layout {
 
     /// For lld: the order of the image at that index, if it has one.
     pub fn order_file(&self, image: usize) -> Option<PathBuf> {
-        self.applied.map(|_| self.placed.order_file(image))
+        let has_one = self.applied.is_some() && !self.left.contains_key(&image);
+        has_one.then(|| self.placed.order_file(image))
     }
 
     /// The same in the format of the image's own linker, if that was given an order.
     pub fn order_for_linker(&self, image: usize) -> Option<PathBuf> {
+        self.order_file(image)?;
         Some(self.placed.order_for_linker(image)).filter(|file| file.exists())
     }
+}
+
+/// What a library is called from one release to the next: `libfoo.so` for `libfoo.so.1.2`.
+pub fn without_version(name: &str) -> &str {
+    name.rfind(".so.")
+        .map_or(name, |at| &name[..at + ".so".len()])
 }

@@ -17,6 +17,7 @@
 //! |---|---|
 //! | `baseline`, `placed`, `training` | the three types above |
 //! | `link` | replays a captured link, and the edits after it |
+//! | `loads` | which files the runs load |
 //! | `sharing` | the functions that cannot move on their own |
 //! | [`valgrind`] | runs a workload under one of its tools |
 //! | [`advice`], `foresight` | what to change in a build; builds that cannot work |
@@ -29,6 +30,7 @@ mod capture;
 pub mod check;
 mod foresight;
 mod link;
+mod loads;
 #[cfg(test)]
 #[path = "../../../scripts/testing/mutation.rs"]
 mod mutation;
@@ -39,7 +41,7 @@ mod sharing;
 mod training;
 pub mod valgrind;
 
-pub use baseline::{Baseline, Image, Layout};
+pub use baseline::{Baseline, Image, Layout, without_version};
 pub use capture::given::{has_relocations, take_as_given};
 pub use capture::twins::of as names_of_built_file;
 pub use capture::{NotLinked, capture};

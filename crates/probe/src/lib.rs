@@ -9,6 +9,7 @@
 //! | wall time, faults and misses | [`measure()`] | `perf_event_open`, or else what `wait4` reports |
 //! | which of several long runs is the fastest | `Lockstep` | short turns on one core |
 //! | how much code ends up in memory | [`resident_code`] | `smaps`, read at exit |
+//! | which files it loads | `loads` | `smaps`, read after each `mmap` of code |
 //! | its phases, and where it faults | `watch_startup` | debug registers, `perf_event_open` and `pagemap` |
 //! | what touching some pages costs | `Touches` | a mapping of our own |
 //! | how it starts from disk | [`evict`], [`read_ahead_bytes`] | `posix_fadvise` and `mincore` |
@@ -18,7 +19,7 @@
 //! the program has ended, so give it files or pipes of your own rather than `Stdio::piped()`.
 //!
 //! `launch` starts a program and holds it just before `exec`, where an observer can attach.
-//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident`, `startup` and
+//! `attach`, `ptrace`, `procfs` and `image` are what the observers `trace`, `resident`, `loads`, `startup` and
 //! `commands` share.
 //! `trace` is built only for x86-64, so its public face is apart, in `recording`, `entries` and `pauses`.
 //!
@@ -37,6 +38,7 @@ mod entries;
 mod error;
 mod image;
 mod launch;
+mod loads;
 mod lockstep;
 mod measure;
 mod page_cache;
@@ -69,13 +71,14 @@ pub use signals::{interrupted, stop_on_signals};
 pub use {
     commands::{CommandWatcher, Process, watch_commands},
     image::IMAGE_SPAN,
-    launch::limit_captured_output,
+    launch::{Running, accompanied, limit_captured_output},
+    loads::{Mapped, loads},
     lockstep::Lockstep,
     measure::release_freed_memory,
     page_cache::cached_pages,
     pauses::{Paused, Pauses},
     recording::{trace_again, trace_with},
-    resident::resident_images,
+    resident::{InImage, resident_images},
     sampling::{Faults, InMemory},
     startup::{Area, Marks, Passed, Startup, watch_startup},
     touches::Touches,

@@ -19,25 +19,33 @@ pub struct Resident {
     pub status: ExitStatus,
     /// The largest size over the processes that had the image mapped when they ended, if any did.
     pub bytes: Option<u64>,
-    /// The same for code and data together.
-    #[doc(hidden)]
-    pub with_data: Option<u64>,
+}
+
+/// The most bytes of one image that any process had in memory when it ended.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InImage {
+    /// Of its executable mappings.
+    pub code: u64,
+    /// Of all that its segments span.
+    pub with_data: u64,
 }
 
 /// Runs `command` supervised, and reads the resident size of `image`'s executable mappings just
 /// before each process exits. Needs ptrace, but changes no byte of the program.
 pub fn resident_code(command: Command, image: &Path, timeout: Duration) -> Result<Resident, Error> {
-    resident_images(command, &[(image, 0)], timeout)
+    let (status, images) = resident_images(command, &[(image, 0)], timeout)?;
+    let bytes = images[0].map(|it| it.code);
+    Ok(Resident { status, bytes })
 }
 
-/// The same, summed over several images. Each comes with the bytes that it spans in memory, by
+/// The same for each of several images. Each comes with the bytes that it spans in memory, by
 /// which its zero-filled data is told from whatever follows that.
 #[doc(hidden)]
 pub fn resident_images(
     command: Command,
     images: &[(&Path, u64)],
     timeout: Duration,
-) -> Result<Resident, Error> {
+) -> Result<(ExitStatus, Vec<Option<InImage>>), Error> {
     let identify = |&(path, span): &(&Path, u64)| {
         let file = image::open_regular(path).and_then(|file| image::identify(&file));
         Ok(Image {
@@ -51,19 +59,13 @@ pub fn resident_images(
         Some(first) => follow(first, &mut images).map_err(Error::system("follow the program")),
         None => Ok(()),
     })?;
-    let sizes = || images.iter().filter_map(|image| image.largest);
-    Ok(Resident {
-        status,
-        bytes: sizes().map(|it| it.0).reduce(|a, b| a + b),
-        with_data: sizes().map(|it| it.1).reduce(|a, b| a + b),
-    })
+    Ok((status, images.iter().map(|image| image.largest).collect()))
 }
 
 struct Image {
     file: FileId,
     span: u64,
-    /// Its code, and that with its data.
-    largest: Option<(u64, u64)>,
+    largest: Option<InImage>,
 }
 
 fn follow(first: Tracee, images: &mut [Image]) -> io::Result<()> {
@@ -102,8 +104,8 @@ impl Image {
         let zeros = (mappings.iter())
             .filter(|it| it.file != self.file && span.contains(&it.addresses.start))
             .map(|it| it.resident_bytes.min(span.end - it.addresses.start));
-        let all = own().map(|it| it.resident_bytes).chain(zeros).sum();
-        let (most_code, most) = self.largest.unwrap_or_default();
-        self.largest = Some((most_code.max(code), most.max(all)));
+        let with_data = own().map(|it| it.resident_bytes).chain(zeros).sum();
+        let most = self.largest.get_or_insert_default();
+        (most.code, most.with_data) = (most.code.max(code), most.with_data.max(with_data));
     }
 }

@@ -12,8 +12,9 @@ use crate::program::Program;
 
 static DATASETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/datasets");
 
-/// A further manifest in a data set's folder, for runs of a second or more.
-const LONG: &str = "-long.toml";
+/// How the names of further data sets in a folder end: for runs of a second or more, and for a build
+/// with shared libraries.
+const VARIANTS: [&str; 2] = ["-long", "-shared"];
 
 /// A built-in program: its name, its folder and its manifest.
 struct Dataset(String, &'static Dir<'static>, &'static File<'static>);
@@ -23,7 +24,10 @@ fn all() -> impl Iterator<Item = Dataset> {
         folder.files().filter_map(move |file| {
             let name = match files::file_name(file.path()) {
                 name if name == manifest::FILE_NAME => files::file_name(folder.path()),
-                name => name.strip_suffix(LONG)?.to_owned() + "-long",
+                name => name
+                    .strip_suffix(".toml")
+                    .filter(|stem| VARIANTS.iter().any(|end| stem.ends_with(end)))?
+                    .to_owned(),
             };
             Some(Dataset(name, folder, file))
         })
@@ -104,6 +108,16 @@ mod tests {
     }
 
     #[test]
+    fn clang_shared_runs_what_clang_bootstrap_does() {
+        let [whole, shared] = ["clang-bootstrap", "clang-shared"].map(|name| {
+            let program = find(name).unwrap().program_in(PathBuf::new()).unwrap();
+            [program.train, program.test]
+                .map(|list| Vec::from_iter(list.into_iter().map(|it| it.args)))
+        });
+        assert_eq!(whole, shared);
+    }
+
+    #[test]
     fn every_data_set_is_tested_on_other_workloads_than_it_is_trained_on() {
         assert!(names().contains(&"clang-bootstrap".to_owned()));
         for dataset in all() {
@@ -118,12 +132,8 @@ mod tests {
                 .iter()
                 .flat_map(|a| program.train.iter().map(move |b| (a, b)))
             {
-                assert_ne!(
-                    (&test.args, &test.stdin),
-                    (&train.args, &train.stdin),
-                    "{}",
-                    test.name
-                );
+                let work = |it: &crate::Workload| files::digest((&it.args, &it.stdin, &it.server));
+                assert_ne!(work(test), work(train), "{}", test.name);
             }
         }
     }

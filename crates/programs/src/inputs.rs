@@ -61,10 +61,11 @@ fn digest_inputs(workload: &Workload, ours: &[&Path]) -> String {
         env,
         status,
         outputs,
+        server,
         ..
     } = workload;
     files::digest((
-        name, folder, args, driver, setup, stdin, env, status, outputs, contents,
+        name, folder, args, driver, setup, stdin, env, status, outputs, server, contents,
     ))
 }
 
@@ -80,7 +81,8 @@ fn digest_libraries(binary: &Path) -> String {
 }
 
 fn named_paths(workload: &Workload) -> BTreeSet<PathBuf> {
-    let scripts = workload.driver.iter().chain(&workload.setup);
+    let load = workload.server.iter().flat_map(|server| &server.load);
+    let scripts = workload.driver.iter().chain(&workload.setup).chain(load);
     let script_words = scripts.flat_map(|script| shell_words::split(script).unwrap_or_default());
     let args = workload
         .args

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use host::{Steps, files, tools};
 
+use crate::figures::Metrics;
 use crate::workload::Workload;
 
 pub struct Program {
@@ -29,9 +30,15 @@ pub struct Program {
 
 pub struct Build {
     pub command: String,
-    /// The executables and shared libraries to work on, from the program's folder. There is at
-    /// least one, and the first is the one that workloads run.
+    /// The executables and shared libraries that the user named, from the program's folder. There
+    /// is at least one, and the first is the one that workloads run.
     pub images: Vec<PathBuf>,
+    /// Further ones that the build links and the workloads load, once those have been seen.
+    pub found: Vec<PathBuf>,
+    /// Those to take for loaded without having seen it, since saved profiles name them.
+    pub expected: Vec<PathBuf>,
+    /// Whether to look for no further ones.
+    pub only_named: bool,
     pub timeout: Duration,
     /// Programs that the build needs on the `PATH`.
     pub requires: Vec<String>,
@@ -42,10 +49,13 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn new(command: String, binary: PathBuf) -> Self {
+    pub fn new(command: String, images: Vec<PathBuf>) -> Self {
         Self {
             command,
-            images: vec![binary],
+            images,
+            found: Vec::new(),
+            expected: Vec::new(),
+            only_named: false,
             timeout: tools::GENEROUS_TIMEOUT,
             requires: Vec::new(),
             sources: BTreeMap::new(),
@@ -62,7 +72,8 @@ impl Program {
 
     /// Where the build leaves each image.
     pub fn built_images(&self) -> impl Iterator<Item = PathBuf> {
-        self.build.images.iter().map(|it| self.folder.join(it))
+        let images = self.build.images.iter().chain(&self.build.found);
+        images.map(|it| self.folder.join(it))
     }
 
     /// The finished work on this build, which one layoutlab at a time may hold.
@@ -107,6 +118,14 @@ impl Program {
                 list.retain(|workload| workload.quick);
             }
         }
+    }
+
+    pub fn metrics(&self) -> Option<&Metrics> {
+        Some(&self.workloads().next()?.metrics)
+    }
+
+    pub fn workloads_mut(&mut self) -> impl Iterator<Item = &mut Workload> {
+        (self.train.iter_mut().chain(&mut self.test)).chain(&mut self.checks)
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = &Workload> {

@@ -5,10 +5,16 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use host::text::describe;
 use host::tools;
+
+use crate::figures::{self, Figure, Metrics};
+use crate::server::{Progress, Served, Server};
+use crate::swap::Swap;
 
 pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
@@ -31,12 +37,19 @@ pub struct Workload {
     /// Files that a run writes, and that every layout must write alike.
     pub outputs: Vec<PathBuf>,
     pub quick: bool,
+    pub server: Option<Server>,
+    /// Those of its program.
+    pub metrics: Arc<Metrics>,
+    /// Set once it is known that runs load some images from where the build left them.
+    pub swap: Option<Arc<Swap>>,
 }
 
-/// What a run printed. These are real files, as some programs do less work for `/dev/null`.
-pub struct Streams {
+/// What a run left. Its streams are real files, as some programs do less work for `/dev/null`.
+pub struct Outcome {
     pub stdout: File,
     pub stderr: File,
+    pub served: Option<Served>,
+    pub figures: Vec<Figure>,
 }
 
 impl Workload {
@@ -55,6 +68,9 @@ impl Workload {
             inputs: Vec::new(),
             outputs: Vec::new(),
             quick: false,
+            server: None,
+            metrics: Arc::default(),
+            swap: None,
         }
     }
 
@@ -65,7 +81,8 @@ impl Workload {
         binary: &Path,
         launcher: &[OsString],
         observe: impl FnOnce(Command) -> Result<(ExitStatus, T), probe::Error>,
-    ) -> Result<(T, Streams)> {
+    ) -> Result<(T, Outcome)> {
+        let swapped = self.swap.as_ref().map(|it| it.enter(binary)).transpose()?;
         if let Some(script) = &self.setup {
             let setup = self.in_environment(tools::shell(script), binary);
             tools::run(
@@ -74,34 +91,108 @@ impl Workload {
                 self.timeout,
             )?;
         }
-        let mut streams = Streams {
-            stdout: tools::scratch_file()?,
-            stderr: tools::scratch_file()?,
+        let subject = format!("workload `{}` on {}", self.name, binary.display());
+        let (stdout, stderr) = (tools::scratch_file()?, tools::scratch_file()?);
+        let has_script = self.driver.is_some() || self.server.is_some();
+        let reported = has_script.then(tempfile::NamedTempFile::new).transpose()?;
+        let reporting = |mut command: Command| {
+            command.envs(reported.iter().map(|file| (figures::VARIABLE, file.path())));
+            command
         };
-        let mut command = self.command(binary, launcher)?;
+        let mut command = reporting(self.command(binary, launcher)?);
         command
-            .stdout(streams.stdout.try_clone()?)
-            .stderr(streams.stderr.try_clone()?);
-        let subject = || format!("workload `{}` on {}", self.name, binary.display());
-        let (status, observation) = match observe(command) {
-            Err(probe::Error::TimedOut { .. }) => bail!(
-                "{} timed out and was stopped; if it is only slow, raise its limit of {} s \
-                 (--timeout, or `timeout` in a manifest)",
-                subject(),
-                self.timeout.as_secs_f64(),
-            ),
-            observed => observed.with_context(subject)?,
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?);
+        let (observed, progress) = match &self.server {
+            None => (observe(command), None),
+            Some(server) => {
+                server.require_free_port().context(subject.clone())?;
+                let script =
+                    |text: &str| reporting(self.in_environment(tools::shell(text), binary));
+                probe::accompanied(
+                    || observe(command),
+                    |it| server.accompany(it, [&stdout, &stderr], script),
+                )
+            }
         };
-        if status.code() != Some(self.status) {
+        let progress = progress.transpose().context(subject.clone())?;
+        let observed = self.judge(observed, progress.as_ref(), &subject, [&stdout, &stderr])?;
+        swapped.map(|it| it.leave()).transpose()?;
+        let figures = reported
+            .map(|file| self.metrics.read(file.path()))
+            .transpose();
+        let figures = figures.with_context(|| {
+            format!(
+                "workload `{}` wrote something wrong to ${}",
+                self.name,
+                figures::VARIABLE
+            )
+        })?;
+        let served = match progress {
+            Some(Progress::Stopped(served)) => Some(served),
+            _ => None,
+        };
+        Ok((
+            observed,
+            Outcome {
+                stdout,
+                stderr,
+                served,
+                figures: figures.unwrap_or_default(),
+            },
+        ))
+    }
+
+    /// Fails unless the run ended as it should.
+    fn judge<T>(
+        &self,
+        observed: Result<(ExitStatus, T), probe::Error>,
+        progress: Option<&Progress>,
+        subject: &str,
+        [stdout, stderr]: [&File; 2],
+    ) -> Result<T> {
+        let last_words = |file: &File| file.try_clone().map(|mut it| tools::last_words(&mut it));
+        let log = || anyhow::Ok(last_words(stdout)? + &last_words(stderr)?);
+        let slow = format!(
+            "if it is only slow, raise its limit of {} s (--timeout, or `timeout` in a manifest)",
+            self.timeout.as_secs_f64()
+        );
+        let server = self.server.as_ref();
+        let (status, observation) = match (observed, server.zip(progress)) {
+            (Err(probe::Error::TimedOut { .. }), Some((server, Progress::NeverReady))) => {
+                bail!(
+                    "{subject} never became ready: {}; mend `ready`, or {slow}{}",
+                    server.awaited(),
+                    log()?
+                )
+            }
+            (Err(probe::Error::TimedOut { .. }), Some((_, Progress::Stopped(_)))) => {
+                bail!("{subject} did not end when it was told to; mend `stop`, or {slow}")
+            }
+            (Err(probe::Error::TimedOut { .. }), _) => {
+                bail!("{subject} timed out and was stopped; {slow}")
+            }
+            (Ok((status, _)), Some((server, Progress::NeverReady))) => bail!(
+                "{subject} ended ({status}) before it was ready: {}; mend its arguments, and keep it in the foreground{}",
+                server.awaited(),
+                log()?
+            ),
+            (Ok((status, _)), Some((_, Progress::Lost(load)))) => bail!(
+                "{subject} ended ({status}) before it was told to; keep it in the foreground, and leave its end to `stop`{}{}",
+                log()?,
+                String::from_iter(load.iter().map(|error| format!("\n{}", describe(error))))
+            ),
+            (observed, _) => observed.context(subject.to_owned())?,
+        };
+        if status.code() != Some(self.status) && !server.is_some_and(|it| it.explains(status)) {
             bail!(
-                "{} failed ({status}, where {} was expected); mend its arguments or, if that is \
+                "{subject} failed ({status}, where {} was expected); mend its arguments or, if that is \
                  how it ends, say so (--status, or `status` in a manifest){}",
-                subject(),
                 self.status,
-                tools::last_words(&mut streams.stderr),
+                last_words(stderr)?,
             );
         }
-        Ok((observation, streams))
+        Ok(observation)
     }
 
     fn command(&self, binary: &Path, launcher: &[OsString]) -> Result<Command> {

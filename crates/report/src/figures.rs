@@ -5,11 +5,16 @@ use crate::{Role, Source, metric};
 
 /// A metric's label, which always admits to a value that was not measured.
 pub(crate) fn name_of(metric: &str, source: Source) -> String {
-    let label = metric::label(metric);
+    let mut label = metric::label(metric).to_owned();
+    label.extend(
+        catalog::Metric::split_image(metric)
+            .1
+            .map(|image| format!(" of {image}")),
+    );
     if source.is_deterministic() {
         format!("{label} ({})", source.name())
     } else {
-        label.into()
+        label
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) fn label(name: &str) -> &str {
 
 /// Its place among a table's columns.
 pub(crate) fn rank(name: &str) -> usize {
+    let (name, _) = Metric::split_image(name);
     let before = Metric::ALL.iter().take_while(|metric| metric.name != name);
     before.count()
 }

@@ -11,7 +11,8 @@ use crate::analysis::study::Study;
 use crate::analysis::{analyse, recommendation};
 use crate::document::{self, Detail};
 use crate::folders::{self, Folder};
-use crate::{Error, Row, figures, render};
+use crate::strategy::BASELINE;
+use crate::{Error, Row, RunInfo, figures, render};
 
 const JSON_VERSION: u32 = 1;
 
@@ -104,6 +105,15 @@ impl Report {
 // For the answers of the `layoutlab` binary. They may change in any release.
 #[doc(hidden)]
 impl Report {
+    /// Of rows that are not saved yet. The baseline is `input`.
+    pub fn of_run(rows: Vec<Row>, info: RunInfo) -> Result<Self, Error> {
+        let folder = Folder {
+            info: Some(info),
+            ..Folder::in_memory(rows, BASELINE)?
+        };
+        Self::new(&[folder], Some(BASELINE))
+    }
+
     /// The order that the report's first line names.
     pub fn recommended(&self, program: &str) -> Option<&str> {
         self.study(program)?.recommended.as_deref()

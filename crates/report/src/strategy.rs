@@ -13,7 +13,7 @@ pub(crate) fn is_control(name: &str) -> bool {
 /// A plan is more than an order, so nobody can hand it to a linker.
 pub(crate) fn can_be_advised(name: &str) -> bool {
     !Strategy::of_stored(name)
-        .is_some_and(|it| it.is_control || matches!(it.maker, Maker::Plan { .. }))
+        .is_some_and(|it| it.is_control || matches!(it.maker, Maker::Plan { .. } | Maker::Blocks))
 }
 
 /// The order of a table's rows, since that of the file's rows is random. Variants stay together.

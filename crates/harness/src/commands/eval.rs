@@ -70,6 +70,9 @@ pub(crate) struct Args {
     /// Also compare with BOLT, reordering functions only
     #[arg(long, conflicts_with = "no_valgrind")]
     bolt: bool,
+    /// Also try what `optimize --blocks` makes; it needs BOLT
+    #[arg(long)]
+    blocks: bool,
     /// Print the report's tables before the answer
     #[arg(long)]
     tables: bool,
@@ -82,7 +85,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     probe::stop_on_signals();
-    let bolt = args.bolt.then(Bolt::find).transpose()?;
+    let bolt = (args.bolt || args.blocks).then(Bolt::find).transpose()?;
     anyhow::ensure!(
         !args.program.lacks_build(),
         "give the program's build with --build"
@@ -121,6 +124,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
         },
         may_replay: !args.no_replay,
         bolt,
+        has_bolt_as_peer: args.bolt,
+        blocks: args.blocks,
     };
     eval::evaluate(&mut program, &settings).map_err(|error| blame_full_disk(error, out))
 }

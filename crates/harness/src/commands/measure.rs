@@ -135,6 +135,7 @@ fn contenders(binaries: &[PathBuf]) -> Result<Vec<Contender>> {
         Ok(Contender {
             name: format!("{}{number}", given.display()),
             files: vec![path],
+            images: Vec::new(),
         })
     };
     binaries.iter().enumerate().map(contender).collect()
@@ -169,7 +170,7 @@ fn compare_outputs(workload: &Workload, contenders: &[Contender]) -> Result<()> 
 fn simulate(workload: &Workload, rounds: &Rounds, sheet: &Sheet) -> Result<()> {
     let title = "Simulating the i-TLB (--no-valgrind skips this)";
     let phase = sheet.begin(title, rounds.contenders.len());
-    for Contender { name, files } in rounds.contenders {
+    for Contender { name, files, .. } in rounds.contenders {
         let at = sheet
             .at(rounds.program, &workload.name, name)
             .run(rounds.first_run);

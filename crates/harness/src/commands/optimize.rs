@@ -26,14 +26,15 @@ Examples:
   layoutlab optimize --build make --binary app --profiles profiles/train --in-place
   layoutlab optimize --blocks --build make --binary app --run large.txt --test other.txt
   layoutlab optimize --blocks --binary linked-with-relocations --run large.txt
+  layoutlab optimize --build make --binary module.so --run 'python3 use.py'
   layoutlab optimize ripgrep
 
 Exit status 1 means that a check failed, and that the build's files are as it left them.")]
 pub(crate) struct Args {
-    /// Where the finished file, the plan and the profiles go [default: layoutlab-out/NAME-optimized]
+    /// Where the finished files, the plan and the profiles go [default: layoutlab-out/NAME-optimized]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Also replace the file that the build made
+    /// Also replace the files that the build made
     #[arg(long)]
     in_place: bool,
     /// Use these profiles, perhaps of an older build, and record nothing

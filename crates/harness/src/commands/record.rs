@@ -73,19 +73,19 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Calls::Sampled | Calls::None => {
             let mut command = Command::new(program);
             command.args(program_args);
-            let mut breakpoints = Breakpoints::new(&binary, &skip);
+            let mut breakpoints = Breakpoints::new([&binary], &skip);
             if args.blocks {
                 breakpoints = breakpoints.with_blocks();
             }
             let rate = (args.calls == Calls::Sampled).then_some(args.rate.into());
-            let (status, recording) =
+            let (status, mut recording) =
                 breakpoints.record(command, rate, Mode::Foreground, &Terminal)?;
             ensure!(
                 recording.is_loaded,
                 "the program ended ({status}) without loading {}; --binary must name the very file that runs, not a copy",
                 image.display()
             );
-            (status, recording.run)
+            (status, recording.runs.remove(0))
         }
         Calls::Exact => {
             let (status, mut run) = count(&binary, Path::new(program), program_args, args.blocks)?;

@@ -40,8 +40,19 @@ pub(super) struct Pairs {
     layouts: Vec<Layout>,
 }
 
-fn kept_file(out: &Path, layout: &str, image: usize) -> PathBuf {
+/// The first image has no name here, and the others go by theirs without a version.
+fn kept_file(out: &Path, layout: &str, image: Option<&str>) -> PathBuf {
+    let image = image.map_or("0".into(), |name| {
+        files::stem_for(pipeline::without_version(name))
+    });
     out.join(FOLDER).join(format!("{layout}-{image}"))
+}
+
+fn kept_files(out: &Path, layout: &str, images: &[String]) -> Vec<PathBuf> {
+    let names = [None]
+        .into_iter()
+        .chain(images[1..].iter().map(|it| Some(&**it)));
+    names.map(|image| kept_file(out, layout, image)).collect()
 }
 
 /// Leaves in the output folder what a later `--against` needs.
@@ -49,8 +60,10 @@ pub(super) fn keep_binaries(layouts: &[Layout], out: &Path) -> Result<()> {
     files::create_folder(&out.join(FOLDER))?;
     for Strategy { name, .. } in KEPT {
         let layout = layouts.iter().find(|layout| layout.name == name);
-        for image in 0..layouts[0].files().len() {
-            let kept = kept_file(out, name, image);
+        for (image, kept) in kept_files(out, name, &layouts[0].image_names())
+            .into_iter()
+            .enumerate()
+        {
             match layout {
                 Some(layout) => files::link_or_copy(&layout.files()[image], &kept)?,
                 None if kept.exists() => fs::remove_file(kept)?,
@@ -78,7 +91,7 @@ impl Older {
             program.name
         );
         ensure!(
-            kept_file(folder, Strategy::INPUT.name, 0).is_file(),
+            kept_file(folder, Strategy::INPUT.name, None).is_file(),
             "{shown} has no binaries in {FOLDER}; evaluate the old version again, and keep its whole folder"
         );
         Ok(Self {
@@ -92,13 +105,20 @@ impl Older {
         layouts: &[Layout],
         baseline: &Baseline,
         steps: &Steps,
+        watcher: &dyn Watcher,
     ) -> Result<Pairs> {
         let mut pairs = Vec::new();
         for new in layouts {
-            let kept =
-                (0..new.files().len()).map(|image| kept_file(&self.folder, &new.name, image));
-            let kept = Vec::from_iter(kept);
-            if kept.iter().all(|file| file.is_file()) {
+            let names = new.image_names();
+            let mut kept = kept_files(&self.folder, &new.name, &names);
+            if kept[0].is_file() {
+                for (image, file) in kept.iter_mut().enumerate().filter(|(_, it)| !it.is_file()) {
+                    watcher.note(&format!(
+                        "The older evaluation has no {}, so both sides are timed with the new one.",
+                        names[image]
+                    ));
+                    file.clone_from(&new.files()[image]);
+                }
                 let old = pipeline::relink::adopted(
                     baseline,
                     &format!("old {}", new.name),
@@ -177,10 +197,9 @@ impl Pairs {
         let mut all = Vec::new();
         for pair in self.layouts.chunks(2) {
             let mut by_metric = BTreeMap::<_, BTreeMap<u32, [Option<f64>; 2]>>::new();
-            for row in rows
-                .iter()
-                .filter(|row| row.unit == "ms" || row.source == Source::Hardware)
-            {
+            for row in rows.iter().filter(|row| {
+                row.unit == "ms" || matches!(row.source, Source::Hardware | Source::Driver)
+            }) {
                 if let Some(side) = pair.iter().position(|layout| layout.name == row.strategy) {
                     let rounds = by_metric.entry((&row.workload, &row.metric)).or_default();
                     rounds.entry(row.run).or_default()[side] = row.value;

@@ -10,9 +10,9 @@ use programs::Program;
 use report::{Comparison, Report, Thresholds};
 use terminal::output;
 
-use super::layouts::{order_file, order_file_for};
+use super::layouts::order_file;
 use super::settings::Settings;
-use crate::answer::MOST_LINES;
+use crate::answer::{MOST_LINES, count};
 use crate::outputs::OutputFolder;
 use crate::pages::write_pages;
 
@@ -21,34 +21,52 @@ pub(super) struct Handover {
     /// For each layout with an order, its name and how a build takes that order.
     instructions: Vec<(String, String)>,
     why_no_gain: String,
-    caveat: Option<&'static str>,
+    caveats: Vec<String>,
 }
 
 impl Handover {
+    /// There is `advice` for each image. For several, the instructions go into a file.
     pub(super) fn new(
-        advice: &Advice,
-        linker: LinkerKind,
+        advice: &[Advice],
         why_no_gain: String,
-        caveat: Option<&'static str>,
+        caveats: Vec<String>,
         layouts: &[Layout],
         out: &OutputFolder,
-    ) -> Self {
+    ) -> Result<Self> {
         // BOLT's order exists only as a list of symbols.
-        let is_usable =
-            |it: &&Layout| it.applied.is_some() && (linker == LinkerKind::Lld || !it.is_rewritten);
+        let takes_symbols = advice.iter().all(|it| it.linker() == LinkerKind::Lld);
+        let is_usable = |it: &&Layout| it.applied.is_some() && (takes_symbols || !it.is_rewritten);
         let instruction = |layout: &Layout| {
+            let symbols = |image| order_file(LinkerKind::Lld, layout, image, out);
+            let usage = |image: usize| {
+                advice[image].use_order(&order_file(advice[image].linker(), layout, image, out))
+            };
+            if advice.len() == 1 {
+                let text = format!(
+                    "Order file: {}\nTo use it, {}",
+                    symbols(0).display(),
+                    usage(0)
+                );
+                return Ok((layout.name.clone(), text));
+            }
+            let (names, file) = (layout.image_names(), symbols(0).with_extension("txt"));
+            let each = layout
+                .laid_out()
+                .map(|image| format!("For {}, {}", names[image], usage(image)));
+            out.write(&file, String::from_iter(each).as_bytes())?;
             let text = format!(
-                "Order file: {}\nTo use it, {}",
-                order_file(layout, out).display(),
-                advice.use_order(&order_file_for(linker, layout, out))
+                "Each of {} has an order. To use them, run layoutlab optimize, or follow {}\n",
+                count(layout.laid_out().count(), "image"),
+                file.display()
             );
-            (layout.name.clone(), text)
+            Ok((layout.name.clone(), text))
         };
-        Self {
-            instructions: layouts.iter().filter(is_usable).map(instruction).collect(),
+        let instructions = layouts.iter().filter(is_usable).map(instruction);
+        Ok(Self {
+            instructions: instructions.collect::<Result<_>>()?,
             why_no_gain,
-            caveat,
-        }
+            caveats,
+        })
     }
 }
 
@@ -64,7 +82,7 @@ pub(super) fn present(
     if settings.json || settings.tables {
         output::report(&report, settings.json)?;
     }
-    let mut remarks = Vec::from_iter(handover.caveat.map(str::to_owned));
+    let mut remarks = handover.caveats.clone();
     if let Some(gain) = report.gain_over_rival(
         &program.name,
         Strategy::OPTIMIZED.name,

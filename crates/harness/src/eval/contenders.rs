@@ -19,7 +19,11 @@ pub(super) struct Contenders {
 impl Contenders {
     /// Refuses a mistyped `--only` before anything is built.
     pub(super) fn choose(settings: &Settings) -> Result<Self> {
-        let is_offered = |it: &Strategy| it.maker != Maker::Bolt || settings.bolt.is_some();
+        let is_offered = |it: &Strategy| match it.maker {
+            Maker::Bolt => settings.has_bolt_as_peer,
+            Maker::Blocks => settings.blocks,
+            _ => true,
+        };
         let offered = Vec::from_iter(Strategy::ALL.iter().copied().filter(is_offered));
         let mut stale: Vec<(String, PathBuf)> = Vec::new();
         for folder in &settings.stale {
@@ -37,8 +41,8 @@ impl Contenders {
         let only = &settings.only;
         let is_known = |asked: &str| names.iter().any(|name| name.eq_ignore_ascii_case(asked));
         match only.iter().find(|asked| !is_known(asked)) {
-            Some(asked) if Strategy::find(asked) == Some(Strategy::BOLT) => {
-                bail!("--only {asked} needs --bolt")
+            Some(asked) if Strategy::find(asked).is_some() => {
+                bail!("--only {asked} needs --{}", asked.to_lowercase())
             }
             Some(asked) => bail!("--only: `{asked}` is none of {}", names.join(", ")),
             None => {}

@@ -7,6 +7,7 @@ use anyhow::Result;
 use catalog::Strategy;
 use host::text::describe;
 use host::{Steps, Watcher, files};
+use pipeline::advice::Advice;
 use pipeline::check::Checker;
 use pipeline::relink::{Ingredients, Method, Pulled, Recipe, relink};
 use pipeline::{Baseline, Layout, LinkerKind, Training};
@@ -17,10 +18,17 @@ use crate::outputs::OutputFolder;
 pub(super) fn recipes<'a>(
     ingredients: &Ingredients<'a>,
     strategies: &[Strategy],
+    with_blocks: Option<&'a Training>,
     stale: &'a [(String, Training)],
     watcher: &dyn Watcher,
 ) -> Result<Vec<Recipe<'a>>> {
     let mut recipes = ingredients.recipes(strategies, watcher)?;
+    for recipe in recipes
+        .iter_mut()
+        .filter(|it| matches!(it.method, Method::Blocks(_)))
+    {
+        recipe.training = with_blocks.unwrap_or(recipe.training);
+    }
     recipes.extend(stale.iter().map(|(name, training)| Recipe {
         name: name.clone(),
         method: ingredients.ours(layout::Strategy::default()),
@@ -43,7 +51,7 @@ pub(super) fn link_all(
         let layout = phase.step(&recipe.name, || relink(baseline, recipe, steps));
         // These do more than move functions, so a change of behaviour is their failure and not the program's.
         let maker = match recipe.method {
-            Method::Bolt(_) => "BOLT",
+            Method::Bolt(_) | Method::Blocks(_) => "BOLT",
             Method::Planned(_) => "the plan",
             _ => {
                 layouts.push(layout?);
@@ -52,7 +60,7 @@ pub(super) fn link_all(
         };
         let check = |layout: Layout| {
             let why_idle = recipe.why_idle(&layout)?;
-            if why_idle.is_none() && (layout.is_rewritten || Pulled::of(&layout, 0)?.has_any()) {
+            if why_idle.is_none() && (layout.is_rewritten || Pulled::of_all(&layout)?.has_any()) {
                 checker.check(std::slice::from_ref(&layout))?;
             }
             Ok((layout, why_idle))
@@ -67,36 +75,43 @@ pub(super) fn link_all(
             ),
         }
     }
+    for layout in &layouts {
+        let left = crate::answer::left_images(layout);
+        left.iter()
+            .for_each(|text| watcher.note(&format!("In {}: {text}", layout.name)));
+    }
     Ok(layouts)
 }
 
 /// Each as a list of symbols and, for another linker than lld, in that one's format too.
 pub(super) fn hand_out_orders(
     layouts: &[Layout],
-    linker: LinkerKind,
+    advice: &[Advice],
     out: &OutputFolder,
 ) -> Result<()> {
     for layout in layouts {
-        let symbols = layout
-            .order_file(0)
-            .map(|kept| (kept, order_file(layout, out)));
-        let native = layout
-            .order_for_linker(0)
-            .map(|kept| (kept, order_file_for(linker, layout, out)));
-        for (kept, path) in symbols.into_iter().chain(native) {
-            out.write(&path, &fs::read(kept)?)?;
+        for (image, advice) in advice.iter().enumerate() {
+            let symbols = layout.order_file(image).map(|kept| (kept, LinkerKind::Lld));
+            let native = layout
+                .order_for_linker(image)
+                .map(|kept| (kept, advice.linker()));
+            for (kept, linker) in symbols.into_iter().chain(native) {
+                out.write(&order_file(linker, layout, image, out), &fs::read(kept)?)?;
+            }
         }
     }
     Ok(())
 }
 
-pub(super) fn order_file(layout: &Layout, out: &OutputFolder) -> PathBuf {
-    order_file_for(LinkerKind::Lld, layout, out)
-}
-
-pub(super) fn order_file_for(linker: LinkerKind, layout: &Layout, out: &OutputFolder) -> PathBuf {
+/// Those of further images are in a folder for each.
+pub(super) fn order_file(
+    linker: LinkerKind,
+    layout: &Layout,
+    image: usize,
+    out: &OutputFolder,
+) -> PathBuf {
+    let mut path = out.root.join("orders");
+    path.extend((image > 0).then(|| layout.image_names().swap_remove(image)));
     let stem = files::stem_for(&layout.name.replace('@', "-"));
-    out.root
-        .join("orders")
-        .join(format!("{stem}.{}", linker.extension()))
+    path.join(format!("{stem}.{}", linker.extension()))
 }

@@ -27,16 +27,16 @@ use host::{Steps, Watcher};
 use measure::simulation::{Cache, Simulator};
 use measure::timing::{Cold, Contender, Reference, Rounds};
 use measure::{INFO, ROWS, Sheet};
-use pipeline::Layout;
 use pipeline::advice::Advice;
 use pipeline::check::Checker;
 use pipeline::record::Recorder;
 use pipeline::relink::Ingredients;
+use pipeline::{Layout, Training};
 use programs::{Inputs, Program};
 use report::Role;
 
 use crate::outputs::OutputFolder;
-use crate::outputs::profiles::Profiles;
+use crate::outputs::image_profiles::ImageProfiles;
 use against::Older;
 use conclusion::Handover;
 use contenders::Contenders;
@@ -119,20 +119,31 @@ fn train_and_measure(
     let checker = Checker::new(program, &baseline, &inputs, steps, &sheet);
     checker.check_input()?;
 
-    let stale = stale::read(&contenders.stale, &baseline, &sheet)?;
+    let stale = stale::read(&contenders.stale, program, &baseline, &sheet)?;
     let recorder = Recorder::new(program, &baseline, &inputs, steps, &sheet).for_training(training);
     let (recorded, tests) = (recorder.training(counting)?, recorder.tests()?);
+    let runs = &recorded.training.runs;
+    let blocks = settings.blocks.then(|| recorder.blocks(runs, counting));
+    let blocks = blocks.transpose()?.unwrap_or_default();
     drop(recorder);
     sheet.info().calls = recorded.calls.name().into();
-    let traced = Traced::list(program, &recorded.training.runs[0], &tests[0]);
-    let (image, runs) = (baseline.main(), &recorded.training.runs[0]);
-    Profiles::of_runs(&image.binary, &program.train, runs).write(out, Role::Train)?;
-    Profiles::of_runs(&image.binary, &program.test, &tests[0]).write(out, Role::Test)?;
-    let advice = Advice::new(image)?;
-    let linker = advice.linker();
-    let stuck = advice.stuck_code(runs);
-    stuck.iter().for_each(|stuck| sheet.note(stuck));
+    let profiles = ImageProfiles::new(program, &baseline, &program.train, runs, &blocks);
+    profiles.write(out, Role::Train)?;
+    let with_blocks = settings
+        .blocks
+        .then(|| Training::new(&baseline, profiles.resolve(program, &baseline).into_runs()));
+    ImageProfiles::new(program, &baseline, &program.test, &tests, &[]).write(out, Role::Test)?;
 
+    let advice = baseline
+        .images
+        .iter()
+        .map(|image| match baseline.images.len() {
+            1 => Advice::new(image),
+            _ => Advice::new(image).map(Advice::for_this_link_alone),
+        });
+    let advice = advice.collect::<Result<Vec<_>>>()?;
+    let stuck = crate::answer::stuck_code(&baseline, runs)?;
+    stuck.iter().for_each(|stuck| sheet.note(stuck));
     let ingredients = Ingredients {
         baseline: &baseline,
         training: &recorded.training,
@@ -140,23 +151,43 @@ fn train_and_measure(
         seed: settings.seed,
         bolt: settings.bolt.as_ref(),
     };
-    let recipes = layouts::recipes(&ingredients, &contenders.strategies, &stale, &sheet)?;
+    let recipes = layouts::recipes(
+        &ingredients,
+        &contenders.strategies,
+        with_blocks.as_ref(),
+        &stale,
+        &sheet,
+    )?;
     let layouts = layouts::link_all(&baseline, &recipes, &checker, steps, &sheet)?;
-    layouts::hand_out_orders(&layouts, linker, out)?;
+    layouts::hand_out_orders(&layouts, &advice, out)?;
     let why_no_gain = crate::answer::why_no_gain(&baseline, runs, stuck.is_some());
     let checked = checker.check(&layouts[1..])?;
-    let handover = Handover::new(&advice, linker, why_no_gain, checked.caveat, &layouts, out);
+    let caveats = checked
+        .caveat
+        .map(str::to_owned)
+        .into_iter()
+        .chain(baseline.foreign_code.clone());
+    let handover = Handover::new(&advice, why_no_gain, caveats.collect(), &layouts, out)?;
     sheet.describe_layouts(&layouts, &checked.passed);
     let pairs = older
-        .map(|older| older.pair_with(&layouts, &baseline, steps))
+        .map(|older| older.pair_with(&layouts, &baseline, steps, &sheet))
         .transpose()?;
 
     results::open(out, program, &inputs, &layouts, settings, &sheet)?;
     against::keep_binaries(&layouts, &out.root)?;
-    scores::compute(program, image, &traced, &layouts, steps, &sheet)?;
+    let traced = Traced::list(program, runs, &tests);
+    scores::compute(program, &baseline, &traced, &layouts, steps, &sheet)?;
     // Every measured run begins with a fork, which takes longer the more memory we hold.
     drop(recipes);
-    drop((baseline, recorded, tests, stale));
+    drop((
+        baseline,
+        recorded,
+        tests,
+        stale,
+        profiles,
+        blocks,
+        with_blocks,
+    ));
     time(program, &layouts, settings, steps, &sheet)?;
     pairs.map_or(Ok(()), |pairs| pairs.time(program, settings, &sheet))?;
     let simulator = Simulator {
@@ -215,5 +246,7 @@ fn time(
             cold,
         )
     };
-    rounds.measure(workloads, sheet)
+    rounds.measure(workloads, sheet)?;
+    sheet.check_figures(program);
+    Ok(())
 }

@@ -34,6 +34,14 @@ pub(super) fn open(
         ),
         (&info.machine.cpu, info.machine.cores, &info.kernel),
         (info.read_ahead_bytes, &info.tools, settings.may_replay),
+        Vec::from_iter(
+            program
+                .metrics()
+                .iter()
+                .flat_map(|it| &it.declared)
+                .filter(|it| it.1.cold)
+                .map(|it| it.0),
+        ),
     ));
     let has_rows = (out.root.join(ROWS).metadata()).is_ok_and(|file| file.len() > 0);
     let earlier = RunInfo::read(&out.root.join(INFO)).ok();

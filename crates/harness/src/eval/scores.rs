@@ -1,17 +1,21 @@
 //! The figures that need no clock: page-fault areas, compressed sizes and simulated i-TLB misses.
 
+use std::iter::zip;
+
 use anyhow::Result;
 use binary::{Binary, FuncId};
 use catalog::Metric;
 use host::text::describe;
 use host::{Steps, Watcher};
 use layout::{FAULT_AROUND_BYTES, PAGE_BYTES};
-use measure::Sheet;
 use measure::simulation::Simulator;
-use pipeline::{Image, Layout};
+use measure::{Quantity, Sheet};
+use pipeline::{Baseline, Layout};
 use profile::Run;
 use programs::{Program, Workload};
 use report::{Footprint, Role};
+
+use crate::answer::executed_bytes;
 
 const CURVE_POINTS: usize = 64;
 const MAP_BINS: u64 = 256;
@@ -20,26 +24,42 @@ const MAP_BINS: u64 = 256;
 const NO_SCORES: &str = "BOLT copies the profiled functions to a second code section and keeps the \
      old one, through which some calls still pass; so sizes, areas and page maps would mislead";
 
-/// What one workload did in the main image.
+/// An image with less of a workload's executed code gets no charts of its pages.
+const LEAST_CHARTED_SHARE: f64 = 0.1;
+
+/// What one workload did.
 pub(super) struct Traced<'a> {
-    pub workload: &'a str,
-    pub role: Role,
-    pub run: &'a Run,
+    workload: &'a str,
+    role: Role,
+    /// For each image.
+    runs: Vec<&'a Run>,
 }
 
 impl<'a> Traced<'a> {
-    pub(super) fn list(program: &'a Program, training: &'a [Run], tests: &'a [Run]) -> Vec<Self> {
-        let of = |role, workloads: &'a [Workload], runs| {
-            (workloads.iter().zip(runs)).map(move |(Workload { name, .. }, run)| Self {
+    pub(super) fn list(
+        program: &'a Program,
+        training: &'a [Vec<Run>],
+        tests: &'a [Vec<Run>],
+    ) -> Vec<Self> {
+        let of = |role, workloads: &'a [Workload], runs: &'a [Vec<Run>]| {
+            (workloads.iter().enumerate()).map(move |(index, Workload { name, .. })| Self {
                 workload: name,
                 role,
-                run,
+                runs: runs.iter().map(|of_image| &of_image[index]).collect(),
             })
         };
         let training = of(Role::Train, &program.train, training);
         training
             .chain(of(Role::Test, &program.test, tests))
             .collect()
+    }
+
+    /// Each image's share of the code that ran.
+    fn shares(&self, baseline: &Baseline) -> Vec<f64> {
+        let bytes = zip(&baseline.images, &self.runs)
+            .map(|(image, &run)| executed_bytes(&image.binary, [run]) as f64);
+        let all = bytes.clone().sum::<f64>().max(1.0);
+        bytes.map(|own| own / all).collect()
     }
 }
 
@@ -53,14 +73,13 @@ pub(crate) fn measured(program: &Program) -> (Role, &[Workload]) {
 
 pub(super) fn compute(
     program: &Program,
-    image: &Image,
+    baseline: &Baseline,
     traced: &[Traced],
     layouts: &[Layout],
     steps: &Steps,
     sheet: &Sheet,
 ) -> Result<()> {
     let (measured_role, _) = measured(program);
-    let traces = Vec::from_iter(traced.iter().map(|it| &it.run.trace[..]));
     let score = |layout: &Layout| {
         if layout.is_rewritten {
             let metrics = [Metric::STARTUP_AREA, Metric::TEXT_GZIP, Metric::TEXT_ZSTD];
@@ -77,22 +96,7 @@ pub(super) fn compute(
         if let Some(time) = layout.order_ms {
             whole.add(Metric::ORDER_TIME, time);
         }
-        let (binary, mut footprints) = (Binary::open(layout.path())?, Vec::new());
-        for (traced, trace) in traced.iter().zip(image.functions_in(&binary, &traces)) {
-            let footprint = layout::footprint(&binary, &trace, FAULT_AROUND_BYTES);
-            let at = sheet.at(&program.name, traced.workload, &layout.name);
-            (at.role(traced.role)).add(Metric::STARTUP_AREA, footprint.area_ratio());
-            if traced.role == measured_role {
-                footprints.push(for_charts(
-                    traced,
-                    layout,
-                    &binary,
-                    &trace,
-                    &footprint.curve,
-                ));
-            }
-        }
-        Ok(footprints)
+        areas(program, baseline, traced, layout, sheet)
     };
     let is_first = |(at, layout): &(usize, &Layout)| {
         layouts[..*at].iter().all(|it| it.digest != layout.digest)
@@ -109,6 +113,55 @@ pub(super) fn compute(
     let footprints = <dyn Watcher>::each(sheet, "Scoring pages", true, layouts, score)?;
     sheet.info().footprints = footprints.concat();
     sheet.checkpoint()
+}
+
+/// The area of the whole is the mean of the images', each weighted by its code that ran.
+fn areas(
+    program: &Program,
+    baseline: &Baseline,
+    traced: &[Traced],
+    layout: &Layout,
+    sheet: &Sheet,
+) -> Result<Vec<Footprint>> {
+    let at = |it: &Traced<'_>, quantity: Quantity, area| {
+        sheet
+            .at(&program.name, it.workload, &layout.name)
+            .role(it.role)
+            .add_or_explain(quantity, Ok(area))
+    };
+    let shares = Vec::from_iter(traced.iter().map(|it| it.shares(baseline)));
+    let (mut wholes, mut footprints) = (vec![0.0; traced.len()], Vec::new());
+    for (index, (image, name)) in zip(&baseline.images, layout.image_names()).enumerate() {
+        let binary = Binary::open(&layout.files()[index])?;
+        let traces = Vec::from_iter(traced.iter().map(|it| &it.runs[index].trace[..]));
+        let each = zip(
+            zip(traced, image.functions_in(&binary, &traces)),
+            zip(&shares, &mut wholes),
+        );
+        for ((traced, trace), (shares, whole)) in
+            each.filter(|(_, (shares, _))| shares[index] > 0.0)
+        {
+            let footprint = layout::footprint(&binary, &trace, FAULT_AROUND_BYTES);
+            *whole += shares[index] * footprint.area_ratio();
+            let mut chart = (traced.role == measured(program).0
+                && shares[index] >= LEAST_CHARTED_SHARE)
+                .then(|| for_charts(traced, layout, &binary, &trace, &footprint.curve));
+            if shares.len() > 1 {
+                at(
+                    traced,
+                    Quantity::of_image(Metric::STARTUP_AREA, &name),
+                    footprint.area_ratio(),
+                )?;
+                chart
+                    .iter_mut()
+                    .for_each(|it| it.workload += &format!(", in {name}"));
+            }
+            footprints.extend(chart);
+        }
+    }
+    zip(traced, wholes)
+        .try_for_each(|(traced, area)| at(traced, Metric::STARTUP_AREA.into(), area))?;
+    Ok(footprints)
 }
 
 fn for_charts(

@@ -28,8 +28,11 @@ pub(crate) struct Settings {
     pub valgrind: Valgrind,
     /// If not, cachegrind runs each layout.
     pub may_replay: bool,
-    /// Present if BOLT is to be a peer.
+    /// Present if one of the next two needs it.
     pub bolt: Option<Bolt>,
+    pub has_bolt_as_peer: bool,
+    /// Whether to try what `optimize --blocks` makes.
+    pub blocks: bool,
 }
 
 impl Settings {

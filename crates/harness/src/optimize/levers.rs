@@ -1,6 +1,6 @@
 //! What was done beyond the order, in words.
 
-use catalog::Lever;
+use binary::Glibc;
 use pipeline::relink::Pulled;
 
 /// A newer glibc is worth a word only for so much.
@@ -49,9 +49,9 @@ pub(super) fn caveats(pulled: &Pulled, is_checked: bool) -> Vec<String> {
         limited.map(|why| format!("Some paging hints are left out, since {why}.")),
         unpacked.map(|bytes| {
             format!(
-                "Packing would save {} of relocations, but {}.",
+                "Packing would save {} of relocations, but the file would need glibc {least}, which --min-glibc {least} allows.",
                 size(bytes),
-                pulled.left[&Lever::Packing]
+                least = Glibc::PACKS_RELOCATIONS
             )
         }),
     ];

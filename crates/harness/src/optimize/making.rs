@@ -1,5 +1,7 @@
 //! Links, finishes and checks the file. If the levers change what it does, it is made without them.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use host::text::describe;
 use host::{Steps, Watcher};
@@ -23,17 +25,27 @@ pub(super) struct Made {
     pub ordered: Layout,
     pub finished: Finished,
     pub checked: Checked,
-    pub levers: Pulled,
+    /// For each image that was laid out.
+    pub levers: BTreeMap<usize, Pulled>,
 }
 
 impl Maker<'_> {
     pub(super) fn make(&self) -> Result<Made> {
         let planning = &self.settings.planning;
         let ordered = self.link(planning.clone())?;
-        let mut levers = Pulled::of(&ordered, 0)?;
+        let each = ordered
+            .laid_out()
+            .map(|image| Ok((image, Pulled::of(&ordered, image)?)));
+        let mut levers: BTreeMap<_, _> = each.collect::<Result<_>>()?;
         match self.finish_and_check(ordered, &levers) {
-            Err(error) if levers.has_any() && error.is::<Failed>() && !probe::interrupted() => {
-                levers.give_up(&describe(&error));
+            Err(error)
+                if levers.values().any(Pulled::has_any)
+                    && error.is::<Failed>()
+                    && !probe::interrupted() =>
+            {
+                levers
+                    .values_mut()
+                    .for_each(|it| it.give_up(&describe(&error)));
                 let ordered = self.link(Planning {
                     levers: Vec::new(),
                     ..planning.clone()
@@ -61,7 +73,7 @@ impl Maker<'_> {
         relink(self.baseline, &recipe, self.steps)
     }
 
-    fn finish_and_check(&self, ordered: Layout, levers: &Pulled) -> Result<Made> {
+    fn finish_and_check(&self, ordered: Layout, levers: &BTreeMap<usize, Pulled>) -> Result<Made> {
         let finished = finish(self.baseline, &ordered, self.steps)?;
         let checked = self.checker.check(std::slice::from_ref(&finished.layout))?;
         Ok(Made {

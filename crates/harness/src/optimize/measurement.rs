@@ -103,7 +103,8 @@ pub(super) fn take(
             .added_rows()
             .into_iter()
             .filter(|row| row.run >= first_run);
-        Report::from_rows(rows.collect(), Strategy::INPUT.name)
+        let info = sheet.info().clone();
+        Report::of_run(rows.collect(), info)
     };
     // A busy spell of the machine must not cost the user the file, so a loss has to show twice.
     let mut is_loss = report_of(0)?.is_loss(&program.name, &finished.name);
@@ -113,6 +114,7 @@ pub(super) fn take(
         is_loss = report_of(wanted)?.is_loss(&program.name, &finished.name);
     }
     drop(phase);
+    sheet.check_figures(program);
     let report = report_of(0)?;
     let verdict = match report.recommended(&program.name) {
         _ if is_loss => Verdict::Loss,

@@ -18,10 +18,9 @@ mod plan;
 mod preflight;
 mod settings;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use host::{Steps, Watcher};
 use measure::Sheet;
-use pipeline::advice::Advice;
 use pipeline::check::{Checker, Failed};
 use pipeline::record::{Counting, Recorder};
 use pipeline::relink::{copy_of_built, require_rewritable};
@@ -31,7 +30,7 @@ use profile::Run;
 use programs::{Inputs, Program};
 
 use crate::outputs::OutputFolder;
-use crate::outputs::profiles::Profiles;
+use crate::outputs::image_profiles::{self, ImageProfiles, Matched};
 use delivery::Goods;
 use making::{Made, Maker};
 use outcome::Outcome;
@@ -51,6 +50,10 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     };
     counting.check()?;
     let saved = preflight::check(program, settings)?;
+    program.build.expected = saved
+        .iter()
+        .flat_map(ImageProfiles::further_images)
+        .collect();
     let out = OutputFolder::open(&settings.out)?;
     let steps = program.open_steps(settings.fresh)?;
     let sheet = Sheet::for_program(program, &valgrind, settings.planning.options.seed);
@@ -67,14 +70,11 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
     };
 
     // Fresh profiles take the same way as saved ones, so that both give the same bytes.
-    let found = profiles.resolve(&baseline.main().binary);
-    let share = match settings.bolt {
-        Some(_) => found.share.min(found.blocks.context(preflight::NO_BLOCKS)?),
-        None => found.share,
-    };
-    require_found(share, settings)?;
-    let (stuck, why_no_gain) = obstacles(&baseline, &found.runs, settings)?;
-    let training = Training::new(&baseline, vec![found.runs]);
+    let matched = profiles.resolve(program, &baseline);
+    let shares = shares_found(&matched, program, &baseline, settings)?;
+    let training = Training::new(&baseline, matched.into_runs());
+    let (stuck, why_no_gain) = obstacles(&baseline, &training.runs, settings)?;
+
     let checker = Checker::new(program, &baseline, &inputs, &steps, &sheet).against_the_build();
     let maker = Maker {
         baseline: &baseline,
@@ -84,24 +84,24 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
         sheet: &sheet,
         settings,
     };
-    let Made {
-        ordered,
-        finished,
-        checked,
-        levers,
-    } = maker.make()?;
+    let made = maker.make()?;
     let built = copy_of_built(&baseline, &steps)?;
-    let plan = Plan::new(
-        &baseline, &training, &ordered, &finished, levers, share, settings,
-    )?;
-    let original = baseline.built.path().to_owned();
+    let paths = image_profiles::paths(program, &baseline);
+    let plan = Plan::new(&baseline, &training, &made, &shares, paths, settings)?;
+    let Made {
+        finished, checked, ..
+    } = made;
+    let (originals, foreign_code) = (
+        baseline.built.files().to_vec(),
+        baseline.foreign_code.clone(),
+    );
     // Every measured run begins with a fork, which takes longer the more memory we hold.
     drop((baseline, training));
     sheet.describe_layouts(&[built.clone(), finished.layout.clone()], &checked.passed);
     let measured = measurement::take(program, &built, &finished.layout, settings, &sheet)?;
 
     let goods = Goods {
-        original,
+        originals,
         built: &built,
         finished: &finished,
         profiles: &profiles,
@@ -114,6 +114,7 @@ pub(crate) fn optimize(program: &mut Program, settings: &Settings) -> Result<()>
         measured,
         delivered,
         stuck,
+        foreign_code,
         why_no_gain,
     }
     .present(&finished, settings)?;
@@ -134,21 +135,22 @@ fn baseline(
         return pipeline::capture(program, steps, sheet);
     }
     let baseline = match (!settings.is_given).then(|| pipeline::capture(program, steps, sheet)) {
-        None => pipeline::take_as_given(program, steps),
+        None => pipeline::take_as_given(program, steps, sheet),
         Some(Err(error)) if error.is::<NotLinked>() && pipeline::has_relocations(program) => {
             sheet.note("The build did not link the program, which is taken as it is.");
-            pipeline::take_as_given(program, steps)
+            pipeline::take_as_given(program, steps, sheet)
         }
         Some(captured) => captured,
     }?;
-    require_rewritable(baseline.main())?;
+    let mut named = baseline.images.iter().take(program.build.images.len());
+    named.try_for_each(require_rewritable)?;
     Ok(baseline)
 }
 
 /// What to say of code that cannot move, and the likeliest reason should nothing be gained.
 fn obstacles(
     baseline: &Baseline,
-    runs: &[Run],
+    runs: &[Vec<Run>],
     settings: &Settings,
 ) -> Result<(Option<String>, String)> {
     // BOLT moves functions whatever their sections.
@@ -156,7 +158,7 @@ fn obstacles(
         let why = "no gain stands out from the noise; --blocks helps long runs through much code";
         return Ok((None, why.into()));
     }
-    let stuck = Advice::new(baseline.main())?.stuck_code(runs);
+    let stuck = crate::answer::stuck_code(baseline, runs)?;
     let why = match baseline.has_own_order() {
         true => "the build has an order already".into(),
         false => crate::answer::why_no_gain(baseline, runs, stuck.is_some()),
@@ -172,7 +174,7 @@ fn train(
     settings: &Settings,
     steps: &Steps,
     sheet: &Sheet,
-) -> Result<Profiles> {
+) -> Result<ImageProfiles> {
     let recorder = Recorder::new(program, baseline, inputs, steps, sheet);
     let recorded = recorder.training(counting)?;
     sheet.info().calls = recorded.calls.name().into();
@@ -181,23 +183,58 @@ fn train(
             "The order is made without call counts, since {why}."
         ));
     }
-    let (binary, runs) = (&baseline.main().binary, &recorded.training.runs[0]);
-    let mut profiles = Profiles::of_runs(binary, &program.train, runs);
-    if settings.bolt.is_some() {
-        profiles.add_blocks(binary, recorder.blocks(runs, counting)?);
-    }
-    Ok(profiles)
+    let runs = &recorded.training.runs;
+    let blocks = settings
+        .bolt
+        .as_ref()
+        .map(|_| recorder.blocks(runs, counting));
+    let blocks = blocks.transpose()?.unwrap_or_default();
+    Ok(ImageProfiles::new(
+        program,
+        baseline,
+        &program.train,
+        runs,
+        &blocks,
+    ))
 }
 
-fn require_found(share: f64, settings: &Settings) -> Result<()> {
+/// For each image, the share of its profiles that this build has, if it has any. Fails if one is too small.
+fn shares_found(
+    matched: &Matched,
+    program: &Program,
+    baseline: &Baseline,
+    settings: &Settings,
+) -> Result<Vec<Option<f64>>> {
+    let remedy = "record them again, by running this without --profiles";
     ensure!(
-        share > 0.0 && share >= settings.min_found,
+        matched.absent.is_empty() || program.build.only_named,
         Failed(format!(
-            "only {} of the profiles was found in this build, by weight, and --min-found is {}; \
-             record them again, by running this without --profiles",
-            outcome::percentage(share),
-            settings.min_found
+            "there are profiles of {}, which this build was not seen to link; {remedy}, or leave that out with --only-named",
+            host::text::listed(&matched.absent)
         ))
     );
-    Ok(())
+    let mut shares = Vec::new();
+    for (found, name) in matched.found.iter().zip(baseline.input.image_names()) {
+        let share = found.as_ref().map(|found| match settings.bolt {
+            // A library of a few small functions may have no block to count.
+            Some(_) => found.share.min(found.blocks.unwrap_or(1.0)),
+            None => found.share,
+        });
+        if let Some(share) = share.filter(|&it| it <= 0.0 || it < settings.min_found) {
+            let whose = if matched.found.len() > 1 {
+                format!(" of {name}")
+            } else {
+                String::new()
+            };
+            bail!(Failed(format!(
+                "only {} of the profiles{whose} was found in this build, by weight, and --min-found is {}; {remedy}",
+                outcome::percentage(share),
+                settings.min_found
+            )));
+        }
+        shares.push(share);
+    }
+    let has_blocks = matched.found.iter().flatten().any(|it| it.blocks.is_some());
+    ensure!(has_blocks || settings.bolt.is_none(), preflight::NO_BLOCKS);
+    Ok(shares)
 }

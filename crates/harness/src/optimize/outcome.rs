@@ -1,7 +1,7 @@
 //! What was done and what came of it, in at most ten lines.
 
 use anyhow::Result;
-use host::text::printable;
+use host::text::{listed, printable};
 use pipeline::relink::Finished;
 use terminal::output;
 
@@ -19,6 +19,7 @@ pub(super) struct Outcome {
     pub delivered: Delivered,
     /// What to say of code that could not move.
     pub stuck: Option<String>,
+    pub foreign_code: Option<String>,
     pub why_no_gain: String,
 }
 
@@ -31,7 +32,7 @@ impl Outcome {
     pub(super) fn present(&self, finished: &Finished, settings: &Settings) -> Result<()> {
         let caveats = self.caveats(finished, settings);
         let mut lines = vec![self.files(), self.plan.describe(settings)];
-        lines.extend(levers::describe(&self.plan.levers));
+        lines.extend(levers::describe(&self.plan.levers()));
         lines.push(self.checks());
         lines.extend(self.figures());
         // If there is room, the gravest has a line to itself, and the others share the last.
@@ -61,16 +62,23 @@ impl Outcome {
     }
 
     fn files(&self) -> String {
-        let Delivered { written, replaced } = &self.delivered;
-        let written = written.join(" and ");
+        let Delivered {
+            written, replaced, ..
+        } = &self.delivered;
+        let written = listed(written);
         match &replaced[..] {
             _ if self.measured.verdict() == Some(Verdict::Loss) => {
                 format!(
                     "Kept the original, since the reordered file measured worse: {written} is a copy of the build's."
                 )
             }
+            [] if self.plan.images().count() > 1 => {
+                format!(
+                    "Wrote {written}. Install them in place of the build's files, as --in-place does."
+                )
+            }
             [] => format!("Wrote {written}"),
-            _ => format!("Wrote {written}, and replaced {}", replaced.join(" and ")),
+            _ => format!("Wrote {written}, and replaced {}", listed(replaced)),
         }
     }
 
@@ -119,14 +127,15 @@ impl Outcome {
             ));
         }
         caveats.extend(self.checked.caveat.map(str::to_owned));
+        caveats.extend(crate::answer::left_images(&finished.layout));
+        caveats.extend(self.foreign_code.clone());
         caveats.extend(self.stuck.clone());
         caveats.extend(self.plan.caveats());
         caveats.extend(levers::caveats(
-            &self.plan.levers,
+            &self.plan.levers(),
             !self.checked.passed.is_empty(),
         ));
-        let replaced = self.delivered.replaced.len();
-        if replaced > 0 && replaced < self.delivered.written.len() {
+        if self.delivered.lacks_debug_file {
             let out = settings.out.display();
             caveats.push(format!(
                 "The build has moved its debug file; replace that with the one in {out}."

@@ -1,11 +1,13 @@
 //! What was done: `plan.json`, and the same in words.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
-use host::files;
-use pipeline::relink::{Finished, Pulled, Rewriting};
-use pipeline::{Baseline, Layout, Training};
+use pipeline::relink::{Pulled, Rewriting};
+use pipeline::{Baseline, Training};
 use serde::Serialize;
 
+use super::making::Made;
 use super::outcome::percentage;
 use super::settings::Settings;
 use crate::answer::count;
@@ -15,22 +17,36 @@ pub(super) const VERSION: u32 = 1;
 #[derive(Serialize)]
 pub(super) struct Plan {
     version: u32,
-    image: String,
     strategy: String,
     seed: u64,
     read_ahead_bytes: u64,
+    repeated: Vec<String>,
+    #[serde(flatten)]
+    main: OfImage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    further_images: Vec<OfImage>,
+}
+
+#[derive(Serialize)]
+pub(super) struct OfImage {
+    /// In the output folder.
+    pub image: String,
+    /// Where the build left it.
+    built: String,
+    /// Why it is as the build made it, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    left_since: Option<String>,
     /// The name of the order file.
-    pub order: String,
+    pub order: Option<String>,
     functions: usize,
     runs: usize,
-    found: f64,
+    found: Option<f64>,
     /// `None` for a file that was given without its build.
     linker: Option<&'static str>,
     linker_version: Option<String>,
     /// The build's own linker, if another stood in for it.
     in_place_of: Option<&'static str>,
-    repeated: Vec<String>,
-    pub levers: Pulled,
+    levers: Option<Pulled>,
     #[serde(skip_serializing_if = "Option::is_none")]
     blocks: Option<Blocks>,
 }
@@ -45,83 +61,154 @@ struct Blocks {
 }
 
 impl Plan {
+    /// `found` and `paths` are for each image.
     pub(super) fn new(
         baseline: &Baseline,
         training: &Training,
-        ordered: &Layout,
-        finished: &Finished,
-        levers: Pulled,
-        found: f64,
+        made: &Made,
+        found: &[Option<f64>],
+        paths: Vec<String>,
         settings: &Settings,
     ) -> Result<Self> {
-        let (image, linker) = (
-            files::file_name(baseline.built.path()),
-            baseline.main().linker(),
-        );
-        let order = finished.order()?;
-        let blocks = settings.bolt.as_ref().map(|bolt| {
-            anyhow::Ok(Blocks {
-                bolt_version: bolt.version.clone(),
-                rewriting: Rewriting::of(ordered)?,
-                bytes_before: baseline.built.path().metadata()?.len(),
-                bytes_after: finished.layout.path().metadata()?.len(),
+        let Made {
+            ordered, finished, ..
+        } = made;
+        let of_image = |(index, (image, built)): (usize, (String, String))| {
+            let (linker, left_since) = (
+                baseline.images[index].linker(),
+                ordered.left.get(&index).cloned(),
+            );
+            let order = left_since
+                .is_none()
+                .then(|| finished.order(index))
+                .transpose()?;
+            let blocks = settings
+                .bolt
+                .as_ref()
+                .filter(|_| order.is_some())
+                .map(|bolt| {
+                    anyhow::Ok(Blocks {
+                        bolt_version: bolt.version.clone(),
+                        rewriting: Rewriting::of(ordered, index)?,
+                        bytes_before: baseline.built.files()[index].metadata()?.len(),
+                        bytes_after: finished.layout.files()[index].metadata()?.len(),
+                    })
+                });
+            Ok(OfImage {
+                order: order.as_ref().map(|_| format!("{image}.order")),
+                image,
+                built,
+                left_since,
+                functions: order.map_or(0, |it| it.split_inclusive(|&byte| byte == b'\n').count()),
+                runs: training.runs[index]
+                    .iter()
+                    .filter(|run| !run.has_only_blocks())
+                    .count(),
+                found: found[index],
+                linker: linker.map(|it| it.kind.name()),
+                linker_version: linker.map(|it| it.version.clone()),
+                in_place_of: linker.and_then(|it| it.replaces),
+                levers: made.levers.get(&index).cloned(),
+                blocks: blocks.transpose()?,
             })
-        });
+        };
+        let images = ordered.image_names().into_iter().zip(paths).enumerate();
+        let mut images = images.map(of_image).collect::<Result<Vec<_>>>()?;
         Ok(Self {
             version: VERSION,
-            order: format!("{image}.order"),
-            image,
             strategy: finished.layout.name.clone(),
             seed: settings.planning.options.seed,
             read_ahead_bytes: settings.planning.options.read_ahead_bytes,
-            functions: order.split_inclusive(|&byte| byte == b'\n').count(),
-            runs: (training.runs[0].iter())
-                .filter(|run| !run.has_only_blocks())
-                .count(),
-            found,
-            linker: linker.map(|it| it.kind.name()),
-            linker_version: linker.map(|it| it.version.clone()),
-            in_place_of: linker.and_then(|it| it.replaces),
             repeated: finished.repeated.clone(),
-            levers,
-            blocks: blocks.transpose()?,
+            main: images.remove(0),
+            further_images: images,
         })
+    }
+
+    pub(super) fn images(&self) -> impl Iterator<Item = &OfImage> {
+        [&self.main].into_iter().chain(&self.further_images)
+    }
+
+    pub(super) fn levers(&self) -> Pulled {
+        Pulled::sum(self.images().filter_map(|it| it.levers.clone()))
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = &Blocks> {
+        self.images().filter_map(|it| it.blocks.as_ref())
     }
 
     /// One line.
     pub(super) fn describe(&self, settings: &Settings) -> String {
+        let done = || self.images().filter(|it| it.order.is_some());
+        let runs = done().map(|it| it.runs).max().unwrap_or(0);
+        let (is_one, found) = (
+            self.further_images.is_empty(),
+            done().filter_map(|it| it.found).fold(1.0, f64::min),
+        );
         let source = match settings.profiles {
             Some(_) => format!(
-                "{} ({} found, by weight)",
-                count(self.runs, "saved run"),
-                percentage(self.found)
+                "{} ({}{} found, by weight)",
+                count(runs, "saved run"),
+                if is_one { "" } else { "at least " },
+                percentage(found)
             ),
-            None => count(self.runs, "training run"),
+            None => count(runs, "training run"),
         };
         let mut text = format!(
-            "Ordered {} from {source}",
-            count(self.functions, "function")
+            "Ordered {}",
+            count(done().map(|it| it.functions).sum(), "function")
+        );
+        text.extend((!is_one).then(|| format!(" in {}", count(done().count(), "image"))));
+        text += &format!(" from {source}");
+        let linkers = Vec::from_iter(BTreeSet::from_iter(done().filter_map(|it| it.linker)));
+        text.extend(
+            (!linkers.is_empty()).then(|| format!(", and relinked with {}", linkers.join(" and "))),
         );
         text.extend(
-            self.linker
-                .map(|linker| format!(", and relinked with {linker}")),
-        );
-        text.extend(
-            self.in_place_of
+            done()
+                .find_map(|it| it.in_place_of)
                 .map(|own| format!(", since {own} cannot order them")),
         );
         if !self.repeated.is_empty() {
             text += &format!("; repeated the build's {}", self.repeated.join(" and "));
         }
         text.push('.');
-        text.extend(self.blocks.as_ref().map(Blocks::describe));
+        text.extend(self.describe_blocks());
         text
     }
 
+    fn describe_blocks(&self) -> Option<String> {
+        self.blocks().next()?;
+        let sum = |of: fn(&Blocks) -> u64| self.blocks().map(of).sum::<u64>();
+        let (functions, bytes) = (
+            sum(|it| it.rewriting.functions),
+            sum(|it| it.bytes_after) as f64,
+        );
+        let growth = 100.0 * (bytes / sum(|it| it.bytes_before) as f64 - 1.0);
+        Some(format!(
+            " BOLT laid out the blocks of {functions} of the {} that ran; the {} {} by {:.1}%, to {}.",
+            functions + sum(|it| it.rewriting.functions_kept),
+            if self.blocks().count() > 1 {
+                "files"
+            } else {
+                "file"
+            },
+            if growth < 0.0 { "shrank" } else { "grew" },
+            growth.abs(),
+            report::show(bytes, "bytes")
+        ))
+    }
+
+    /// Each once, however many images it is true of.
     pub(super) fn caveats(&self) -> Vec<String> {
-        let Some(Blocks { rewriting, .. }) = &self.blocks else {
-            return Vec::new();
-        };
+        let (all, mut seen) = (self.blocks().flat_map(Blocks::caveats), BTreeSet::new());
+        all.filter(|it| seen.insert(it.clone())).collect()
+    }
+}
+
+impl Blocks {
+    fn caveats(&self) -> Vec<String> {
+        let rewriting = &self.rewriting;
         let strip = "If you strip it, use llvm-strip: GNU strip damages it.";
         let appended = |why| {
             format!("The file also holds the old code of the functions that ran, since {why}.")
@@ -139,23 +226,5 @@ impl Plan {
         stated
             .chain(rewriting.appended_since.as_ref().map(appended))
             .collect()
-    }
-}
-
-impl Blocks {
-    fn describe(&self) -> String {
-        let Rewriting {
-            functions,
-            functions_kept,
-            ..
-        } = self.rewriting;
-        let growth = 100.0 * (self.bytes_after as f64 / self.bytes_before as f64 - 1.0);
-        format!(
-            " BOLT laid out the blocks of {functions} of the {} that ran; the file {} by {:.1}%, to {}.",
-            functions + functions_kept,
-            if growth < 0.0 { "shrank" } else { "grew" },
-            growth.abs(),
-            report::show(self.bytes_after as f64, "bytes")
-        )
     }
 }

@@ -9,13 +9,14 @@ use programs::Program;
 use report::Role;
 
 use super::settings::Settings;
-use crate::outputs::profiles::{Profiles, folder_of};
+use crate::outputs::image_profiles::ImageProfiles;
+use crate::outputs::profiles::folder_of;
 
 pub(super) const NO_BLOCKS: &str = "the profiles have no block counts; make them with `optimize --blocks` \
      and no --profiles, or with `record --blocks`";
 
 /// Returns the saved profiles, if any were named.
-pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Profiles>> {
+pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<ImageProfiles>> {
     ensure!(
         settings.profiles.is_some() || !program.train.is_empty(),
         "there is nothing to train on; give a typical run with --run, or saved profiles with --profiles"
@@ -33,7 +34,7 @@ pub(super) fn check(program: &Program, settings: &Settings) -> Result<Option<Pro
         .map(read_profiles)
         .transpose()?;
     ensure!(
-        settings.bolt.is_none() || saved.as_ref().is_none_or(Profiles::have_blocks),
+        settings.bolt.is_none() || saved.as_ref().is_none_or(ImageProfiles::have_blocks),
         NO_BLOCKS
     );
     files::create_folder(&settings.out)?;
@@ -80,7 +81,7 @@ pub(super) fn check_targets(program: &Program, settings: &Settings) -> Result<()
 }
 
 /// Takes an output folder, its `profiles`, or the folder of the files themselves.
-fn read_profiles(given: &Path) -> Result<Profiles> {
+fn read_profiles(given: &Path) -> Result<ImageProfiles> {
     let nested: [PathBuf; 2] = [
         folder_of(given, Role::Train),
         given.join(Role::Train.name()),
@@ -90,7 +91,7 @@ fn read_profiles(given: &Path) -> Result<Profiles> {
         .find(|it| it.is_dir())
         .map_or(given, PathBuf::as_path);
     let remedy = "--profiles takes the folder profiles/train of an earlier run";
-    let profiles = Profiles::read(folder).context(remedy)?;
+    let profiles = ImageProfiles::read(folder).context(remedy)?;
     ensure!(
         !profiles.is_empty(),
         "{} holds no *.profile; {remedy}",

@@ -1,8 +1,10 @@
 //! The output folder of `eval` and `optimize`: [`folder`] keeps what a run replaces, and
-//! [`profiles`] are saved there and read again. [`mod@file`] guards the output of the single steps.
+//! [`profiles`] are saved there and read again, for all images by [`image_profiles`].
+//! [`mod@file`] guards the output of the single steps.
 
 pub(crate) mod file;
 mod folder;
+pub(crate) mod image_profiles;
 pub(crate) mod profiles;
 
 use std::path::PathBuf;

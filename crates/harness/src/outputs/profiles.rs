@@ -1,4 +1,4 @@
-//! The profiles in an output folder.
+//! One image's profiles in a folder.
 
 use std::fs;
 use std::iter::zip;
@@ -17,6 +17,7 @@ use super::folder::OutputFolder;
 const EXTENSION: &str = "profile";
 
 /// Each profile under the name of its file, in the order of those names.
+#[derive(Default)]
 pub(crate) struct Profiles(Vec<(String, Profile)>);
 
 /// Profiles on the functions of one build.
@@ -34,7 +35,12 @@ impl Profiles {
             let name = format!("{}.{EXTENSION}", files::stem_for(&workload.name));
             (name, Profile::new(binary, std::slice::from_ref(run)))
         };
-        let mut profiles: Vec<_> = workloads.par_iter().zip(runs).map(named).collect();
+        let mut profiles: Vec<_> = workloads
+            .par_iter()
+            .zip(runs)
+            .filter(|(_, run)| !run.trace.is_empty())
+            .map(named)
+            .collect();
         profiles.sort_by(|(a, _), (b, _)| a.cmp(b));
         Self(profiles)
     }
@@ -80,10 +86,9 @@ impl Profiles {
         }
     }
 
-    pub(crate) fn write(&self, out: &OutputFolder, role: Role) -> Result<()> {
-        let folder = folder_of(&out.root, role);
-        files::create_folder(&folder)?;
-        let mut leftovers = list(&folder)?;
+    pub(crate) fn write(&self, out: &OutputFolder, folder: &Path) -> Result<()> {
+        files::create_folder(folder)?;
+        let mut leftovers = list(folder)?;
         for (name, profile) in &self.0 {
             let path = folder.join(name);
             out.write(&path, &profile.to_bytes())?;

@@ -19,6 +19,7 @@ mod inline_features;
 #[cfg(feature = "llvm")]
 mod inlining;
 mod levers;
+mod libraries;
 mod machines;
 mod names;
 mod optimize;
@@ -27,5 +28,6 @@ mod projects;
 mod record;
 mod released;
 mod sampled;
+mod servers;
 mod support;
 mod table;

@@ -30,6 +30,8 @@ pub use turn::{Cold, metric_of};
 pub struct Contender {
     pub name: String,
     pub files: Vec<PathBuf>,
+    /// What to call each file, if each is to get figures of its own.
+    pub images: Vec<String>,
 }
 
 impl From<&Layout> for Contender {
@@ -37,6 +39,9 @@ impl From<&Layout> for Contender {
         Self {
             name: layout.name.clone(),
             files: layout.files().to_vec(),
+            images: Some(layout.image_names())
+                .filter(|it| it.len() > 1)
+                .unwrap_or_default(),
         }
     }
 }
@@ -113,8 +118,10 @@ impl<'a> Rounds<'a> {
 
     fn take_turn(&self, number: usize, workload: &Workload, sheet: &Sheet) -> Result<()> {
         let (round, index) = self.turns[number];
-        let Contender { name, files } = &self.contenders[index];
-        let at = sheet.at(self.program, &workload.name, name).role(self.role);
+        let contender = &self.contenders[index];
+        let at = sheet
+            .at(self.program, &workload.name, &contender.name)
+            .role(self.role);
         let at = at.run(self.first_run.saturating_add(round));
         if at.has(Metric::WALL_WARM) {
             return Ok(());
@@ -126,8 +133,9 @@ impl<'a> Rounds<'a> {
             reference.time(&workload.name, &self.cold, sheet)?;
         }
         let reads_memory = self.reads_memory && turn::reads_memory_in(round);
-        let mut samples = turn::take(workload, files, reads_memory, &self.cold, sheet)?.into_iter();
-        samples.try_for_each(|sample| at.add_or_explain(sample.metric, sample.value))
+        let mut samples =
+            turn::take(workload, contender, reads_memory, &self.cold, sheet)?.into_iter();
+        samples.try_for_each(|sample| at.add_or_explain(sample.quantity, sample.value))
     }
 }
 

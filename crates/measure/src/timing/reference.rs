@@ -6,13 +6,13 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use host::tools::GENEROUS_TIMEOUT;
 use host::{Steps, files};
 use programs::Workload;
 
+use super::Contender;
 use super::turn::{self, Cold, Sample};
 use crate::sheet::Sheet;
 
@@ -21,7 +21,7 @@ const SHELL: &str = "/bin/sh";
 const SCRIPT: &str = "i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done";
 
 pub struct Reference {
-    shell: PathBuf,
+    shell: Contender,
     job: Workload,
 }
 
@@ -35,18 +35,22 @@ impl Reference {
         fs::set_permissions(&shell, Permissions::from_mode(0o700))?;
         let args = vec!["-c".into(), SCRIPT.into()];
         let job = Workload::new("reference".into(), &folder, args, GENEROUS_TIMEOUT);
+        let shell = Contender {
+            name: job.name.clone(),
+            files: vec![shell],
+            images: Vec::new(),
+        };
         Ok(Self { shell, job })
     }
 
     /// Runs the job, and notes its times among those of `workload`.
     pub(super) fn time(&self, workload: &str, cold: &Cold, sheet: &Sheet) -> Result<()> {
-        let samples =
-            turn::cold_and_warm(&self.job, std::slice::from_ref(&self.shell), cold, sheet)?;
+        let samples = turn::cold_and_warm(&self.job, &self.shell, cold, sheet)?;
         let mut info = sheet.info();
         let timings = info.reference_ms.entry(workload.into()).or_default();
-        for Sample { metric, value } in samples {
-            if let ("ms", Ok(time)) = (metric.unit, value) {
-                timings.entry(metric.name.into()).or_default().push(time);
+        for Sample { quantity, value } in samples {
+            if let ("ms", Ok(time)) = (&*quantity.unit, value) {
+                timings.entry(quantity.name).or_default().push(time);
             }
         }
         Ok(())

@@ -1,16 +1,18 @@
 //! One contender's turn in a round: a cold run, a warm one, and now and then one that reads memory.
 
-use std::path::PathBuf;
+use std::iter::zip;
+use std::time::Duration;
 
 use anyhow::Result;
 use binary::Anatomy;
 use catalog::{Metric, Source};
 use host::Watcher;
 use pipeline::Layout;
-use probe::{Counter, Measurement, Reading};
-use programs::Workload;
+use probe::{Counter, InImage, Measurement, Reading};
+use programs::{Outcome, Workload};
 
-use crate::sheet::Sheet;
+use super::Contender;
+use crate::sheet::{Quantity, Sheet};
 
 /// Resident code takes a run of its own and varies little, so only some rounds take it.
 const ROUNDS_PER_RESIDENT: u32 = 3;
@@ -19,15 +21,26 @@ const ROUNDS_ALWAYS_RESIDENT: u32 = 4;
 /// A metric's value in one run, or why there is none.
 #[derive(Debug, PartialEq)]
 pub(super) struct Sample {
-    pub metric: Metric,
+    pub quantity: Quantity,
     pub value: Result<f64, String>,
 }
 
 impl Sample {
-    fn new(metric: Metric, value: f64) -> Self {
+    fn new(quantity: impl Into<Quantity>, value: f64) -> Self {
         Self {
-            metric,
+            quantity: quantity.into(),
             value: Ok(value),
+        }
+    }
+
+    fn timed(metric: Metric, time: Duration) -> Self {
+        Self::new(metric, time.as_nanos() as f64 / 1e6)
+    }
+
+    fn missing(metric: Metric, why: &str) -> Self {
+        Self {
+            quantity: metric.into(),
+            value: Err(why.into()),
         }
     }
 
@@ -43,7 +56,7 @@ impl Sample {
             inexact => Err(inexact.to_string()),
         };
         Self {
-            metric: metric_of(counter),
+            quantity: metric_of(counter).into(),
             value,
         }
     }
@@ -84,15 +97,15 @@ pub(super) fn reads_memory_in(round: u32) -> bool {
 /// `wall_warm` comes last, so that its row marks the turn as finished.
 pub(super) fn take(
     workload: &Workload,
-    files: &[PathBuf],
+    contender: &Contender,
     reads_memory: bool,
     cold: &Cold,
     sheet: &Sheet,
 ) -> Result<Vec<Sample>> {
-    let mut samples = cold_and_warm(workload, files, cold, sheet)?;
+    let mut samples = cold_and_warm(workload, contender, cold, sheet)?;
     if reads_memory {
         let last = samples.len() - 1;
-        samples.splice(last..last, resident(workload, files)?);
+        samples.splice(last..last, resident(workload, contender)?);
     }
     Ok(samples)
 }
@@ -100,45 +113,46 @@ pub(super) fn take(
 /// The timed runs of a turn, ending with `wall_warm`.
 pub(super) fn cold_and_warm(
     workload: &Workload,
-    files: &[PathBuf],
+    contender: &Contender,
     cold: &Cold,
     sheet: &Sheet,
 ) -> Result<Vec<Sample>> {
-    let timed = |evict: bool| -> Result<Measurement> {
-        let measured = workload.run(&files[0], &[], |command| {
+    let files = &contender.files;
+    let timed = |evict: bool| {
+        workload.run(&files[0], &[], |command| {
             if evict {
                 files.iter().try_for_each(|file| probe::evict(file))?;
             }
             probe::measure(command, workload.timeout).map(|run| (run.status, run))
-        });
-        Ok(measured?.0)
+        })
     };
-    let wall = |metric, run: &Measurement| Sample::new(metric, run.wall.as_nanos() as f64 / 1e6);
     let counters = |run: &Measurement| -> Vec<_> {
         run.counters
             .iter()
             .map(|(counter, reading)| Sample::counted(*counter, reading))
             .collect()
     };
-    let is_major = |sample: &Sample| sample.metric == Metric::FAULTS_MAJOR;
+    let is_major = |sample: &Sample| sample.quantity.name == Metric::FAULTS_MAJOR.name;
 
     let mut samples = Vec::new();
     match cold {
         Cold::Wanted => {
-            let run = timed(true)?;
-            samples.push(wall(Metric::WALL_COLD, &run));
+            let (run, outcome) = timed(true)?;
+            let start = outcome
+                .served
+                .as_ref()
+                .map_or(run.wall, |it| it.until_ready);
+            samples.push(Sample::timed(Metric::WALL_COLD, start));
             samples.push(Sample::new(Metric::BYTES_READ, run.bytes_read as f64));
+            samples.extend(bytes_cached(contender));
             samples.extend(counters(&run).into_iter().filter(is_major));
+            samples.extend(figures(workload, &outcome, true));
         }
-        Cold::Impossible(why) => samples.extend([Metric::WALL_COLD, Metric::FAULTS_MAJOR].map(
-            |metric| Sample {
-                metric,
-                value: Err(why.clone()),
-            },
-        )),
+        Cold::Impossible(why) => samples
+            .extend([Metric::WALL_COLD, Metric::FAULTS_MAJOR].map(|it| Sample::missing(it, why))),
         Cold::Unwanted => {}
     }
-    let warm = timed(false)?;
+    let (warm, outcome) = timed(false)?;
     if warm.is_from_wait4 {
         sheet.info().counts_from_wait4 = true;
         sheet.note("Faults and CPU time come from wait4, since perf_event cannot be used here.");
@@ -149,36 +163,84 @@ pub(super) fn cold_and_warm(
             .into_iter()
             .filter(|sample| keeps_major || !is_major(sample)),
     );
-    samples.push(wall(Metric::WALL_WARM, &warm));
+    samples.extend(figures(workload, &outcome, false));
+    let mut wall = warm.wall;
+    if let Some(served) = outcome.served {
+        let load = served.load.map(|(time, _)| time);
+        samples.push(Sample::timed(Metric::TIME_TO_READY, served.until_ready));
+        samples.extend(load.map(|time| Sample::timed(Metric::LOAD_TIME, time)));
+        wall = served.until_ready + load.unwrap_or_default();
+    }
+    samples.push(Sample::timed(Metric::WALL_WARM, wall));
     Ok(samples)
 }
 
-/// Over all files: the code, and that with the data.
-fn resident(workload: &Workload, files: &[PathBuf]) -> Result<[Sample; 2]> {
+/// Those of a run's own figures that the manifest wants from such a run.
+fn figures(workload: &Workload, outcome: &Outcome, is_cold: bool) -> Vec<Sample> {
+    let declared = &workload.metrics.declared;
+    let wanted = (outcome.figures.iter())
+        .filter(|it| declared.get(&it.name).is_some_and(|it| it.cold) == is_cold);
+    let quantity = |it: &programs::Figure| Quantity {
+        name: it.name.clone(),
+        unit: it.unit.clone(),
+        source: Source::Driver,
+    };
+    wanted
+        .map(|it| Sample::new(quantity(it), it.value))
+        .collect()
+}
+
+/// After a cold run, what it has read of each image.
+fn bytes_cached(contender: &Contender) -> impl Iterator<Item = Sample> {
+    zip(&contender.images, &contender.files).filter_map(|(image, file)| {
+        let pages = probe::cached_pages(file)?
+            .into_iter()
+            .filter(|&it| it)
+            .count();
+        let bytes = pages as u64 * layout::PAGE_BYTES;
+        Some(Sample::new(
+            Quantity::of_image(Metric::BYTES_READ, image),
+            bytes as f64,
+        ))
+    })
+}
+
+/// The code, and that with the data: over all files, and for each.
+fn resident(workload: &Workload, contender: &Contender) -> Result<Vec<Sample>> {
+    let files = &contender.files;
     let span = |file| Anatomy::read(file).map_or(0, |it| it.addresses().end - it.addresses().start);
     let images = Vec::from_iter(files.iter().map(|file| (file.as_path(), span(file))));
     let observed = workload.run(&files[0], &[], |command| {
-        probe::resident_images(command, &images, workload.timeout).map(|run| (run.status, run))
+        probe::resident_images(command, &images, workload.timeout)
     });
-    let (code, all, why) = match observed {
-        Ok((run, _)) => (
-            run.bytes,
-            run.with_data,
+    let (each, why) = match observed {
+        Ok((each, _)) => (
+            each,
             "no process had the binary mapped when it exited".into(),
         ),
         Err(error) => match error.downcast_ref() {
-            Some(denied @ probe::Error::PtraceDenied { .. }) => (None, None, denied.to_string()),
+            Some(denied @ probe::Error::PtraceDenied { .. }) => (Vec::new(), denied.to_string()),
             _ => return Err(error),
         },
     };
-    Ok(
-        [(Metric::RESIDENT_CODE, code), (Metric::RESIDENT_IMAGE, all)].map(|(metric, bytes)| {
-            Sample {
-                metric,
-                value: bytes.map(|it| it as f64).ok_or_else(|| why.clone()),
-            }
-        }),
-    )
+    let samples = |metric, bytes: fn(&InImage) -> u64| {
+        let whole = each.iter().flatten().map(bytes).reduce(|a, b| a + b);
+        let whole = whole.map_or_else(
+            || Sample::missing(metric, &why),
+            |it| Sample::new(metric, it as f64),
+        );
+        let own = zip(&contender.images, &each).map(move |(image, it)| {
+            Sample::new(
+                Quantity::of_image(metric, image),
+                it.as_ref().map_or(0, bytes) as f64,
+            )
+        });
+        own.chain([whole])
+    };
+    let code = samples(Metric::RESIDENT_CODE, |it| it.code);
+    Ok(code
+        .chain(samples(Metric::RESIDENT_IMAGE, |it| it.with_data))
+        .collect())
 }
 
 #[cfg(test)]
@@ -200,9 +262,9 @@ mod tests {
     #[test]
     fn only_a_whole_hardware_count_becomes_a_value() {
         let row_and_reason = |reading| {
-            let Sample { metric, value } = Sample::counted(Counter::ItlbMisses, &reading);
+            let Sample { quantity, value } = Sample::counted(Counter::ItlbMisses, &reading);
             assert_eq!(
-                (metric.name, metric.source),
+                (&*quantity.name, quantity.source),
                 ("itlb_walks", Source::Hardware)
             );
             (value.clone().ok(), value.err())

@@ -64,6 +64,14 @@ impl<'a> Advice<'a> {
         })
     }
 
+    /// A Makefile's `LDFLAGS` and Cargo's flags would reach the links of the other images too.
+    pub fn for_this_link_alone(mut self) -> Self {
+        if matches!(self.system, BuildSystem::Make(_) | BuildSystem::Cargo) {
+            self.system = BuildSystem::Other;
+        }
+        self
+    }
+
     pub fn linker(&self) -> LinkerKind {
         self.link.linker.kind
     }

@@ -1,13 +1,12 @@
 //! A program whose files are given as they are. Only BOLT can lay those out, and only with their relocations.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail, ensure};
 use binary::{Binary, Outline};
-use host::{Steps, files};
-use programs::Program;
+use host::{Steps, Watcher, files};
+use programs::{Program, Swap};
 
 use crate::baseline::{Baseline, Image, Layout};
+use crate::loads::Loads;
 use crate::placed::Placed;
 
 pub fn has_relocations(program: &Program) -> bool {
@@ -17,33 +16,47 @@ pub fn has_relocations(program: &Program) -> bool {
 }
 
 /// Runs no build.
-pub fn take_as_given(program: &Program, steps: &Steps) -> Result<Baseline> {
+pub fn take_as_given(
+    program: &mut Program,
+    steps: &Steps,
+    watcher: &dyn Watcher,
+) -> Result<Baseline> {
     probe::check_ptrace()?;
-    let mut originals = Vec::new();
+    require_relocations(program)?;
+    let loads = Loads::observe(program, steps, watcher)?;
+    let mut baseline = copy(program, steps)?;
+    loads.apply(program, &mut baseline, steps, watcher)?;
+    Ok(baseline)
+}
+
+fn require_relocations(program: &Program) -> Result<()> {
     for file in program.built_images() {
+        Swap::put_back(&file)?;
         Binary::open(&file)?;
-        originals.push(file.canonicalize()?);
     }
-    let is_rewritten = |file: &&PathBuf| {
-        [".bolt.org.text", ".text.cold", ".bolt.org.eh_frame"]
-            .iter()
-            .any(|name| Outline::has_section(file, name))
+    let Some(file) = program
+        .built_images()
+        .find(|it| !Outline::has_section(it, ".rela.text"))
+    else {
+        return Ok(());
     };
-    if let Some(file) = originals
-        .iter()
-        .find(is_rewritten)
-        .filter(|_| !has_relocations(program))
-    {
-        bail!(
-            "BOLT has already rewritten {}; link it again, and give that file",
-            file.display()
-        );
-    }
+    let marks = [".bolt.org.text", ".text.cold", ".bolt.org.eh_frame"];
     ensure!(
-        has_relocations(program),
-        "{} lacks the relocations that BOLT needs; give its build with --build, or link it with -Wl,--emit-relocs",
-        program.main_image().display()
+        !marks.iter().any(|name| Outline::has_section(&file, name)),
+        "BOLT has already rewritten {}; link it again, and give that file",
+        file.display()
     );
+    bail!(
+        "{} lacks the relocations that BOLT needs; give its build with --build, or link it with -Wl,--emit-relocs",
+        file.strip_prefix(&program.folder)
+            .unwrap_or(&file)
+            .display()
+    )
+}
+
+fn copy(program: &Program, steps: &Steps) -> Result<Baseline> {
+    let originals = program.built_images().map(|file| file.canonicalize());
+    let originals = originals.collect::<Result<Vec<_>, _>>()?;
     let name = catalog::Strategy::INPUT.name;
     let placed = Placed::new(&originals, steps.folder("link", name));
     files::reset_folder(&placed.step)?;
@@ -58,12 +71,15 @@ pub fn take_as_given(program: &Program, steps: &Steps) -> Result<Baseline> {
             link: None,
             edits: None,
             sharing: Default::default(),
+            is_named: true,
         });
     }
     placed.mirror_neighbours()?;
     let digest = placed.digest()?;
     Ok(Baseline {
         images,
+        foreign_code: None,
+        proof: Default::default(),
         link_digest: digest.clone(),
         built: Layout::unordered("the given file", placed.in_place(), digest.clone()),
         input: Layout::unordered(name, placed, digest),

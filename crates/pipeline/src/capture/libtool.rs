@@ -23,6 +23,13 @@ pub(crate) fn wrapper_of(file: &Path) -> Option<PathBuf> {
     is_wrapper.then_some(script)
 }
 
+/// The file that `make` knows a library by: `libfoo.la` for `.libs/libfoo.so.1.2`.
+pub(super) fn archive_of(library: &Path) -> Option<PathBuf> {
+    let folder = library.parent().filter(|folder| folder.ends_with(FOLDER))?;
+    let (stem, _) = library.file_name()?.to_str()?.split_once(".so")?;
+    Some(folder.with_file_name(format!("{stem}.la")))
+}
+
 pub(super) fn program_of(script: &Path) -> PathBuf {
     script
         .with_file_name(FOLDER)
@@ -43,20 +50,18 @@ pub(super) fn unwrap(program: &mut Program) {
     if folders.is_empty() {
         return;
     }
-    for list in [&mut program.train, &mut program.test, &mut program.checks] {
-        for workload in list {
-            let own = workload
-                .env
-                .remove(SEARCH_PATH)
-                .or_else(|| std::env::var(SEARCH_PATH).ok());
-            let all = Vec::from_iter(
-                folders
-                    .iter()
-                    .cloned()
-                    .chain(own.filter(|it| !it.is_empty())),
-            );
-            workload.env.insert(SEARCH_PATH.into(), all.join(":"));
-        }
+    for workload in program.workloads_mut() {
+        let own = workload
+            .env
+            .remove(SEARCH_PATH)
+            .or_else(|| std::env::var(SEARCH_PATH).ok());
+        let all = Vec::from_iter(
+            folders
+                .iter()
+                .cloned()
+                .chain(own.filter(|it| !it.is_empty())),
+        );
+        workload.env.insert(SEARCH_PATH.into(), all.join(":"));
     }
 }
 

@@ -33,6 +33,11 @@ pub(super) fn in_cargos_deps(file: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+/// Cargo goes by its own records, and not by the date of a linked file.
+pub(super) fn is_cargos(file: &Path) -> bool {
+    file.with_file_name(".fingerprint").is_dir()
+}
+
 fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use host::text::describe;
 use host::tools;
 use probe::Mode;
-use programs::{Streams, Workload};
+use programs::{Outcome, Workload};
 use serde::{Deserialize, Serialize};
 
 use super::output::{Output, Reading};
@@ -60,13 +60,22 @@ impl Behaviour {
             Some((file.ino(), file.ctime(), file.ctime_nsec()))
         };
         let dates_before: Vec<_> = workload.outputs.iter().map(date).collect();
-        let ((), Streams { stdout, stderr }) = workload.run(subject.binary, &[], |command| {
+        let (
+            (),
+            Outcome {
+                stdout,
+                stderr,
+                served,
+                ..
+            },
+        ) = workload.run(subject.binary, &[], |command| {
             Ok((probe::run(command, mode)?, ()))
         })?;
         let mut files = vec![
             ("standard output".to_owned(), stdout),
             ("standard error".to_owned(), stderr),
         ];
+        files.extend(served.and_then(|it| Some(("load's output".to_owned(), it.load?.1))));
         for (path, before) in workload.outputs.iter().zip(dates_before) {
             let file = File::open(workload.folder.join(path))
                 .ok()

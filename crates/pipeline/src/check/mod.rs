@@ -17,6 +17,7 @@ use host::{Steps, Watcher};
 use programs::{Inputs, Program, Workload};
 
 use crate::baseline::{Baseline, Layout};
+use crate::placed::Placed;
 pub use behaviour::{Behaviour, Comparison, Subject};
 
 pub struct Checker<'a> {
@@ -89,6 +90,14 @@ impl<'a> Checker<'a> {
             };
             checked.passed.push(format!("same exit status on {which}"));
         }
+        let proof = &self.baseline.proof;
+        (checked.passed).extend(proof.check(
+            program,
+            layouts,
+            self.inputs,
+            self.steps,
+            self.watcher,
+        )?);
         for check in &program.checks {
             require_use_of_binary(check, &self.baseline.input)?;
             self.compare_all(&format!("Checking `{}`", check.name), &[check], layouts)?;
@@ -215,8 +224,10 @@ fn subject(layout: &Layout) -> Subject<'_> {
 
 /// A check that passes with no binary at all proves nothing.
 fn require_use_of_binary(check: &Workload, input: &Layout) -> Result<()> {
+    // In a layout's shape, so that a swap takes the build's files away too.
+    let nowhere = Placed::new(&input.placed.originals, input.folder().join("absent"));
     let absent = Subject {
-        binary: &input.folder().join("absent"),
+        binary: &nowhere.files[0],
         ..subject(input)
     };
     ensure!(

@@ -2,11 +2,12 @@
 //! program is paused now and then, and a *path* of its next few thousand instructions is worked out.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use binary::{Binary, FuncId, Routines, ThreadState};
 use counts::{Coverage, FunctionCounts};
-use probe::{Paused, Pauses};
+use probe::{IMAGE_SPAN, Paused, Pauses};
 use profile::{Blocks, Evidence, Executions};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -22,8 +23,14 @@ const MOST_WEIGHT: f64 = 20.0;
 /// This only sets the common scale.
 const INSTRUCTIONS_PER_SECOND: f64 = 4e9;
 
-/// Gathers what one or more runs show of their blocks.
+/// Gathers what one or more runs show of the blocks of some images.
 pub(super) struct BlockWatcher<'a> {
+    images: Vec<Watched<'a>>,
+    paths: u64,
+    weight: f64,
+}
+
+struct Watched<'a> {
     binary: &'a Binary,
     routines: Routines,
     /// The blocks that are still to be reached, each of which gets a breakpoint.
@@ -47,9 +54,9 @@ pub struct Observed {
     weight: f64,
 }
 
-impl<'a> BlockWatcher<'a> {
+impl<'a> Watched<'a> {
     /// A function that cannot have a breakpoint on every block gets none.
-    pub(super) fn new(binary: &'a Binary, functions: &[FuncId]) -> Self {
+    fn new(binary: &'a Binary, functions: &[FuncId]) -> Self {
         let flow = binary.control_flow();
         let starts: Vec<_> = (functions.par_iter())
             .filter_map(|&id| flow.breakable_blocks(id))
@@ -66,13 +73,42 @@ impl<'a> BlockWatcher<'a> {
         }
     }
 
-    pub(super) fn file_offsets(&self) -> impl Iterator<Item = u64> {
-        self.waiting.iter().map(|&address| {
-            let id = self
+    fn file_offset(&self, address: u64) -> u64 {
+        let id = self
+            .binary
+            .containing(address)
+            .expect("a block lies in its function");
+        self.binary.file_offset(id) + address - self.binary.function(id).address
+    }
+
+    /// How far the loader has moved it, if `code` is its own. A mapping may begin or end with what is no code.
+    fn moved_by(&self, (addresses, offset): &(Range<u64>, u64)) -> Option<u64> {
+        addresses.clone().step_by(256).find_map(|address| {
+            let linked = self
                 .binary
-                .containing(address)
-                .expect("a block lies in its function");
-            self.binary.file_offset(id) + address - self.binary.function(id).address
+                .address_at(offset % IMAGE_SPAN + (address - addresses.start))?;
+            Some(address.wrapping_sub(linked))
+        })
+    }
+}
+
+impl<'a> BlockWatcher<'a> {
+    /// Each image comes with the functions to watch.
+    pub(super) fn new<'b>(images: impl IntoIterator<Item = (&'a Binary, &'b [FuncId])>) -> Self {
+        let images = images
+            .into_iter()
+            .map(|(binary, functions)| Watched::new(binary, functions));
+        Self {
+            images: images.collect(),
+            paths: 0,
+            weight: 0.0,
+        }
+    }
+
+    pub(super) fn file_offsets(&self) -> impl Iterator<Item = u64> {
+        (0..).zip(&self.images).flat_map(|(number, image)| {
+            (image.waiting.iter())
+                .map(move |&address| number * IMAGE_SPAN + image.file_offset(address))
         })
     }
 
@@ -88,7 +124,7 @@ impl<'a> BlockWatcher<'a> {
     }
 
     fn sparseness(&self) -> f64 {
-        (self.observed.paths as f64 / DENSE_PATHS).max(1.0)
+        (self.paths as f64 / DENSE_PATHS).max(1.0)
     }
 
     fn follow(&mut self, thread: Paused, weight: f64) {
@@ -101,13 +137,13 @@ impl<'a> BlockWatcher<'a> {
             code,
             read,
         } = thread;
-        let linked = |address: u64| {
-            let (addresses, offset) = code.iter().find(|it| it.0.contains(&address))?;
-            self.binary.address_at(offset + (address - addresses.start))
-        };
-        // A mapping may begin or end with what is no code.
-        let mut pages = code.iter().flat_map(|it| it.0.clone().step_by(256));
-        let Some(moved_by) = pages.find_map(|it| Some(it.wrapping_sub(linked(it)?))) else {
+        let mapped = Vec::from_iter(code.iter().filter_map(|it| {
+            let image = (it.1 / IMAGE_SPAN) as usize;
+            Some((&it.0, image, self.images[image].moved_by(it)?))
+        }));
+        let at = |address: u64| mapped.iter().find(|it| it.0.contains(&address));
+        // All images bind a routine to the same code, so the nearest one's slots serve.
+        let Some(&(_, nearest, moved_by)) = at(address).or(mapped.first()) else {
             return;
         };
         let state = ThreadState {
@@ -117,49 +153,74 @@ impl<'a> BlockWatcher<'a> {
             thread_pointer,
             address,
         };
-        let path = binary::look_ahead(&state, read, (&self.routines, moved_by), PATH_INSTRUCTIONS);
+        let path = binary::look_ahead(
+            &state,
+            read,
+            (&self.images[nearest].routines, moved_by),
+            PATH_INSTRUCTIONS,
+        );
         let weight =
             weight * (PATH_INSTRUCTIONS as f64 / path.instructions as f64).min(MOST_WEIGHT);
-        self.observed.weight += self.sparseness();
-        let linked = |address: u64| {
-            code.iter()
-                .any(|it| it.0.contains(&address))
-                .then(|| address.wrapping_sub(moved_by))
-        };
+        self.weight += self.sparseness();
         for stretch in path.stretches {
+            let Some(&(_, image, moved_by)) = at(stretch.first) else {
+                continue;
+            };
+            let linked = |address| {
+                at(address)
+                    .filter(|it| it.1 == image)
+                    .map(|_| address.wrapping_sub(moved_by))
+            };
             if let Some((first, last)) = linked(stretch.first).zip(linked(stretch.last)) {
-                *self
-                    .stretches
+                let stretches = &mut self.images[image].stretches;
+                *stretches
                     .entry((first, last, linked(stretch.next)))
                     .or_default() += weight;
             }
         }
-        self.observed.paths += 1;
+        self.paths += 1;
     }
 
     /// Takes the blocks at these places in [`file_offsets`](Self::file_offsets) off that list.
     pub(super) fn note_reached(&mut self, places: impl Iterator<Item = usize>) {
-        let reached = HashSet::<u64>::from_iter(places.map(|place| self.waiting[place]));
-        (self.observed.reached).extend(self.waiting.extract_if(.., |it| reached.contains(it)));
+        let (reached, mut all) = (HashSet::<usize>::from_iter(places), 0..);
+        for Watched {
+            waiting, observed, ..
+        } in &mut self.images
+        {
+            let is_reached = |_: &mut u64| all.next().is_some_and(|place| reached.contains(&place));
+            observed.reached.extend(waiting.extract_if(.., is_reached));
+        }
     }
 
     pub(super) fn paths(&self) -> u64 {
-        self.observed.paths
+        self.paths
     }
 
-    pub(super) fn finish(self, rounds: u32) -> Observed {
+    /// For each image.
+    pub(super) fn finish(self, rounds: u32) -> Vec<Observed> {
+        let Self {
+            images,
+            paths,
+            weight,
+        } = self;
         // The estimate takes a count for so many observations.
-        let scale = self.observed.paths as f64 / self.observed.weight;
+        let scale = paths as f64 / weight;
         let whole = |((first, last, next), weight): (_, f64)| {
             (first, last, next, ((weight * scale).round() as u64).max(1))
         };
-        let mut stretches = Vec::from_iter(self.stretches.into_iter().map(whole));
-        stretches.sort_unstable();
-        Observed {
-            stretches,
-            rounds,
-            ..self.observed
-        }
+        let finish = |image: Watched| {
+            let mut stretches = Vec::from_iter(image.stretches.into_iter().map(whole));
+            stretches.sort_unstable();
+            Observed {
+                stretches,
+                rounds,
+                paths,
+                weight,
+                ..image.observed
+            }
+        };
+        images.into_iter().map(finish).collect()
     }
 }
 

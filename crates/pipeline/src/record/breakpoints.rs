@@ -8,7 +8,7 @@ use counts::{FirstEntry, Stack};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use host::Watcher;
 use host::text::describe;
-use probe::Mode;
+use probe::{IMAGE_SPAN, Mode};
 use profile::{Counts, Run};
 
 use super::blocks::BlockWatcher;
@@ -23,27 +23,29 @@ pub struct Rate {
     pub hertz: Option<u32>,
 }
 
-/// The functions of a binary that get a breakpoint.
+/// The functions of some images that get a breakpoint.
 pub struct Breakpoints<'a> {
-    binary: &'a Binary,
-    functions: Vec<FuncId>,
+    images: Vec<(&'a Binary, Vec<FuncId>)>,
     wants_blocks: bool,
 }
 
 pub struct Recording {
-    pub run: Run,
-    /// Whether any process mapped the binary as code.
+    /// For each image.
+    pub runs: Vec<Run>,
+    /// Whether any process mapped one of them as code.
     pub is_loaded: bool,
 }
 
 impl<'a> Breakpoints<'a> {
-    pub fn new(binary: &'a Binary, skip: &Skip) -> Self {
-        let functions = binary
-            .ids()
-            .filter(|&id| binary.is_breakable(id) && !skip.covers(binary, id));
+    pub fn new(images: impl IntoIterator<Item = &'a Binary>, skip: &Skip) -> Self {
+        let with_functions = |binary: &'a Binary| {
+            let functions = binary
+                .ids()
+                .filter(|&id| binary.is_breakable(id) && !skip.covers(binary, id));
+            (binary, functions.collect())
+        };
         Self {
-            binary,
-            functions: functions.collect(),
+            images: images.into_iter().map(with_functions).collect(),
             wants_blocks: false,
         }
     }
@@ -64,15 +66,22 @@ impl<'a> Breakpoints<'a> {
         mode: Mode,
         watcher: &dyn Watcher,
     ) -> Result<(ExitStatus, Recording), probe::Error> {
-        let (binary, image) = (self.binary, self.binary.path());
-        let mut offsets = Vec::from_iter(self.functions.iter().map(|&id| binary.file_offset(id)));
-        let mut blocks = self
-            .wants_blocks
-            .then(|| BlockWatcher::new(binary, &self.functions));
+        let paths = Vec::from_iter(self.images.iter().map(|(binary, _)| binary.path()));
+        let mut offsets = Vec::new();
+        for (number, (binary, functions)) in (0..).zip(&self.images) {
+            offsets.extend(
+                functions
+                    .iter()
+                    .map(|&id| number * IMAGE_SPAN + binary.file_offset(id)),
+            );
+        }
+        let (functions, images) = (offsets.len(), self.images.iter());
+        let mut blocks = (self.wants_blocks)
+            .then(|| BlockWatcher::new(images.map(|(binary, ids)| (*binary, &ids[..]))));
         offsets.extend(blocks.iter().flat_map(BlockWatcher::file_offsets));
         let rate = rate.map(|it| it.hertz.map_or(probe::Rate::Falling, probe::Rate::Fixed));
         let trace = |pauses: Option<probe::Pauses>| {
-            probe::trace_with(command, &[image], &offsets, mode, rate, pauses)
+            probe::trace_with(command, &paths, &offsets, mode, rate, pauses)
         };
         let (entries, samples) = match &mut blocks {
             Some(blocks) => blocks.during(1.0, |pauses| trace(Some(pauses))),
@@ -91,23 +100,45 @@ impl<'a> Breakpoints<'a> {
             );
         }
         note_gaps(&entries, watcher);
-        let first_entry = |(&index, returns): (&usize, &Option<u64>)| {
-            let return_address = returns.and_then(|offset| binary.address_at(offset));
-            Some(FirstEntry::new(*self.functions.get(index)?, return_address))
-        };
-        let trace = entries.order.iter().zip(&entries.return_offsets);
-        let trace: Vec<_> = trace.filter_map(first_entry).collect();
-        let mut run = Run::traced(trace.iter().map(|entry| entry.function).collect());
-        if let Some(mut blocks) = blocks {
+        let observed = blocks.map(|mut blocks| {
             blocks.note_reached(
-                (entries.order.iter()).filter_map(|it| it.checked_sub(self.functions.len())),
+                entries
+                    .order
+                    .iter()
+                    .filter_map(|it| it.checked_sub(functions)),
             );
-            run.blocks = Some(blocks.finish(1).estimate(binary, &run.trace, true));
-        }
-        run.counts = samples.map(|samples| estimate(binary, &trace, samples, watcher));
+            blocks.finish(1)
+        });
+        let run = |(image, (binary, _)): (usize, &(&Binary, _))| {
+            let trace = self.trace_of(image, &entries);
+            let mut run = Run::traced(trace.iter().map(|entry| entry.function).collect());
+            run.blocks = observed
+                .as_ref()
+                .map(|it| it[image].estimate(binary, &run.trace, true));
+            run.counts = samples
+                .as_ref()
+                .map(|it| estimate(binary, &trace, it.of_image(image), watcher));
+            run
+        };
+        let runs = self.images.iter().enumerate().map(run).collect();
         probe::release_freed_memory();
         let is_loaded = entries.image_loaded;
-        Ok((entries.status, Recording { run, is_loaded }))
+        Ok((entries.status, Recording { runs, is_loaded }))
+    }
+
+    fn trace_of(&self, image: usize, entries: &probe::Entries) -> Vec<FirstEntry> {
+        let (binary, functions) = &self.images[image];
+        let before = self.images[..image].iter().map(|it| it.1.len()).sum();
+        let first_entry = |(&index, returns): (&usize, &Option<u64>)| {
+            let own = returns.filter(|offset| offset / IMAGE_SPAN == image as u64);
+            let return_address = own.and_then(|offset| binary.address_at(offset % IMAGE_SPAN));
+            Some(FirstEntry::new(
+                *functions.get(index.checked_sub(before)?)?,
+                return_address,
+            ))
+        };
+        let trace = entries.order.iter().zip(&entries.return_offsets);
+        trace.filter_map(first_entry).collect()
     }
 }
 

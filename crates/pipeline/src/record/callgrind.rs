@@ -1,7 +1,7 @@
 //! Exact counts, from callgrind.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use binary::Binary;
@@ -52,11 +52,32 @@ pub fn counted_run(session: &Session, binary: &Binary, loaded: &Path) -> Result<
     )?)
 }
 
-/// What the workload does in the image `binary`, when it runs `executable`.
-pub(super) fn count_calls(workload: &Workload, executable: &Path, binary: &Binary) -> Result<Run> {
+/// What the workload does in each image, when it runs the first.
+pub(super) fn count_calls(workload: &Workload, images: &[&Binary]) -> Result<Vec<Run>> {
     let session = session()?;
-    session.run_workload(workload, executable)?;
-    counted_run(&session, binary, binary.path())
+    session.run_workload(workload, images[0].path())?;
+    of_each(&session, images, profile::import_callgrind)
+}
+
+/// The same for each instruction and jump.
+pub(super) fn count_jumps(workload: &Workload, images: &[&Binary]) -> Result<Vec<Executions>> {
+    let session = session_for_blocks()?;
+    session.run_workload(workload, images[0].path())?;
+    of_each(&session, images, profile::import_executions)
+}
+
+fn of_each<T: Default>(
+    session: &Session,
+    images: &[&Binary],
+    import: impl Fn(&[PathBuf], &Binary, &Path) -> Result<T, profile::Error>,
+) -> Result<Vec<T>> {
+    let outputs = session.outputs()?;
+    let of_image = |binary: &&Binary| match import(&outputs, binary, binary.path()) {
+        // A workload may well leave one of several images alone.
+        Err(profile::Error::ObjectNotRun { .. }) if images.len() > 1 => Ok(T::default()),
+        counted => Ok(counted?),
+    };
+    images.iter().map(of_image).collect()
 }
 
 /// How often each instruction and jump of `binary` ran, summed over the workloads.

@@ -60,7 +60,7 @@ pub struct Recorded {
     pub no_calls: Option<String>,
 }
 
-/// Each method gives, for each image, a run for each workload. A workload runs once for each image.
+/// Each method gives, for each image, a run for each workload. One execution serves all images.
 pub struct Recorder<'a> {
     program: &'a Program,
     baseline: &'a Baseline,
@@ -168,9 +168,13 @@ impl<'a> Recorder<'a> {
     /// Exact calls and instruction counts.
     pub fn count(&self, workloads: &[Workload], valgrind: &Valgrind) -> Result<Vec<Vec<Run>>> {
         let (title, version) = ("Counting calls with callgrind", valgrind.version()?);
-        self.each_run(title, "calls", workloads, version, |workload, binary| {
-            callgrind::count_calls(workload, self.baseline.input.path(), binary)
+        self.each_run(title, "calls", workloads, version, |workload| {
+            callgrind::count_calls(workload, &self.binaries())
         })
+    }
+
+    fn binaries(&self) -> Vec<&'a Binary> {
+        self.baseline.images.iter().map(|it| &it.binary).collect()
     }
 
     fn trace(
@@ -186,19 +190,18 @@ impl<'a> Recorder<'a> {
         };
         let skip = Skip::new(&self.program.skip)?;
         let settings = (&self.program.skip, rate);
-        self.each_run(title, kind, workloads, settings, |workload, binary| {
+        self.each_run(title, kind, workloads, settings, |workload| {
             let timeout = workload.timeout * slowdown + TRACING_ALLOWANCE;
-            let breakpoints = Breakpoints::new(binary, &skip);
+            let breakpoints = Breakpoints::new(self.binaries(), &skip);
             let (recording, _) = workload.run(self.baseline.input.path(), &[], |command| {
                 breakpoints.record(command, rate, Mode::Supervised { timeout }, self.watcher)
             })?;
-            // A workload may well leave one of several images alone.
             ensure!(
-                !recording.run.trace.is_empty() || self.baseline.images.len() > 1,
+                recording.runs.iter().any(|run| !run.trace.is_empty()),
                 "workload `{}` entered no function of the binary under test; a driver must run $LAYOUTLAB_BINARY, and `skip` must leave some",
                 workload.name
             );
-            Ok(recording.run)
+            Ok(recording.runs)
         })
     }
 
@@ -208,30 +211,43 @@ impl<'a> Recorder<'a> {
         kind: &str,
         workloads: &[Workload],
         settings: impl Hash + Sync,
-        record: impl Fn(&Workload, &Binary) -> Result<Run> + Sync,
+        record: impl Fn(&Workload) -> Result<Vec<Run>> + Sync,
     ) -> Result<Vec<Vec<Run>>> {
-        let (steps, images) = (self.steps, &self.baseline.images);
-        let kept = |&(image, workload): &(usize, &Workload)| {
-            let binary = &images[image].binary;
-            let folder = steps.folder(kind, (image, &workload.name, self.training));
-            let path = folder.join("profile");
+        let (steps, binaries) = (self.steps, self.binaries());
+        let kept = |workload: &Workload| {
+            let folder = steps.folder(kind, (&workload.name, self.training));
+            let path = |image: usize| folder.join(format!("profile-{image}"));
             let files = &self.baseline.input.digest;
             let inputs = (files, self.inputs.of(workload), &steps.own_code, &settings);
             steps.once(&folder, inputs, || {
-                let run = record(workload, binary)?;
-                files::write_whole(&path, Profile::new(binary, &[run]).to_bytes())
+                (record(workload)?.into_iter().enumerate()).try_for_each(|(image, run)| {
+                    files::write_whole(
+                        &path(image),
+                        Profile::new(binaries[image], &[run]).to_bytes(),
+                    )
+                })
             })?;
-            let run = Profile::read(&path)?.resolve(binary).runs.pop();
-            Ok(run.unwrap_or_default().with_weight(workload.weight))
+            let read = |(image, binary): (usize, &&Binary)| {
+                let run = Profile::read(&path(image))?.resolve(binary).runs.pop();
+                Ok(run.unwrap_or_default().with_weight(workload.weight))
+            };
+            binaries
+                .iter()
+                .enumerate()
+                .map(read)
+                .collect::<Result<Vec<_>>>()
         };
-        let on_each = |image| workloads.iter().map(move |workload| (image, workload));
-        let jobs = Vec::from_iter((0..images.len()).flat_map(on_each));
-        let runs = self
+        let mut by_image = vec![Vec::new(); binaries.len()];
+        for runs in self
             .watcher
-            .each(title, self.program.parallel, &jobs, kept)?;
-        let mut runs = runs.into_iter();
-        let of_image = |_| runs.by_ref().take(workloads.len()).collect();
-        Ok(images.iter().map(of_image).collect())
+            .each(title, self.program.parallel, workloads, kept)?
+        {
+            by_image
+                .iter_mut()
+                .zip(runs)
+                .for_each(|(all, run)| all.push(run));
+        }
+        Ok(by_image)
     }
 }
 

@@ -3,6 +3,7 @@
 //! The traces have shown which functions run, so only those need breakpoints on their blocks, and
 //! each block needs one only until some run has reached it.
 
+use std::iter::zip;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -26,39 +27,47 @@ const SLOWDOWN: u32 = 8;
 const STOPS_ALLOWANCE: Duration = Duration::from_secs(120);
 
 impl Recorder<'_> {
-    /// A run that holds the main image's blocks alone. `runs` are its training runs.
-    pub fn blocks(&self, runs: &[Run], counting: Counting) -> Result<Run> {
-        let binary = &self.baseline.main().binary;
+    /// For each image, a run that holds its blocks alone. `runs` are the training runs.
+    pub fn blocks(&self, runs: &[Vec<Run>], counting: Counting) -> Result<Vec<Run>> {
         let blocks = match counting.calls {
-            Some(Calls::Exact) => self.exact_blocks(binary)?,
-            _ => (self.observe_blocks(runs)?).estimate(binary, &functions_that_ran(runs), true),
+            Some(Calls::Exact) => self.exact_blocks()?,
+            _ => zip(self.observe_blocks(runs)?, zip(self.binaries(), runs))
+                .map(|(observed, (binary, runs))| {
+                    observed.estimate(binary, &functions_that_ran(runs), true)
+                })
+                .collect(),
         };
-        Ok(Run::default().with_blocks(blocks))
+        Ok(blocks
+            .into_iter()
+            .map(|it| Run::default().with_blocks(it))
+            .collect())
     }
 
-    fn exact_blocks(&self, binary: &Binary) -> Result<Blocks> {
+    fn exact_blocks(&self) -> Result<Vec<Blocks>> {
         let (title, train) = ("Counting blocks with callgrind", &self.program.train);
-        let count = |workload: &Workload| {
-            callgrind::count_executions(std::slice::from_ref(workload), binary)
-        };
+        let binaries = self.binaries();
+        let count = |workload: &Workload| callgrind::count_jumps(workload, &binaries);
         let counted = self
             .watcher
             .each(title, self.program.parallel, train, count)?;
-        let mut sum = Executions::default();
-        for (executions, weight) in counted.iter().zip(relative_weights(train)) {
-            sum.add_weighted(executions, weight);
-        }
-        Ok(Blocks::of_executions(binary, &sum, Evidence::Exact))
+        let of_image = |(image, binary): (usize, &&Binary)| {
+            let mut sum = Executions::default();
+            for (executions, weight) in counted.iter().zip(relative_weights(train)) {
+                sum.add_weighted(&executions[image], weight);
+            }
+            Blocks::of_executions(binary, &sum, Evidence::Exact)
+        };
+        Ok(binaries.iter().enumerate().map(of_image).collect())
     }
 
-    pub fn observe_blocks(&self, runs: &[Run]) -> Result<Observed> {
+    pub fn observe_blocks(&self, runs: &[Vec<Run>]) -> Result<Vec<Observed>> {
         let (train, steps) = (&self.program.train, self.steps);
         let workloads = Vec::from_iter(
             train
                 .iter()
                 .map(|it| (self.inputs.of(it), it.weight.to_bits())),
         );
-        let ran = functions_that_ran(runs);
+        let ran = Vec::from_iter(runs.iter().map(|runs| functions_that_ran(runs)));
         let inputs = (
             &self.baseline.input.digest,
             workloads,
@@ -67,7 +76,7 @@ impl Recorder<'_> {
         );
         steps.once(&steps.folder("blocks", self.training), inputs, || {
             let _phase = self.watcher.begin("Recording blocks", 1);
-            let mut blocks = BlockWatcher::new(&self.baseline.main().binary, &ran);
+            let mut blocks = BlockWatcher::new(zip(self.binaries(), ran.iter().map(Vec::as_slice)));
             let (start, mut rounds) = (Instant::now(), 0);
             while rounds == 0
                 || (rounds < MOST_ROUNDS
@@ -84,16 +93,14 @@ impl Recorder<'_> {
     }
 
     fn watch(&self, workload: &Workload, weight: f64, blocks: &mut BlockWatcher) -> Result<()> {
-        let (image, offsets) = (
-            self.baseline.main().binary.path(),
-            Vec::from_iter(blocks.file_offsets()),
-        );
+        let images = Vec::from_iter(self.binaries().into_iter().map(Binary::path));
+        let offsets = Vec::from_iter(blocks.file_offsets());
         let mode = Mode::Supervised {
             timeout: workload.timeout * SLOWDOWN + STOPS_ALLOWANCE,
         };
         let (entries, _) = workload.run(self.baseline.input.path(), &[], |command| {
             let trace = |pauses: probe::Pauses| {
-                probe::trace_with(command, &[image], &offsets, mode, None, Some(pauses))
+                probe::trace_with(command, &images, &offsets, mode, None, Some(pauses))
             };
             blocks
                 .during(weight, trace)

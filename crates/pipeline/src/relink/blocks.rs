@@ -40,7 +40,6 @@ const OPTIONS: &[&str] = &[
 const IN_PLACE: &[&str] = &["--use-old-text", "--lite=false"];
 /// What BOLT needs for each byte of code that it writes again.
 const MEMORY_PER_BYTE: u64 = 170;
-const FINDINGS: &str = "rewriting.json";
 
 /// How the blocks of a layout are laid out.
 pub struct BlockLayout<'a> {
@@ -71,17 +70,22 @@ struct Handed {
 }
 
 impl Rewriting {
-    /// Of the main image of a layout that a [`BlockLayout`] made.
-    pub fn of(layout: &Layout) -> Result<Self> {
-        Ok(serde_json::from_slice(&fs::read(
-            layout.folder().join(FINDINGS),
-        )?)?)
+    /// Of an image that a [`BlockLayout`] has laid out.
+    pub fn of(layout: &Layout, image: usize) -> Result<Self> {
+        Ok(serde_json::from_slice(&fs::read(findings(
+            &layout.placed,
+            image,
+        ))?)?)
     }
+}
+
+fn findings(placed: &Placed, image: usize) -> PathBuf {
+    placed.step.join(format!("rewriting-{image}.json"))
 }
 
 impl BlockLayout<'_> {
     /// Of the layout that `optimize --blocks` makes.
-    pub const NAME: &'static str = "blocks";
+    pub const NAME: &'static str = catalog::Strategy::BLOCKS.name;
 
     /// Writes the image's file with all its symbols, and leaves BOLT's log beside it.
     pub(super) fn rewrite(
@@ -92,6 +96,7 @@ impl BlockLayout<'_> {
         index: usize,
     ) -> Result<Ordered> {
         let (output, scratch) = (&placed.files[index], &placed.step);
+        require_rewritable(image)?;
         let mut planning = self.planning.clone();
         planning.options.splits_functions = true;
         let mut prepared = Prepared::new(&planning, image, training, placed.levers(index))?;
@@ -134,7 +139,7 @@ impl BlockLayout<'_> {
         [&handed.input, &handed.fdata]
             .into_iter()
             .try_for_each(fs::remove_file)?;
-        files::write_whole(&scratch.join("bolt.log"), &log)?;
+        files::write_whole(&scratch.join(format!("bolt-{index}.log")), &log)?;
         (handed
             .spare
             .iter()
@@ -156,7 +161,7 @@ impl BlockLayout<'_> {
             survives_gnu_strip: handed.spare.is_some(),
             confuses_source_files: source_files != numbered_files(&linked),
         };
-        files::write_whole(&scratch.join(FINDINGS), serde_json::to_vec(&rewriting)?)?;
+        files::write_whole(&findings(placed, index), serde_json::to_vec(&rewriting)?)?;
         ensure!(
             rewriting.functions > 0,
             Failed("BOLT could lay out none of the functions that ran; leave out --blocks".into())

@@ -1,5 +1,6 @@
 //! Turns a layout into files to ship: all that the build would have made, apart from the order.
 
+use std::collections::HashSet;
 use std::fs;
 use std::iter::zip;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ pub struct Finished {
     pub outdates_map: bool,
 }
 
-/// `ordered` has an order of ours for every image.
+/// An image that `ordered` has left is the build's own file.
 pub fn finish(baseline: &Baseline, ordered: &Layout, steps: &Steps) -> Result<Finished> {
     let placed = Placed::new(
         &baseline.input.placed.originals,
@@ -50,8 +51,15 @@ pub fn finish(baseline: &Baseline, ordered: &Layout, steps: &Steps) -> Result<Fi
         outdates_map: false,
     };
     for (index, image) in baseline.images.iter().enumerate() {
-        finished.add(image, ordered, index)?;
+        let placed = &finished.layout.placed;
+        match ordered.left.contains_key(&index) {
+            true => copy(&placed.originals[index], &placed.files[index])?,
+            false => finished.add(image, ordered, index)?,
+        }
     }
+    let (mut tools, mut subjects) = (HashSet::new(), HashSet::new());
+    finished.repeated.retain(|it| tools.insert(it.clone()));
+    finished.differences.retain(|it| subjects.insert(*it));
     finished.layout.digest = finished.layout.placed.digest()?;
     finished.layout.placed.mirror_neighbours()?;
     Ok(finished)
@@ -93,9 +101,9 @@ pub fn adopted(
 }
 
 impl Finished {
-    /// The symbols of the main image's order, as `verify` takes them.
-    pub fn order(&self) -> Result<Vec<u8>> {
-        let file = self.layout.placed.order_file(0);
+    /// The symbols of an image's order, as `verify` takes them.
+    pub fn order(&self, image: usize) -> Result<Vec<u8>> {
+        let file = self.layout.placed.order_file(image);
         fs::read(&file).with_context(|| format!("cannot read {}", file.display()))
     }
 

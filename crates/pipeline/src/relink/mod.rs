@@ -17,12 +17,16 @@ mod lld;
 mod ordered;
 mod recipe;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use catalog::Reads;
+use host::text::describe;
 use host::{Steps, files};
+use profile::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::{Baseline, Layout};
@@ -41,6 +45,8 @@ struct Linked {
     digest: String,
     applied: Option<f64>,
     order_ms: Option<f64>,
+    #[serde(default)]
+    left: BTreeMap<usize, String>,
 }
 
 /// The ordering is timed, so make one layout at a time.
@@ -67,6 +73,7 @@ pub fn relink(baseline: &Baseline, recipe: &Recipe, steps: &Steps) -> Result<Lay
     Ok(Layout {
         applied: linked.applied,
         order_ms: linked.order_ms,
+        left: linked.left,
         trained_on: trained_on(baseline, recipe),
         is_rewritten: matches!(method, Method::Bolt(_) | Method::Blocks(_)),
         ..Layout::unordered(name, placed, linked.digest)
@@ -109,15 +116,55 @@ fn link_images(baseline: &Baseline, recipe: &Recipe, placed: &Placed) -> Result<
     placed.create_folders()?;
     let mut all = Linked::default();
     for (index, image) in baseline.images.iter().enumerate() {
-        let Some(ordered) = link_image(baseline, recipe, placed, index)? else {
-            continue;
+        let mut lay_out = || {
+            if let Some(ordered) = link_image(baseline, recipe, placed, index)? {
+                let order_ms = ordered.order_ms;
+                let applied = ordered.save_and_prove(image, &placed.order_file(index))?;
+                all.order_ms = (all.order_ms.into_iter().chain(order_ms)).reduce(|a, b| a + b);
+                all.applied = Some(all.applied.map_or(applied, |least| least.min(applied)));
+            }
+            anyhow::Ok(())
         };
-        all.order_ms = (all.order_ms.into_iter().chain(ordered.order_ms)).reduce(|a, b| a + b);
-        let applied = ordered.save_and_prove(image, &placed.order_file(index))?;
-        all.applied = Some(all.applied.map_or(applied, |least| least.min(applied)));
+        let lack = lack(recipe.method.reads(), &recipe.training.runs[index]);
+        let why = match lack.filter(|_| baseline.images.len() > 1) {
+            Some(lack) => lack.into(),
+            None => match lay_out() {
+                Ok(()) => continue,
+                Err(error) if image.is_named || probe::interrupted() => return Err(error),
+                Err(error) => describe(&error),
+            },
+        };
+        all.left.insert(index, why);
+        match &image.link {
+            Some(link) => link.replay(&link.own_ordering(), &placed.files[index])?,
+            None => files::link_or_copy(image.binary.path(), &placed.files[index])?,
+        }
+    }
+    if all.left.len() == baseline.images.len() {
+        bail!(
+            "no image could be laid out: {}",
+            all.left[&(all.left.len() - 1)]
+        );
     }
     all.digest = placed.digest()?;
     Ok(all)
+}
+
+/// What one image's runs lack for a method, if anything.
+fn lack(reads: Reads, runs: &[Run]) -> Option<&'static str> {
+    match reads {
+        Reads::Nothing => None,
+        _ if runs.iter().all(is_idle) => Some("no profile has any of its functions"),
+        Reads::Calls if profile::merged_calls(runs).is_empty() => {
+            Some("none of its functions called another")
+        }
+        _ => None,
+    }
+}
+
+/// A workload may well leave one of several images alone.
+fn is_idle(run: &Run) -> bool {
+    run.trace.is_empty() && run.blocks.as_ref().is_none_or(|it| it.blocks.is_empty())
 }
 
 /// `None` if the recipe has no order of its own.
@@ -127,7 +174,14 @@ fn link_image(
     placed: &Placed,
     index: usize,
 ) -> Result<Option<Ordered>> {
-    let (image, runs) = (&baseline.images[index], &recipe.training.runs[index]);
+    let (image, mut runs) = (
+        &baseline.images[index],
+        Cow::from(&recipe.training.runs[index]),
+    );
+    if baseline.images.len() > 1 && runs.iter().any(is_idle) {
+        runs.to_mut().retain(|run| !is_idle(run));
+    }
+    let runs = &*runs;
     let output = &placed.files[index];
     let for_linker = placed.order_for_linker(index);
     let link = |order: &[_]| Ordered::link(image, order, (&[], ""), &for_linker, output);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use binary::{Binary, FuncId};
-use catalog::{Maker, Reads, Strategy};
+use catalog::{Lever, Maker, Reads, Strategy};
 use host::Watcher;
 
 use super::blocks::BlockLayout;
@@ -43,7 +43,7 @@ impl Recipe<'_> {
         let Method::Planned(Planning { levers, .. }) = &self.method else {
             return Ok(None);
         };
-        let mut left = Pulled::of(layout, 0)?.left;
+        let mut left = Pulled::of_all(layout)?.left;
         let why = levers
             .first()
             .filter(|_| levers.len() == 1)
@@ -71,7 +71,7 @@ pub struct Ingredients<'a> {
     /// Why the training has no call counts, if none could be had.
     pub no_calls: Option<&'a str>,
     pub seed: u64,
-    /// Without it, BOLT's strategy has no recipe.
+    /// Without it, the strategies that need BOLT have no recipe.
     pub bolt: Option<&'a Bolt>,
 }
 
@@ -119,6 +119,12 @@ impl<'a> Ingredients<'a> {
                 Some(Method::Ours(layout::Strategy::Joint, options))
             }
             Maker::Plan { levers } => Some(Method::Planned(Planning::new(levers, self.seed))),
+            Maker::Blocks => self.bolt.map(|bolt| {
+                Method::Blocks(BlockLayout {
+                    bolt,
+                    planning: Planning::new(Lever::ALL, self.seed),
+                })
+            }),
             Maker::Lld { .. } => LldOrder::of(strategy, &[]).map(Method::Lld),
             Maker::Bolt => self.bolt.map(Method::Bolt),
         })

@@ -10,12 +10,14 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
 use std::thread;
+use std::time::Instant;
 
 use nix::libc;
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::unistd::{Pid, getpid};
 
+use super::companion::{HERALD, Herald};
 use super::keeper::Keeper;
 use crate::Error;
 use crate::signals::Inherited;
@@ -24,6 +26,7 @@ use crate::signals::Inherited;
 pub(crate) struct Held {
     pid: Pid,
     gate: UnixStream,
+    herald: Option<Herald>,
 }
 
 impl Held {
@@ -32,7 +35,11 @@ impl Held {
     }
 
     pub(crate) fn release(mut self) -> Result<(), Error> {
-        match self.gate.write_all(&[1]) {
+        let start = Instant::now();
+        let written = self.gate.write_all(&[1]);
+        // It fails only if the companion has panicked, which its caller learns.
+        let _ = self.herald.take().map(|it| it.send((self.pid, start)));
+        match written {
             // It was killed while it waited, as its exit status will tell.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => written.map_err(Error::system("release the program")),
@@ -57,7 +64,7 @@ pub(super) fn spawn<T: Send, R>(
 ) -> Result<(R, Result<T, Error>), Error> {
     let (mut gate, childs_end) = UnixStream::pair().map_err(Error::system("create a socket"))?;
     let childs_end = Arc::new(childs_end);
-    let inherited = Inherited::take();
+    let (inherited, herald) = (Inherited::take(), HERALD.take());
     let in_child = Arc::clone(&childs_end);
     let before_exec = move || {
         let stopwatch = keeper.map(Keeper::fork_program).transpose()?;
@@ -82,6 +89,7 @@ pub(super) fn spawn<T: Send, R>(
             observer(Held {
                 pid: Pid::from_raw(i32::from_ne_bytes(pid)),
                 gate,
+                herald,
             })
         };
         let observing = thread::Builder::new()

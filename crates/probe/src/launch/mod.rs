@@ -1,9 +1,10 @@
 //! Starting a program, letting an observer attach, and seeing it to its end.
 //!
 //! `gate` holds it before `exec`. `keeper` watches over it, within its `allowance`, and reports
-//! its `usage`.
+//! its `usage`. A `companion` may work beside it.
 
 mod allowance;
+mod companion;
 mod gate;
 mod keeper;
 mod usage;
@@ -22,6 +23,7 @@ use nix::unistd::{Pid, getpid};
 
 use crate::signals::{self, Caught, Forwarding};
 use crate::{Error, ptrace};
+pub use companion::{Running, accompanied};
 pub(crate) use gate::Held;
 use keeper::{Ending, Keeper, Report};
 pub(crate) use usage::Usage;

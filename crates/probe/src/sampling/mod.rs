@@ -8,6 +8,7 @@
 //! | `perf_file`, `import` | the same records, from a `perf.data` |
 //! | `records` | what a record says |
 //! | `tally` | follows mappings, forks and execs, and so turns addresses into file offsets |
+//! | `split` | one image's part of the samples |
 
 mod faults;
 mod import;
@@ -16,6 +17,7 @@ mod reader;
 mod records;
 mod rings;
 mod sampler;
+mod split;
 mod tally;
 
 use std::fmt;

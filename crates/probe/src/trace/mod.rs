@@ -45,7 +45,7 @@ use crate::signals::{self, Caught};
 use crate::{Denial, Entries, Error, Mode, Pauses, launch};
 use sites::Sites;
 use tracer::Tracer;
-pub(crate) use x86_64::watch_instructions;
+pub(crate) use x86_64::{is_mapping_code, watch_instructions};
 
 pub(crate) fn record<T: Send>(
     command: Command,

@@ -131,6 +131,16 @@ impl Registers {
     }
 }
 
+/// Whether the thread has stopped after an `mmap` of a file's code.
+pub(crate) fn is_mapping_code(tracee: Tracee) -> bool {
+    Registers::of(tracee).is_ok_and(|Registers(it)| {
+        it.orig_rax == libc::SYS_mmap as u64
+            && it.rax.cast_signed() > 0
+            && it.rdx & libc::PROT_EXEC as u64 != 0
+            && it.r10 & libc::MAP_ANONYMOUS as u64 == 0
+    })
+}
+
 /// Has the thread stop before the instructions at these addresses, and at no others.
 pub(crate) fn watch_instructions(tracee: Tracee, addresses: [Option<u64>; 3]) -> io::Result<()> {
     const CONTROL: usize = 7;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +11,9 @@ use serde::Deserialize;
 use textfile::Limit;
 
 use crate::copies;
+use crate::figures::{Declared, Metrics};
 use crate::program::{Build, Program};
+use crate::server::{Ready, Server, Stop};
 use crate::workload::{DEFAULT_TIMEOUT_SECONDS, Workload, split_arguments};
 
 pub(crate) const FILE_NAME: &str = "layoutlab.toml";
@@ -37,6 +40,9 @@ struct Manifest {
     skip: Vec<String>,
     #[serde(default)]
     env: BTreeMap<String, String>,
+    decide_by: Option<String>,
+    #[serde(default)]
+    metrics: BTreeMap<String, Declared>,
     build: BuildTable,
     train: Vec<WorkloadTable>,
     #[serde(default)]
@@ -49,7 +55,9 @@ struct Manifest {
 #[serde(deny_unknown_fields)]
 struct BuildTable {
     command: String,
-    binary: PathBuf,
+    binary: Images,
+    #[serde(default)]
+    only_named: bool,
     timeout: Option<Positive>,
     #[serde(default)]
     requires: Vec<String>,
@@ -79,6 +87,16 @@ struct WorkloadTable {
     outputs: Vec<PathBuf>,
     #[serde(default)]
     quick: bool,
+    ready: Option<Ready>,
+    load: Option<String>,
+    stop: Option<Stop>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a path, or a list of paths")]
+enum Images {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
 }
 
 #[derive(Deserialize)]
@@ -158,6 +176,15 @@ impl Manifest {
         let timeout = self
             .timeout
             .unwrap_or(Positive(DEFAULT_TIMEOUT_SECONDS.into()));
+        let images = match self.build.binary {
+            Images::One(image) => vec![image],
+            Images::Several(images) => images,
+        };
+        ensure!(
+            !images.is_empty(),
+            "`binary` is an empty list; name the linked program"
+        );
+        let metrics = Arc::new(Metrics::new(self.metrics, self.decide_by)?);
         let mut names = HashSet::new();
         let mut workloads = |tables: Vec<WorkloadTable>| -> Result<Vec<Workload>> {
             let mut list = Vec::new();
@@ -169,7 +196,12 @@ impl Manifest {
                 if !names.insert(table.name.clone()) {
                     bail!("two workloads are named `{}`; rename one", table.name);
                 }
-                list.push(table.into_workload(&folder, timeout, &self.env)?);
+                ensure!(
+                    !(self.parallel && matches!(table.ready, Some(Ready::Port(_)))),
+                    "workload `{}` listens on a port, so it cannot run beside itself; take out `parallel`",
+                    table.name
+                );
+                list.push(table.into_workload(&folder, timeout, &self.env, &metrics)?);
             }
             Ok(list)
         };
@@ -184,8 +216,7 @@ impl Manifest {
             description: self.description,
             folder,
             build: Build {
-                command: self.build.command,
-                images: vec![self.build.binary],
+                only_named: self.build.only_named,
                 timeout: self
                     .build
                     .timeout
@@ -193,6 +224,7 @@ impl Manifest {
                 requires: self.build.requires,
                 sources: self.build.sources,
                 is_copy: self.build.copy,
+                ..Build::new(self.build.command, images)
             },
             skip: self.skip,
             parallel: self.parallel,
@@ -206,7 +238,26 @@ impl WorkloadTable {
         folder: &Path,
         default_timeout: Positive,
         shared_env: &BTreeMap<String, String>,
+        metrics: &Arc<Metrics>,
     ) -> Result<Workload> {
+        let server = match self.ready {
+            Some(Ready::Line(text)) if text.trim().is_empty() => {
+                bail!(
+                    "the `ready` line of workload `{}` is empty; give some words that the server prints",
+                    self.name
+                )
+            }
+            Some(ready) => Some(Server {
+                ready,
+                load: self.load,
+                stop: self.stop.unwrap_or_default(),
+            }),
+            None if self.load.is_some() || self.stop.is_some() => bail!(
+                "workload `{}` has `load` or `stop`, so it needs `ready = {{ port = N }}` or `ready = {{ line = \"TEXT\" }}`",
+                self.name
+            ),
+            None => None,
+        };
         let args = match self.args {
             None => Vec::new(),
             Some(Words::List(words)) => words,
@@ -227,6 +278,9 @@ impl WorkloadTable {
             inputs: self.inputs,
             outputs: self.outputs,
             quick: self.quick,
+            server,
+            metrics: Arc::clone(metrics),
+            swap: None,
         })
     }
 }

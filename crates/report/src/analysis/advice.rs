@@ -29,8 +29,8 @@ pub(super) fn for_each_aim(study: &Study) -> Vec<Advice> {
         .map(String::as_str)
         .filter(is_candidate)
         .collect();
-    Aim::ALL
-        .into_iter()
+    let chosen = study.decided_by().map(|_| Aim::Chosen);
+    (chosen.into_iter().chain(Aim::ALL))
         .map(|aim| advise(study, aim, &candidates))
         .collect()
 }
@@ -42,8 +42,11 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
             .filter_map(|name| series.change(name))
             .any(|change| change.verdict != Verdict::TooFewRuns)
     };
-    let ladder: Vec<&Series> = aim
-        .metrics()
+    let metrics = match aim {
+        Aim::Chosen => Vec::from_iter(study.decided_by()),
+        _ => aim.metrics(),
+    };
+    let ladder: Vec<&Series> = metrics
         .into_iter()
         .flat_map(|metric| {
             study
@@ -90,7 +93,8 @@ fn advise(study: &Study, aim: Aim, candidates: &[&str]) -> Advice {
             .find(|&(name, _)| name == JOINT && !beats(series, leader, JOINT))
             .unwrap_or((leader, leaders_change));
         // A compressed size is computed too, but it is the real thing and no model of it.
-        let modelled = series.source.is_deterministic() && aim != Aim::DownloadSize;
+        let modelled =
+            series.source.is_deterministic() && !matches!(aim, Aim::DownloadSize | Aim::Chosen);
         let winner = Winner {
             strategy: best.into(),
             evidence,
@@ -127,18 +131,33 @@ pub(super) fn baseline_median(study: &Study, series: &Series) -> f64 {
         .unwrap_or(0.0)
 }
 
-/// Puts a point on the scale of `change` as a ratio, so that differences and ratios compare.
+/// Puts a point on the scale of `change` as a ratio, so that differences and ratios compare. Below 1 is better.
 pub(super) fn share_of_baseline(
     study: &Study,
     series: &Series,
     change: &Change,
     point: f64,
 ) -> f64 {
-    if change.ratio().is_some() {
-        point
-    } else {
-        1.0 + point / baseline_median(study, series).max(f64::MIN_POSITIVE)
+    let share = match change.ratio() {
+        Some(_) => point,
+        None => 1.0 + point / baseline_median(study, series).max(f64::MIN_POSITIVE),
+    };
+    match series.higher_is_better {
+        true => 1.0 / share.max(f64::MIN_POSITIVE),
+        false => share,
     }
+}
+
+/// The best and the worst that such a share may be, but for `risk`.
+pub(super) fn shares(
+    study: &Study,
+    series: &Series,
+    change: &Change,
+    risk: f64,
+) -> Option<(f64, f64)> {
+    let (low, high) = change.bounds(risk, series.source)?;
+    let [a, b] = [low, high].map(|point| share_of_baseline(study, series, change, point));
+    Some((a.min(b), a.max(b)))
 }
 
 fn clears_the_bar(study: &Study, series: &Series, change: &Change, risk: f64) -> bool {
@@ -156,10 +175,8 @@ fn clears_the_bar(study: &Study, series: &Series, change: &Change, risk: f64) ->
     });
     let bar = luck.fold(1.0 - LEAST_GAIN, f64::min);
     let gain = (1.0 - share(change, change.value)) * baseline_median(study, series);
-    change
-        .bounds(risk, series.source)
-        .is_some_and(|(_, high)| share(change, high) < bar)
-        && Metric::named(&series.metric).is_some_and(|metric| gain >= metric.least_gain)
+    shares(study, series, change, risk).is_some_and(|(_, worst)| worst < bar)
+        && Metric::named(&series.metric).is_none_or(|metric| gain >= metric.least_gain)
 }
 
 fn beats(series: &Series, strategy: &str, rival: &str) -> bool {
@@ -175,5 +192,11 @@ fn beats(series: &Series, strategy: &str, rival: &str) -> bool {
     };
     bounds(strategy)
         .zip(bounds(rival))
-        .is_some_and(|((_, high), (low, _))| high < low)
+        .is_some_and(|(ours, theirs)| {
+            if series.higher_is_better {
+                ours.0 > theirs.1
+            } else {
+                ours.1 < theirs.0
+            }
+        })
 }

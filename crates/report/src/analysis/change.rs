@@ -122,6 +122,16 @@ impl Change {
             .map(|(low, high)| (self.scale.restore(low), self.scale.restore(high)))
     }
 
+    /// The same change of a metric of which more is better.
+    pub(super) fn of_merit(mut self) -> Self {
+        self.verdict = match self.verdict {
+            Verdict::Better => Verdict::Worse,
+            Verdict::Worse => Verdict::Better,
+            neither => neither,
+        };
+        self
+    }
+
     pub(crate) fn ratio(&self) -> Option<f64> {
         (self.scale == Scale::Ratio).then_some(self.value)
     }

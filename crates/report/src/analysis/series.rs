@@ -15,6 +15,8 @@ pub(crate) struct Series {
     pub(crate) metric: String,
     pub(crate) source: Source,
     pub(crate) unit: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) higher_is_better: bool,
     /// What every overall figure covers.
     pub(crate) workloads: Vec<String>,
     /// Workloads without a value for the baseline, which therefore count for no strategy.
@@ -50,6 +52,7 @@ impl Series {
     /// `example` is any of the series' rows.
     pub(super) fn new(
         example: &Row,
+        higher_is_better: bool,
         samples: SeriesSamples,
         strategies: &[String],
         baseline: &str,
@@ -71,6 +74,7 @@ impl Series {
             metric: example.metric.clone(),
             source: example.source,
             unit: example.unit.clone(),
+            higher_is_better,
             workloads: workloads.iter().cloned().collect(),
             left_out: by_any.difference(workloads).cloned().collect(),
             has_baseline,
@@ -98,7 +102,7 @@ impl Series {
             Figure {
                 median: medians.and_then(|medians| typical(&medians)),
                 runs: samples.iter().map(|sample| sample.runs).min().unwrap_or(0),
-                change: compare.then(|| Change::over(&pairs, self.source)).flatten(),
+                change: compare.then(|| self.change_over(&pairs)).flatten(),
             }
         };
         Score {
@@ -143,10 +147,7 @@ impl Series {
             })
             .collect()
         };
-        Change::over(
-            &self.workloads.iter().map(shared).collect::<Vec<_>>(),
-            self.source,
-        )
+        self.change_over(&self.workloads.iter().map(shared).collect::<Vec<_>>())
     }
 
     /// For a metric that the baseline lacks, and whose rounds therefore do not pair.
@@ -155,7 +156,16 @@ impl Series {
             value: self.overall(strategy)?.median?,
             baseline: self.overall(rival)?.median?,
         };
-        Change::over(&[vec![pair]], self.source)
+        self.change_over(&[vec![pair]])
+    }
+
+    fn change_over(&self, workloads: &[Vec<Pair>]) -> Option<Change> {
+        let change = Change::over(workloads, self.source)?;
+        Some(if self.higher_is_better {
+            change.of_merit()
+        } else {
+            change
+        })
     }
 
     pub(crate) fn overall(&self, strategy: &str) -> Option<&Figure> {
@@ -179,6 +189,12 @@ impl Series {
     }
 
     pub(crate) fn is_core(&self) -> bool {
-        Metric::named(&self.metric).is_some_and(|metric| metric.in_headline)
+        self.source == Source::Driver
+            || Metric::named(&self.metric).is_some_and(|metric| metric.in_headline)
+    }
+
+    /// The one image of several that it is about, if it is not about the whole.
+    pub(crate) fn image(&self) -> Option<&str> {
+        Metric::split_image(&self.metric).1
     }
 }

@@ -54,7 +54,14 @@ impl Study {
             .collect();
         let names = rows.iter().map(|(_, row)| row.strategy.as_str());
         let strategies = in_table_order(names.collect(), baseline);
-        let series = all_series(&rows, &strategies, baseline)?;
+        let infos = || {
+            shards
+                .folders
+                .iter()
+                .filter_map(|folder| folder.info.as_ref())
+        };
+        let merits = BTreeSet::from_iter(infos().flat_map(|run| &run.higher_is_better));
+        let series = all_series(&rows, &strategies, baseline, &merits)?;
         let has = |role| {
             series.iter().any(|series| {
                 series.role == role && series.has_values() && !series.is_of_whole_binary()
@@ -91,15 +98,28 @@ impl Study {
 
     /// The series that the headline and the advice draw on.
     pub(crate) fn headline(&self) -> impl Iterator<Item = &Series> {
+        self.scored().filter(|series| series.image().is_none())
+    }
+
+    /// Those, and the same for single images.
+    pub(crate) fn scored(&self) -> impl Iterator<Item = &Series> {
         self.series.iter().filter(|series| {
             series.has_values() && (series.role == self.scored_on || series.is_of_whole_binary())
         })
     }
 
+    /// The metric that the manifest names for the recommendation.
+    pub(crate) fn decided_by(&self) -> Option<&str> {
+        Some(&*self.runs.first()?.decided_by).filter(|name| !name.is_empty())
+    }
+
     /// Training scores, where they are not the headline.
     pub(crate) fn training(&self) -> impl Iterator<Item = &Series> {
         self.series.iter().filter(|series| {
-            series.has_values() && series.role != self.scored_on && !series.is_of_whole_binary()
+            series.has_values()
+                && series.role != self.scored_on
+                && !series.is_of_whole_binary()
+                && series.image().is_none()
         })
     }
 
@@ -113,6 +133,7 @@ fn all_series(
     rows: &[(u32, &Row)],
     strategies: &[String],
     baseline: &str,
+    merits: &BTreeSet<&String>,
 ) -> Result<Vec<Series>, Error> {
     let mut examples = BTreeMap::new();
     let mut entries = Vec::with_capacity(rows.len());
@@ -149,9 +170,10 @@ fn all_series(
         )));
     }
     let mut samples = frame::aggregate(&entries, baseline)?;
-    let series = |(id, example)| {
+    let series = |(id, example): (_, &Row)| {
         Series::new(
             example,
+            merits.contains(&example.metric),
             samples.remove(&id).unwrap_or_default(),
             strategies,
             baseline,

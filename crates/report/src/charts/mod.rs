@@ -173,7 +173,12 @@ impl Chart<'_> {
                 training(startup.role)
             ),
             Self::Ratios(_, series) => {
-                name_of(&series.metric, series.source) + training(series.role)
+                let way = if series.higher_is_better {
+                    ": higher is better, so right of the line"
+                } else {
+                    ""
+                };
+                name_of(&series.metric, series.source) + training(series.role) + way
             }
             Self::Curves(footprints) => {
                 let first = footprints[0];

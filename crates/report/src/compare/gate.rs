@@ -227,7 +227,7 @@ impl Case<'_> {
         Some((count?, times[1].len()))
     }
 
-    /// A time over all workloads, of what the user ships. In a table, that is every row.
+    /// A time, or the figure that a manifest names, over all workloads, of what the user ships. In a table, that is every row.
     fn is_decisive(&self) -> bool {
         let workloads = self.subject.measurements[&self.key].values();
         let shared = workloads.filter(|runs| is_on_both_sides(runs)).count();
@@ -235,7 +235,11 @@ impl Case<'_> {
         let is_shipped = [BASELINE, Strategy::AS_BUILT.name].contains(&self.key.strategy)
             || self.kind() == Kind::PairedTiming
             || !self.subject.has_input;
-        is_overall && is_shipped && self.key.source == Source::Clock
+        let mut runs = self.subject.folders[1]
+            .iter()
+            .filter_map(|it| it.info.as_ref());
+        let is_chosen = runs.any(|run| run.decided_by == self.key.metric);
+        is_overall && is_shipped && (self.key.source == Source::Clock || is_chosen)
     }
 
     /// Whether only the new side has too few runs for an interval.

@@ -192,7 +192,7 @@ fn missing(study: &Study) -> Items {
     for series in study
         .series
         .iter()
-        .filter(|series| metric::has_baseline(&series.metric))
+        .filter(|series| metric::has_baseline(&series.metric) && series.image().is_none())
     {
         if series.has_values() {
             for gap in gaps_of(series, &explained) {

@@ -7,6 +7,8 @@ mod tables;
 
 pub(crate) use sentences::{changes, gain};
 
+use std::collections::BTreeMap;
+
 use crate::Role;
 use crate::analysis::change::Verdict;
 use crate::analysis::series::Series;
@@ -130,6 +132,22 @@ fn brief<'a>(study: &'a Study, blocks: &mut Vec<Block<'a>>) {
         "± is the wider side of the 95% interval",
     )));
     against_peers(study, blocks);
+    by_image(study, Style::Compact, blocks);
+}
+
+/// A table for each image, if there are several.
+fn by_image(study: &Study, style: Style, blocks: &mut Vec<Block>) {
+    let mut images = BTreeMap::<_, Vec<_>>::new();
+    for (image, series) in study.scored().filter_map(|it| Some((it.image()?, it))) {
+        images.entry(image).or_default().push(series);
+    }
+    blocks.extend((!images.is_empty()).then(|| Block::Heading("By image".into())));
+    for (image, series) in images {
+        blocks.extend([
+            Block::Caption(image.into()),
+            Block::Table(tables::overview(study, &series, style)),
+        ]);
+    }
 }
 
 fn against_peers(study: &Study, blocks: &mut Vec<Block>) {
@@ -166,6 +184,7 @@ fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
         ]);
     }
     against_peers(study, blocks);
+    by_image(study, Style::Interval, blocks);
     if detail == Detail::Charts {
         for section in charts::sections(study)
             .into_iter()
@@ -204,7 +223,7 @@ fn full<'a>(study: &'a Study, detail: Detail, blocks: &mut Vec<Block<'a>>) {
     let by_workload: Vec<&Series> = study
         .series
         .iter()
-        .filter(|series| series.workloads.len() > 1)
+        .filter(|series| series.workloads.len() > 1 && series.image().is_none())
         .collect();
     if !by_workload.is_empty() {
         blocks.push(Block::Heading("By workload".into()));

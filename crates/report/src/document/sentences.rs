@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use catalog::{Aim, Metric};
 
-use crate::Role;
 use crate::analysis::advice::LEAST_GAIN;
 use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
 use crate::analysis::conclusions::{Advice, Basis, Evidence, Winner};
 use crate::analysis::series::Series;
 use crate::analysis::study::Study;
 use crate::figures::{self, amount, change_and_interval, name_of};
+use crate::{Role, Source};
 
 pub(super) const TRAINING_SCORES: &str = "These are training scores: no workload was held out, so other uses of the program may gain less.";
 
@@ -25,9 +25,9 @@ pub(super) fn recommendation(study: &Study) -> String {
 
 /// A line for each metric that a user feels, such as `cold start  139 ms to 94 ms  -32±5%`.
 pub(crate) fn changes(study: &Study, strategy: &str) -> Vec<String> {
-    let line = |metric: Metric| {
-        let name = format!("{:<14}", name_of(metric.name, metric.source));
-        let Some(series) = study.headline().find(|series| series.metric == metric.name) else {
+    let line = |metric: &str| {
+        let name = format!("{:<14}", crate::metric::label(metric));
+        let Some(series) = study.headline().find(|series| series.metric == metric) else {
             return Some(format!("{name} not measured"));
         };
         let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
@@ -44,18 +44,56 @@ pub(crate) fn changes(study: &Study, strategy: &str) -> Vec<String> {
     if !study.strategies.iter().any(|name| name == strategy) {
         return Vec::new();
     }
-    let felt = [
+    felt(study).into_iter().filter_map(line).collect()
+}
+
+/// Four metrics. A manifest's choice, a server's load and a driver's figures go before the lesser usual ones.
+fn felt(study: &Study) -> Vec<&str> {
+    const LINES: usize = 4;
+    let [cold, faults, memory, warm] = [
         Metric::WALL_COLD,
         Metric::FAULTS_MAJOR,
         Metric::RESIDENT_CODE,
         Metric::WALL_WARM,
-    ];
-    felt.into_iter().filter_map(line).collect()
+    ]
+    .map(|it| it.name);
+    let present = |is_it: fn(&Series) -> bool| {
+        study
+            .headline()
+            .filter(move |it| is_it(it))
+            .map(|it| &*it.metric)
+    };
+    let own = present(|it| it.source == Source::Driver);
+    let served =
+        present(|it| [Metric::TIME_TO_READY.name, Metric::LOAD_TIME.name].contains(&&*it.metric));
+    let all = study
+        .decided_by()
+        .into_iter()
+        .chain([cold, memory])
+        .chain(served)
+        .chain(own)
+        .chain([warm, faults]);
+    let mut seen = BTreeSet::new();
+    let mut felt = Vec::from_iter(all.filter(|&name| seen.insert(name)).take(LINES));
+    felt.sort_by_key(|&name| {
+        (
+            Some(name) != study.decided_by(),
+            [cold, faults, memory]
+                .iter()
+                .take_while(|&&it| it != name)
+                .count(),
+        )
+    });
+    felt
 }
 
 /// A lead-in that names the aim and the order, and the reason.
 pub(super) fn advice(study: &Study, advice: &Advice) -> (String, String) {
     let aim = match advice.aim {
+        Aim::Chosen => &format!(
+            "{}, which decides",
+            crate::metric::label(study.decided_by().unwrap_or_default())
+        ),
         Aim::ColdStart => "Cold start",
         Aim::Memory => "Memory",
         Aim::SteadyStateSpeed => "Steady-state speed",
@@ -196,6 +234,17 @@ pub(super) fn scope(study: &Study, series: &[&Series], role: Role) -> String {
     format!("Change against {}{over}", study.baseline)
 }
 
+/// What follows "lower is better".
+fn exceptions(study: &Study) -> String {
+    let merits = study.headline().filter(|it| it.higher_is_better);
+    let names = Vec::from_iter(merits.map(|it| &*it.metric)).join(", ");
+    if names.is_empty() {
+        names
+    } else {
+        format!(", except for {names}")
+    }
+}
+
 pub(super) fn legend(study: &Study, interval: &str) -> String {
     let changes = || {
         study
@@ -206,7 +255,8 @@ pub(super) fn legend(study: &Study, interval: &str) -> String {
             .filter_map(|figure| figure.change)
     };
     let mut text = format!(
-        "Lower is better; the row of {} holds its medians. {interval}. ~ marks no detectable difference (beyond {}%).",
+        "Lower is better{}; the row of {} holds its medians. {interval}. ~ marks no detectable difference (beyond {}%).",
+        exceptions(study),
         study.baseline,
         MARGIN * 100.0
     );

@@ -40,6 +40,9 @@ pub struct RunInfo {
     /// The metrics of which more is better. Of any other, less is.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub higher_is_better: Vec<String>,
+    /// The metric that decides the recommendation, if the manifest names one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub decided_by: String,
     /// A digest of what the results depend on.
     pub inputs: String,
     /// Where it ran.

@@ -82,14 +82,14 @@ fn record(bench: &Bench, folder: &Path, plain: Cost, also_uneven: bool) -> Resul
         )
     };
     let (runs, of_traces) = Cost::of_own(plain, || {
-        Ok(recorder.training(bench.counting())?.training.runs.remove(0))
+        Ok(recorder.training(bench.counting())?.training.runs)
     })?;
     let (observed, of_blocks) = Cost::of_own(plain, || {
-        let observed = recorder.observe_blocks(&runs)?;
-        save(&runs, &observed, true).map(|()| observed)
+        let observed = recorder.observe_blocks(&runs)?.remove(0);
+        save(&runs[0], &observed, true).map(|()| observed)
     })?;
     if also_uneven {
-        save(&runs, &observed, false)?;
+        save(&runs[0], &observed, false)?;
     }
     Ok([of_traces, of_traces.then(of_blocks)])
 }

@@ -51,6 +51,12 @@ pub(super) fn programs(lab: &Lab, own: &[&str]) -> Result<Vec<Program>> {
         );
         // These are slow, and an evaluation's business. Every workload is still compared.
         program.checks.clear();
+        ensure!(
+            program.build.images.len() == 1,
+            "{} names several images, and a table works on one; use `layoutlab eval`",
+            name.display()
+        );
+        program.build.only_named = true;
         programs.push(program);
     }
     Ok(programs)

@@ -29,9 +29,13 @@ impl Zones {
                 .map(|&id| binary.function(id).name.clone())
                 .collect()
         };
-        let first = (zoned.in_large_pieces.first()).ok_or("the runs need too little code")?;
-        if zoned.early.is_empty() && anatomy.gets_huge_pages(binary.function(*first).start()) {
-            return Err(Self::HUGE_PAGES.into());
+        match zoned.in_large_pieces.first() {
+            _ if !zoned.early.is_empty() => {}
+            None => return Err("the runs need too little code".into()),
+            Some(&id) if anatomy.gets_huge_pages(binary.function(id).start()) => {
+                return Err(Self::HUGE_PAGES.into());
+            }
+            Some(_) => {}
         }
         Ok(Self {
             early: names(&zoned.early),

@@ -59,6 +59,51 @@ impl Pulled {
         )?)?)
     }
 
+    /// Summed over the images.
+    pub fn of_all(layout: &Layout) -> Result<Self> {
+        let each = layout.laid_out().map(|image| Self::of(layout, image));
+        Ok(Self::sum(each.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// A lever counts as left only if it was left in all.
+    pub fn sum(each: impl IntoIterator<Item = Self>) -> Self {
+        each.into_iter().reduce(Self::plus).unwrap_or_default()
+    }
+
+    fn plus(mut self, other: Self) -> Self {
+        fn both<T>(a: Option<T>, b: Option<T>, sum: impl FnMut(T, T) -> T) -> Option<T> {
+            a.into_iter().chain(b).reduce(sum)
+        }
+        self.left.retain(|lever, _| other.left.contains_key(lever));
+        Self {
+            data: both(self.data, other.data, |mut a, b| {
+                a.sections.retain(|it| !b.sections.contains(it));
+                Data {
+                    sections: [b.sections, a.sections].concat(),
+                    bytes: a.bytes + b.bytes,
+                }
+            }),
+            hints: both(self.hints, other.hints, |a, b| Hints {
+                added_bytes: a.added_bytes + b.added_bytes,
+                early_bytes: a.early_bytes + b.early_bytes,
+                bytes_in_large_pieces: a.bytes_in_large_pieces + b.bytes_in_large_pieces,
+                limited_since: a.limited_since.or(b.limited_since),
+                section: a.section,
+            }),
+            packing: both(self.packing, other.packing, |a, b| Packing {
+                relocations: a.relocations + b.relocations,
+                saved_bytes: a.saved_bytes + b.saved_bytes,
+            }),
+            left: self.left,
+            has_failed: self.has_failed || other.has_failed,
+            bytes_for_newer_glibc: both(
+                self.bytes_for_newer_glibc,
+                other.bytes_for_newer_glibc,
+                |a, b| a + b,
+            ),
+        }
+    }
+
     pub fn has_any(&self) -> bool {
         self.left.len() < Lever::ALL.len()
     }
