@@ -210,7 +210,7 @@ fn a_library_is_optimized_under_a_host_that_is_not_ours() {
         &["is a shared library", "whole command"],
     );
     sandbox.refuses(
-        &format!("{optimize} --run '../host plugins/idle.so'"),
+        &format!("{optimize} --run true"),
         &["no run loads", "extra.so"],
     );
     let answer = sandbox.run(&format!("{optimize} --run '../host plugins/extra.so'"));
