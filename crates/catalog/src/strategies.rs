@@ -225,7 +225,7 @@ catalogue! { Strategy:
         trade_off_point: TradeOffPoint::FarOff,
         ..Strategy::OPTIMIZED
     };
-    /// `optimize` without its levers, which is `joint` without pilots. It shows what each lever starts from.
+    /// `optimize` without its levers, which is `joint` for no particular machine. It shows what each lever starts from.
     NO_LEVERS = Strategy {
         name: "no-levers",
         maker: Maker::Plan { levers: &[] },

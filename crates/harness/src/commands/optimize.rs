@@ -66,7 +66,7 @@ pub(crate) struct Args {
     calls: Option<Calls>,
     #[command(flatten)]
     rate: Rate,
-    /// Tune the order for Linux 6.17 or later with this read-ahead, at some cost on older kernels [default: 0, or 512 with --order-only]
+    /// The read-ahead of your users' disks, which tunes the order of a file without paging hints [default: 512]
     #[arg(long, value_name = "KIB")]
     read_ahead: Option<u32>,
     /// Seeds the order and the interleaving
@@ -99,11 +99,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         .levers
         .retain(|it| !args.order_only && !args.without.contains(it));
     planning.min_glibc = args.min_glibc;
-    planning.options.read_ahead_bytes = match args.read_ahead {
-        Some(kib) => u64::from(kib) << 10,
-        None if args.order_only => layout::Options::default().read_ahead_bytes,
-        None => planning.options.read_ahead_bytes,
-    };
+    if let Some(kibibytes) = args.read_ahead {
+        planning.options.read_ahead_bytes = u64::from(kibibytes) << 10;
+    }
     let settings = Settings {
         out: out.clone(),
         in_place: args.in_place,

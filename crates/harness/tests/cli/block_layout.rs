@@ -239,9 +239,7 @@ fn the_table_has_every_row_for_bolt_and_for_the_compiler() {
         "ours",
         "exact counts",
     ] {
-        for time in ["wall_warm", "cpu_in_lockstep"] {
-            assert_eq!(values(&rows, row, time).len(), 2 * 3, "{row}");
-        }
+        assert_eq!(values(&rows, row, "cpu_in_lockstep").len(), 2 * 3, "{row}");
         for cost in ["profile_cpu", "profile_memory"] {
             assert!(
                 matches!(values(&rows, row, cost)[..], [a, b] if a > 0.0 && b > 0.0),
@@ -249,5 +247,24 @@ fn the_table_has_every_row_for_bolt_and_for_the_compiler() {
             );
         }
     }
+    for row in ["input", "ours", "exact counts"] {
+        assert_eq!(values(&rows, row, "wall_warm").len(), 2 * 3, "{row}");
+    }
+    assert_eq!(values(&rows, "lld-bp-startup", "wall_warm").len(), 3);
     assert!(!sandbox.run("ls").contains("step-"));
+
+    let page =
+        sandbox.run("layoutlab table fdo --quick --update --program compiled.toml --out out");
+    assert_contains(&page, &["rewritten: Its rows are from the run of"]);
+    assert!(!page.contains("compiled: Its rows are from"));
+    let updated = sandbox.rows("out/fdo/results.csv");
+    assert_eq!(updated.len(), rows.len());
+    assert_eq!(
+        values(&updated, "joint", "wall_warm"),
+        values(&rows, "joint", "wall_warm")
+    );
+    assert_ne!(
+        values(&updated, "ours", "wall_warm"),
+        values(&rows, "ours", "wall_warm")
+    );
 }

@@ -11,6 +11,7 @@ use counts::Samples;
 use host::{files, tools};
 use pipeline::relink::{BlockLayout, Bolt, Method, Planning, Recipe};
 use profile::{ExportFormat, Profile};
+use rayon::prelude::*;
 
 use super::cost::Cost;
 use super::inferred::Inferred;
@@ -37,6 +38,13 @@ struct Peer<'a> {
     input: PathBuf,
 }
 
+/// A peer's profile.
+struct Fdata {
+    row: &'static str,
+    text: String,
+    cost: Cost,
+}
+
 pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<Vec<Made>> {
     let bolt = &Bolt::find()?;
     let step = format!("linking {} with its relocations", bench.program.name);
@@ -50,8 +58,9 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
         bolt,
         input,
     };
-    let mut made = peer.with_samples()?;
-    for Recording { row, runs, cost } in ours {
+    // The profiles' costs are measured one at a time. BOLT's use of them is not timed.
+    let (sampled, exact) = (peer.with_samples()?, peer.with_instrumentation()?);
+    let lay_out = |Recording { row, runs, cost }: &Recording| {
         let recipe = Recipe {
             name: format!("{} of fdo: {row}", BlockLayout::NAME),
             method: Method::Blocks(BlockLayout {
@@ -60,36 +69,39 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
             }),
             training: &bench.training_on(runs),
         };
-        made.push(Made {
+        Ok(Made {
             row,
             file: bench.relink(&recipe)?.path().to_owned(),
             cost: *cost,
-        });
-    }
-    made.push(peer.with_instrumentation()?);
-    Ok(made)
+        })
+    };
+    let optimize = |profile| peer.optimize(profile);
+    (sampled.into_par_iter().map(optimize))
+        .chain(ours.par_iter().map(lay_out))
+        .chain([exact].into_par_iter().map(optimize))
+        .collect()
 }
 
 impl Peer<'_> {
-    fn with_samples(&self) -> Result<Vec<Made>> {
+    fn with_samples(&self) -> Result<[Fdata; 3]> {
         let binary = Binary::open(&self.input)?;
         let (samples, cost) = recorded::samples(self.lab, self.bench, &binary)?;
-        let mut made = vec![self.optimize(RAW, &self.aggregate(&samples)?, cost)?];
+        let of_row = |row, text| Fdata { row, text, cost };
+        let raw = of_row(RAW, self.aggregate(&samples)?);
         let mut inferred = Inferred::raw(&binary, &samples)?;
-        let fdata = |inferred: &Inferred| {
+        let export = |inferred: &Inferred| {
             profile::export(
                 ExportFormat::Fdata,
                 &[Profile::new(&binary, &[inferred.run()])],
             )
         };
         inferred.apply_profi(&self.lab.oracle("profi")?)?;
-        made.push(self.optimize(PROFI, &fdata(&inferred)?, cost)?);
+        let profi = of_row(PROFI, export(&inferred)?);
         inferred.apply_iterative_frequencies(&self.lab.oracle("bfi")?)?;
-        made.push(self.optimize(ITERATIVE, &fdata(&inferred)?, cost)?);
-        Ok(made)
+        Ok([raw, profi, of_row(ITERATIVE, export(&inferred)?)])
     }
 
-    fn with_instrumentation(&self) -> Result<Made> {
+    fn with_instrumentation(&self) -> Result<Fdata> {
         let (program, inputs) = (
             &self.bench.program,
             (&self.bench.lasting_digest, &self.bolt.version),
@@ -122,7 +134,11 @@ impl Peer<'_> {
             fs::remove_dir_all(&counts)?;
             Ok((fdata, cost))
         })?;
-        self.optimize(EXACT, &fs::read_to_string(fdata)?, cost)
+        Ok(Fdata {
+            row: EXACT,
+            text: fs::read_to_string(fdata)?,
+            cost,
+        })
     }
 
     /// What `perf2bolt` makes of samples without branches.
@@ -145,17 +161,17 @@ impl Peer<'_> {
         })
     }
 
-    fn optimize(&self, row: &'static str, profile: &str, cost: Cost) -> Result<Made> {
+    fn optimize(&self, Fdata { row, text, cost }: Fdata) -> Result<Made> {
         let step = format!("BOLT on {} with {row}", self.bench.program.name);
         let inputs = (
             &self.bench.lasting_digest,
             &self.bolt.version,
             OPTIONS,
-            profile,
+            &text,
         );
         let file = self.lab.lasting_step(&step, inputs, |folder| {
             let (file, output) = (folder.join("profile"), folder.join("output"));
-            files::write_whole(&file, profile)?;
+            files::write_whole(&file, &text)?;
             let mut bolt = self.command(&output);
             bolt.args(OPTIONS).arg("--data").arg(file);
             let log = tools::log_of(bolt, "BOLT", tools::GENEROUS_TIMEOUT)?;

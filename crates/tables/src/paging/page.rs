@@ -58,8 +58,8 @@ pub(super) fn page(results: &Results) -> Result<Page> {
         losses.tally(),
     ));
     page.text(
-        "optimized is what layoutlab optimize makes. no-levers is that without its three levers, which is joint without \
-         pilots. Each row that ends in -only adds one lever to that, and is missing where the lever is not pulled. The hints \
+        "optimized is what layoutlab optimize makes. no-levers is that without its three levers, which is joint for \
+         512 KiB of read-ahead. Each row that ends in -only adds one lever to that, and is missing where the lever is not pulled. The hints \
          need a kernel that was built with transparent huge pages, and gain more on a disk that is quick to read a few \
          megabytes. Runs are interleaved; brackets hold the 95% interval, and ~ marks no detectable difference (beyond 1%).",
     );

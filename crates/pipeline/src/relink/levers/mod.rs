@@ -46,10 +46,10 @@ pub(super) struct Prepared<'a> {
 }
 
 impl Planning {
-    /// Nothing in it depends on a machine. Pilots would: they cost faults on kernels before 6.17.
+    /// Nothing in it depends on this machine.
     pub fn new(levers: &[Lever], seed: u64) -> Self {
         let mut options = layout::Options::default();
-        (options.seed, options.read_ahead_bytes) = (seed, 0);
+        options.seed = seed;
         Self {
             options,
             levers: levers.to_vec(),
@@ -69,11 +69,17 @@ impl<'a> Prepared<'a> {
         let (binary, options) = (&image.binary, &planning.options);
         // BOLT moves functions whatever their sections.
         let map = (!options.splits_functions).then_some(&image.map);
-        let order = layout::plan(binary, map, runs, layout::Strategy::Joint, options)?.order;
+        let joint = |has_pilots: bool| {
+            let mut options = options.clone();
+            if !has_pilots {
+                options.read_ahead_bytes = 0;
+            }
+            layout::plan(binary, map, runs, layout::Strategy::Joint, &options).map(|it| it.order)
+        };
         let anatomy = Anatomy::read(binary.path()).context("cannot read the program's segments")?;
         files::create_folder(&folder)?;
         let mut prepared = Self {
-            order,
+            order: Vec::new(),
             image,
             folder,
             data: Vec::new(),
@@ -92,7 +98,8 @@ impl<'a> Prepared<'a> {
                     prepared.choose_packing(link, &anatomy, planning.min_glibc)
                 }
                 (Some(link), Lever::Hints) => {
-                    let zoned = Zoned::new(binary, map, runs, prepared.order.clone(), options)?;
+                    // Hints do the pilots' job, and on more kernels.
+                    let zoned = Zoned::new(binary, map, runs, joint(false)?, options)?;
                     prepared.choose_hints(link, &anatomy, zoned)
                 }
             };
@@ -100,6 +107,10 @@ impl<'a> Prepared<'a> {
                 .pulled
                 .left
                 .extend(chosen.err().map(|why| (lever, why)));
+        }
+        if prepared.zones.is_none() {
+            // Pilots need the functions' final sizes.
+            prepared.order = joint(!options.splits_functions)?;
         }
         Ok(prepared)
     }
