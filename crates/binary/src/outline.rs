@@ -21,6 +21,9 @@ const PIE_FLAG: u64 = 0x0800_0000;
 pub struct Outline(Vec<(&'static str, BTreeSet<Vec<u8>>)>);
 
 impl Outline {
+    /// One of the subjects.
+    pub const RUN_PATHS: &str = "run paths";
+
     /// `None` unless the file is linked ELF with its section headers. Reads only what it needs.
     pub fn read(path: &Path) -> Option<Self> {
         with_sections(path, |header, sections, data| {
@@ -46,7 +49,7 @@ impl Outline {
                 ("imports", imports),
                 ("needed libraries", strings(&[elf::DT_NEEDED])?),
                 ("soname", strings(&[elf::DT_SONAME])?),
-                ("run paths", strings(&[elf::DT_RPATH, elf::DT_RUNPATH])?),
+                (Self::RUN_PATHS, strings(&[elf::DT_RPATH, elf::DT_RUNPATH])?),
                 ("interpreter", contents(".interp").into_iter().collect()),
                 ("hardening", hardening),
                 ("notes on the CPU that it needs", other_properties),

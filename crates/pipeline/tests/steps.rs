@@ -66,7 +66,10 @@ fn every_image_is_recorded_ordered_and_checked() {
     assert!(layout.applied.unwrap() > 0.95);
     assert_eq!(
         check(&app, layout).unwrap(),
-        ["same output on 2 of 2 workloads"]
+        [
+            "same output on 2 of 2 workloads",
+            "its own 2 files were loaded"
+        ]
     );
 }
 

@@ -123,11 +123,15 @@ fn answer(program: &Program, report: &Report, handover: &Handover) -> String {
     let strategy = recommended.unwrap_or(layout::Strategy::default().name());
     let changes = report.changes(&program.name, strategy);
     let scope = crate::answer::scope(program);
+    let is_loss = recommended.is_none() && report.is_loss(&program.name, strategy);
     let mut text = match recommended {
         Some(name) if name == Strategy::AS_BUILT.name => {
             format!("Keep the order that your build has. Against none, {scope}:\n")
         }
         Some(name) => format!("Use {name}. Against no order, {scope}:\n"),
+        None if is_loss => {
+            format!("Keep your link as it is. The usual order, {strategy}, does harm {scope}:\n")
+        }
         None if changes.is_empty() => format!("Nothing to gain: {}.\n", handover.why_no_gain),
         None => format!(
             "Nothing to gain: {}. The usual order, {strategy}, {scope}:\n",
@@ -138,7 +142,7 @@ fn answer(program: &Program, report: &Report, handover: &Handover) -> String {
     let instruction = handover
         .instructions
         .iter()
-        .find(|(name, _)| name == strategy);
+        .find(|(name, _)| name == strategy && !is_loss);
     text + instruction.map_or("", |(_, instruction)| instruction)
 }
 

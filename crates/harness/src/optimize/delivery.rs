@@ -151,15 +151,20 @@ fn write_records(
     sheet: &Sheet,
 ) -> Result<()> {
     goods.profiles.write(out, Role::Train)?;
+    let plan_file = out.root.join("plan.json");
+    // Whoever installs this folder must not get a library of an older build.
+    for name in goods.plan.outdated_files(&plan_file) {
+        let path = out.root.join(&name);
+        if !goods.originals.iter().any(|it| same_path(it, &path)) {
+            out.set_aside_listed(&out.root, &name)?;
+        }
+    }
     for (index, image) in goods.plan.images().enumerate() {
         if let Some(name) = &image.order {
             out.write(&out.root.join(name), &goods.finished.order(index)?)?;
         }
     }
-    out.write(
-        &out.root.join("plan.json"),
-        &serde_json::to_vec_pretty(goods.plan)?,
-    )?;
+    out.write(&plan_file, &serde_json::to_vec_pretty(goods.plan)?)?;
     for name in [ROWS, INFO, "report.md", "report.html"] {
         out.set_aside(&out.root.join(name))?;
     }

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::Result;
 use pipeline::relink::{Pulled, Rewriting};
 use pipeline::{Baseline, Training};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::making::Made;
 use super::outcome::percentage;
@@ -127,6 +131,24 @@ impl Plan {
 
     pub(super) fn images(&self) -> impl Iterator<Item = &OfImage> {
         [&self.main].into_iter().chain(&self.further_images)
+    }
+
+    /// The further images and their orders that the plan in `earlier` has, and this one has not.
+    pub(super) fn outdated_files(&self, earlier: &Path) -> Vec<String> {
+        let earlier: Value =
+            serde_json::from_slice(&fs::read(earlier).unwrap_or_default()).unwrap_or_default();
+        let images = earlier["further_images"].as_array().into_iter().flatten();
+        let names = images
+            .flat_map(|it| [&it["image"], &it["order"]])
+            .filter_map(Value::as_str);
+        let is_current = |name| {
+            self.images()
+                .any(|it| it.image == name || it.order.as_deref() == Some(name))
+        };
+        names
+            .filter(|&name| !is_current(name))
+            .map(str::to_owned)
+            .collect()
     }
 
     pub(super) fn levers(&self) -> Pulled {

@@ -50,6 +50,25 @@ impl OutputFolder {
             .with_context(|| format!("cannot move {} to {}", path.display(), kept.display()))
     }
 
+    /// The same for a name that a stored file gives, and for the symbolic links beside it that lead there.
+    pub(crate) fn set_aside_listed(&self, folder: &Path, name: &str) -> Result<()> {
+        let path = folder.join(name);
+        // Such a file may have been edited.
+        if !path
+            .canonicalize()
+            .is_ok_and(|it| it.starts_with(folder) && it != folder && it.as_os_str() == path)
+        {
+            return Ok(());
+        }
+        for neighbour in fs::read_dir(path.with_file_name(""))?.flatten() {
+            let link = neighbour.path();
+            if link.is_symlink() && link.canonicalize().is_ok_and(|it| it == path) {
+                self.set_aside(&link)?;
+            }
+        }
+        self.set_aside(&path)
+    }
+
     pub(crate) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         if fs::read(path).is_ok_and(|present| present == bytes) {
             return Ok(());

@@ -83,25 +83,12 @@ impl ImageProfiles {
     }
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(INDEX);
-        let read = || {
-            let index: Index = serde_json::from_slice(&textfile::read(&path, LIMIT)?)?;
-            ensure!(
-                index.version <= VERSION,
-                "it has version {}; upgrade layoutlab",
-                index.version
-            );
-            Ok(index.images)
-        };
-        let entries = path.exists().then(read).transpose();
-        let entries = entries.with_context(|| format!("cannot use {}", path.display()))?;
         let with_profiles =
             |entry: Entry| Profiles::read(&folder.join(&entry.folder)).map(|it| (entry, it));
         Ok(Self {
             main: Profiles::read(folder)?,
-            others: entries
+            others: read_index(folder)?
                 .into_iter()
-                .flatten()
                 .map(with_profiles)
                 .collect::<Result<_>>()?,
         })
@@ -109,6 +96,15 @@ impl ImageProfiles {
 
     pub(crate) fn write(&self, out: &OutputFolder, role: Role) -> Result<()> {
         let folder = folder_of(&out.root, role);
+        for earlier in read_index(&folder).unwrap_or_default() {
+            if !self
+                .others
+                .iter()
+                .any(|(it, _)| it.folder == earlier.folder)
+            {
+                out.set_aside_listed(&folder, &earlier.folder)?;
+            }
+        }
         self.main.write(out, &folder)?;
         for (entry, profiles) in &self.others {
             profiles.write(out, &folder.join(&entry.folder))?;
@@ -171,6 +167,23 @@ impl ImageProfiles {
             absent,
         }
     }
+}
+
+fn read_index(folder: &Path) -> Result<Vec<Entry>> {
+    let path = folder.join(INDEX);
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    let read = || {
+        let index: Index = serde_json::from_slice(&textfile::read(&path, LIMIT)?)?;
+        ensure!(
+            index.version <= VERSION,
+            "it has version {}; upgrade layoutlab",
+            index.version
+        );
+        Ok(index.images)
+    };
+    read().with_context(|| format!("cannot use {}", path.display()))
 }
 
 impl Matched {

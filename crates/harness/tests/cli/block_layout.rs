@@ -250,7 +250,7 @@ fn the_table_has_every_row_for_bolt_and_for_the_compiler() {
     for row in ["input", "ours", "exact counts"] {
         assert_eq!(values(&rows, row, "wall_warm").len(), 2 * 3, "{row}");
     }
-    assert_eq!(values(&rows, "lld-bp-startup", "wall_warm").len(), 3);
+    assert_eq!(values(&rows, "lld-bp-startup", "cpu_in_lockstep").len(), 3);
     assert!(!sandbox.run("ls").contains("step-"));
 
     let page =

@@ -331,7 +331,7 @@ fn quick_tries_fewer_layouts_and_a_longer_list_still_compares() {
     assert_contains(&messages, &["--quick leaves out random, ph,"]);
     let rows = sandbox.rows("short/results.csv");
     let tried = BTreeSet::from_iter(rows.iter().map(|row| row.strategy.as_str()));
-    let expected = "input input-copy first-touch joint lld-cdsort lld-bp-startup";
+    let expected = "input input-copy first-touch joint optimized lld-cdsort lld-bp-startup";
     assert_eq!(tried, expected.split(' ').collect());
     for strategy in tried {
         for metric in [

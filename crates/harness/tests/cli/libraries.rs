@@ -115,6 +115,40 @@ fn an_up_to_date_build_gives_its_library_its_plugin_and_its_helper() {
             .run(&format!("{saved} --only-named"))
             .contains("images")
     );
+    assert_eq!(
+        sandbox.run("cd out && find . -path ./earlier -prune -o -name '*libcore*' -print -o -name 'helper*' -print"),
+        ""
+    );
+    assert!(sandbox.path("out/earlier/1/libcore.so.1.3").exists());
+}
+
+#[test]
+fn a_build_that_installs_is_told_to_do_that_afterwards() {
+    let sandbox = Sandbox::new();
+    sandbox.write("core.c", &library("core"));
+    sandbox.write(
+        "app.c",
+        "int run_core(int);\nint main(void) { return !run_core(16); }",
+    );
+    sandbox.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nset(CMAKE_INSTALL_RPATH $ORIGIN/../lib)\n\
+         add_compile_options(-O1 -ffunction-sections)\nadd_library(core SHARED core.c)\nadd_executable(app app.c)\n\
+         target_link_libraries(app core)\ninstall(TARGETS app core LIBRARY DESTINATION lib)\n",
+    );
+    let (build, install) = (
+        "cmake -B build && cmake --build build",
+        "cmake --install build --prefix stage",
+    );
+    let optimize = "layoutlab optimize --run x --calls none --no-measure --out out";
+    sandbox.refuses(
+        &format!("{optimize} --build '{build} && {install}' --binary stage/bin/app"),
+        &["run paths of", "install afterwards"],
+    );
+    sandbox.run(&format!(
+        "{optimize} --build '{build}' --binary build/app --in-place && {install} && stage/bin/app"
+    ));
+    assert!(is_ordered(&sandbox, "stage/lib/libcore.so"));
 }
 
 #[test]

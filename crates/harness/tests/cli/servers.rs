@@ -180,7 +180,11 @@ fn a_drivers_figure_decides_in_its_own_direction_and_is_gated() {
         .filter(|it| it["metric"] == "score");
     assert!(scores.any(|it| it["outcome"] == "improved"));
 
-    assert!(!eval("lower", "10", EVAL).0.contains("Use joint"));
+    let (answer, _) = eval("lower", "10", EVAL);
+    assert!(
+        answer.starts_with("Keep your link as it is") && !answer.contains("To use it"),
+        "{answer}"
+    );
     assert_contains(
         &eval(
             "lower",

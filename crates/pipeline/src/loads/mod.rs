@@ -12,11 +12,12 @@ mod proof;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
+use std::iter::zip;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use binary::Outline;
 use host::text::describe;
 use host::{Steps, Watcher, files};
@@ -37,7 +38,7 @@ const WHOLE_COMMAND: &str = r#"exec "$@""#;
 struct Loaded {
     /// The files that were together in some process, each with its resident code.
     processes: Vec<Vec<(OsString, u64)>>,
-    /// Of those files' sizes and dates.
+    /// Of those files' contents.
     digest: String,
     why_unseen: Option<String>,
 }
@@ -48,13 +49,18 @@ pub(crate) struct Loads(BTreeMap<String, Loaded>);
 
 impl Loaded {
     fn observe(workload: &Workload, binary: &Path) -> Result<Self> {
+        Self::observe_for(workload.timeout * SLOWDOWN, workload, binary)
+    }
+
+    fn observe_for(timeout: Duration, workload: &Workload, binary: &Path) -> Result<Self> {
         let start = SystemTime::now();
-        let (processes, _) = workload.run(binary, &[], |command| {
-            probe::loads(command, workload.timeout * SLOWDOWN)
-        })?;
+        let (processes, _) = workload.run(binary, &[], |command| probe::loads(command, timeout))?;
         // A file that the run itself wrote is no part of any build.
-        let is_older =
-            |(file, _): &(PathBuf, u64)| date(file).is_some_and(|(_, time)| time < start);
+        let is_older = |(file, _): &(PathBuf, u64)| {
+            fs::metadata(file)
+                .and_then(|it| it.modified())
+                .is_ok_and(|time| time < start)
+        };
         let own = |mapped: probe::Mapped| {
             mapped
                 .into_iter()
@@ -72,19 +78,22 @@ impl Loaded {
 
     /// A program that refuses to be traced still has its named images.
     fn observe_if_possible(workload: &Workload, binary: &Path) -> Result<Self> {
+        // More time is given only to a run that is known to end.
+        if let Ok(loaded) = Self::observe_for(workload.timeout, workload, binary) {
+            return Ok(loaded);
+        }
+        let mode = Mode::Supervised {
+            timeout: workload.timeout,
+        };
+        workload.run(binary, &[], |command| Ok((probe::run(command, mode)?, ())))?;
         Self::observe(workload, binary).or_else(|error| {
-            let mode = Mode::Supervised {
-                timeout: workload.timeout,
-            };
-            workload.run(binary, &[], |command| Ok((probe::run(command, mode)?, ())))?;
-            let unseen = Self {
+            ensure!(!probe::interrupted(), "interrupted");
+            let mut unseen = Self {
                 why_unseen: Some(describe(&error)),
                 ..Self::default()
             };
-            Ok(Self {
-                digest: unseen.digest_now(),
-                ..unseen
-            })
+            unseen.digest = unseen.digest_now();
+            Ok(unseen)
         })
     }
 
@@ -103,7 +112,8 @@ impl Loaded {
     }
 
     fn digest_now(&self) -> String {
-        files::digest(Vec::from_iter(self.files().into_iter().map(date)))
+        let contents = |file| files::digest_file(file).ok();
+        files::digest(Vec::from_iter(self.files().into_iter().map(contents)))
     }
 
     fn files(&self) -> BTreeSet<&Path> {
@@ -113,11 +123,6 @@ impl Loaded {
             .map(|(file, _)| Path::new(file))
             .collect()
     }
-}
-
-fn date(file: &Path) -> Option<(u64, SystemTime)> {
-    let file = fs::metadata(file).ok()?;
-    Some((file.len(), file.modified().ok()?))
 }
 
 impl Loads {
@@ -138,10 +143,11 @@ impl Loads {
             program.folder.join(program.main_image()).canonicalize()?,
             Inputs::new(program, None)?,
         );
+        let contents = files::digest_file(&main)?;
         let observe = |&workload: &&Workload| {
             let (folder, inputs) = (
                 steps.folder("loads", &workload.name),
-                files::digest((inputs.of(workload), &main, date(&main))),
+                files::digest((inputs.of(workload), &main, &contents)),
             );
             let loaded = Loaded::kept(steps, &folder, &inputs, || {
                 Loaded::observe_if_possible(workload, &main)
@@ -215,7 +221,10 @@ impl Loads {
         )?;
         let bypassed = BTreeSet::from_iter(bypassed.concat());
         if !bypassed.is_empty() {
-            let names = Vec::from_iter(bypassed.iter().map(|it| files::file_name(it)));
+            let names = zip(&originals, baseline.built.image_names());
+            let names = Vec::from_iter(
+                names.filter_map(|(file, name)| bypassed.contains(file).then_some(name)),
+            );
             watcher.note(&format!(
                 "The runs load {} from the build's folder. So during each run, a link to the layout under test stands in its place.",
                 host::text::listed(&names)
@@ -243,7 +252,23 @@ impl Loads {
                 watcher,
             )
             .map(drop)
+            .map_err(|error| blame_installing(baseline).unwrap_or(error))
     }
+}
+
+/// A relinked file has the run paths of its link, which lead to other libraries than the installed ones.
+fn blame_installing(baseline: &Baseline) -> Option<anyhow::Error> {
+    let (changed, _) =
+        zip(baseline.built.files(), baseline.input.files()).find(|(built, ours)| {
+            let outlines = Outline::read(built).zip(Outline::read(ours));
+            outlines
+                .is_some_and(|(built, ours)| built.differences(&ours).contains(&Outline::RUN_PATHS))
+        })?;
+    Some(anyhow!(
+        "the build changed the run paths of {} after linking, as cmake --install does, so its libraries cannot be \
+         swapped; end --build before that step, give --binary the file in the build folder, add --in-place, and install afterwards",
+        changed.display()
+    ))
 }
 
 /// Returns whether all named images are libraries. A run without a driver is then a whole command.

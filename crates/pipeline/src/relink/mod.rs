@@ -125,7 +125,7 @@ fn link_images(baseline: &Baseline, recipe: &Recipe, placed: &Placed) -> Result<
             }
             anyhow::Ok(())
         };
-        let lack = lack(recipe.method.reads(), &recipe.training.runs[index]);
+        let lack = lack(&recipe.method, &recipe.training.runs[index]);
         let why = match lack.filter(|_| baseline.images.len() > 1) {
             Some(lack) => lack.into(),
             None => match lay_out() {
@@ -151,9 +151,10 @@ fn link_images(baseline: &Baseline, recipe: &Recipe, placed: &Placed) -> Result<
 }
 
 /// What one image's runs lack for a method, if anything.
-fn lack(reads: Reads, runs: &[Run]) -> Option<&'static str> {
-    match reads {
+fn lack(method: &Method, runs: &[Run]) -> Option<&'static str> {
+    match method.reads() {
         Reads::Nothing => None,
+        _ if matches!(method, Method::Listed(_)) => None,
         _ if runs.iter().all(is_idle) => Some("no profile has any of its functions"),
         Reads::Calls if profile::merged_calls(runs).is_empty() => {
             Some("none of its functions called another")

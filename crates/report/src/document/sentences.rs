@@ -39,7 +39,7 @@ pub(crate) fn changes(study: &Study, strategy: &str) -> Vec<String> {
             Verdict::NoDetectableDifference => format!("no detectable difference ({figure})"),
             Verdict::TooFewRuns => "too few runs for a verdict".into(),
         };
-        Some(format!("{name} {medians:<21} {verdict}"))
+        Some(format!("{name} {medians:<20}  {verdict}"))
     };
     if !study.strategies.iter().any(|name| name == strategy) {
         return Vec::new();
