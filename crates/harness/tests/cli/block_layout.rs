@@ -252,19 +252,4 @@ fn the_table_has_every_row_for_bolt_and_for_the_compiler() {
     }
     assert_eq!(values(&rows, "lld-bp-startup", "cpu_in_lockstep").len(), 3);
     assert!(!sandbox.run("ls").contains("step-"));
-
-    let page =
-        sandbox.run("layoutlab table fdo --quick --update --program compiled.toml --out out");
-    assert_contains(&page, &["rewritten: Its rows are from the run of"]);
-    assert!(!page.contains("compiled: Its rows are from"));
-    let updated = sandbox.rows("out/fdo/results.csv");
-    assert_eq!(updated.len(), rows.len());
-    assert_eq!(
-        values(&updated, "joint", "wall_warm"),
-        values(&rows, "joint", "wall_warm")
-    );
-    assert_ne!(
-        values(&updated, "ours", "wall_warm"),
-        values(&rows, "ours", "wall_warm")
-    );
 }

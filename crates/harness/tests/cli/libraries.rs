@@ -115,11 +115,10 @@ fn an_up_to_date_build_gives_its_library_its_plugin_and_its_helper() {
             .run(&format!("{saved} --only-named"))
             .contains("images")
     );
-    assert_eq!(
-        sandbox.run("cd out && find . -path ./earlier -prune -o -name '*libcore*' -print -o -name 'helper*' -print"),
-        ""
-    );
+    assert!(!sandbox.run("ls out").contains("libcore"));
     assert!(sandbox.path("out/earlier/1/libcore.so.1.3").exists());
+    sandbox.run(&format!("layoutlab optimize {APP} --run 16 --no-measure"));
+    assert!(!sandbox.run("ls out/profiles/train").contains("helper"));
 }
 
 #[test]

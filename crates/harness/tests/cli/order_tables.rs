@@ -250,3 +250,22 @@ fn a_program_must_suit_the_table() {
         &["no test workload"],
     );
 }
+
+#[test]
+fn an_update_keeps_the_rows_of_other_programs_and_says_where_they_are_from() {
+    let sandbox = project();
+    sandbox.run("sed \"s/name = 'app'/name = 'twin'/\" layoutlab.toml > twin.toml");
+    let table = "layoutlab table compression --out out --program twin.toml";
+    sandbox.refuses(&format!("{table} --update"), &["leave out --update"]);
+    sandbox.run(&format!("{table} --program layoutlab.toml"));
+    let lines_of = |program: &str| sandbox.run(&format!("grep ^{program}, out/compression/results.csv"));
+    let (app, twin) = (lines_of("app"), lines_of("twin"));
+
+    sandbox.run("sed -i 's/round < 20/round < 2000/' app.c && rm app.o");
+    sandbox.run(&format!("{table} --update"));
+    assert_eq!(lines_of("app"), app);
+    assert_ne!(lines_of("twin"), twin);
+    assert_eq!(lines_of("twin").lines().count(), twin.lines().count());
+    let page = sandbox.read("out/compression/report.md");
+    assert!(page.contains("app: Its rows are from the run of") && !page.contains("twin: Its rows"));
+}
