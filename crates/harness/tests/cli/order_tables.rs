@@ -258,7 +258,8 @@ fn an_update_keeps_the_rows_of_other_programs_and_says_where_they_are_from() {
     let table = "layoutlab table compression --out out --program twin.toml";
     sandbox.refuses(&format!("{table} --update"), &["leave out --update"]);
     sandbox.run(&format!("{table} --program layoutlab.toml"));
-    let lines_of = |program: &str| sandbox.run(&format!("grep ^{program}, out/compression/results.csv"));
+    let lines_of =
+        |program: &str| sandbox.run(&format!("grep ^{program}, out/compression/results.csv"));
     let (app, twin) = (lines_of("app"), lines_of("twin"));
 
     sandbox.run("sed -i 's/round < 20/round < 2000/' app.c && rm app.o");

@@ -11,7 +11,6 @@ use counts::Samples;
 use host::{files, tools};
 use pipeline::relink::{BlockLayout, Bolt, Method, Planning, Recipe};
 use profile::{ExportFormat, Profile};
-use rayon::prelude::*;
 
 use super::cost::Cost;
 use super::inferred::Inferred;
@@ -58,7 +57,6 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
         bolt,
         input,
     };
-    // The profiles' costs are measured one at a time. BOLT's use of them is not timed.
     let (sampled, exact) = (peer.with_samples()?, peer.with_instrumentation()?);
     let lay_out = |Recording { row, runs, cost }: &Recording| {
         let recipe = Recipe {
@@ -76,9 +74,10 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
         })
     };
     let optimize = |profile| peer.optimize(profile);
-    (sampled.into_par_iter().map(optimize))
-        .chain(ours.par_iter().map(lay_out))
-        .chain([exact].into_par_iter().map(optimize))
+    // One at a time: a rewrite of clang takes 11 GB.
+    (sampled.into_iter().map(optimize))
+        .chain(ours.iter().map(lay_out))
+        .chain([optimize(exact)])
         .collect()
 }
 
