@@ -92,6 +92,7 @@ pub(crate) fn write(studies: &[Study], detail: Detail) -> Vec<Block<'_>> {
                     .map(|advice| sentences::advice(study, advice))
                     .collect(),
             ));
+            blocks.extend(sentences::beyond_an_order(study).map(Block::Text));
         }
         match detail {
             Detail::Brief => brief(study, &mut blocks),

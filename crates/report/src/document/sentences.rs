@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use catalog::{Aim, Metric};
+use catalog::{Aim, Metric, Strategy};
 
 use crate::analysis::advice::LEAST_GAIN;
 use crate::analysis::change::{Change, MARGIN, Scale, Verdict};
@@ -21,6 +21,22 @@ pub(super) fn recommendation(study: &Study) -> String {
         Some(order) => format!("Use {order}. If only one aim matters to you:"),
         None => "No order is measurably worth using for time or memory. By aim:".into(),
     }
+}
+
+/// The advice is of orders alone, so this points to the whole plan where that starts sooner still.
+pub(super) fn beyond_an_order(study: &Study) -> Option<String> {
+    let plan = Strategy::OPTIMIZED.name;
+    let order = study.recommended.as_ref().unwrap_or(&study.baseline);
+    let series = study
+        .headline()
+        .find(|it| it.metric == Metric::WALL_COLD.name)?;
+    let change = series.head_to_head(plan, order)?;
+    (change.verdict == Verdict::Better).then(|| {
+        format!(
+            "layoutlab optimize goes beyond an order. Its file, {plan}, changes {} against {order}.",
+            outcome(series, &change)
+        )
+    })
 }
 
 /// A line for each metric that a user feels, such as `cold start  139 ms to 94 ms  -32±5%`.

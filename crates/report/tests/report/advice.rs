@@ -270,3 +270,17 @@ fn lost_memory_is_a_loss_only_if_no_time_is_gained() {
     assert!(!report.is_loss("cc", "c3") && report.is_loss("cc", "joint"));
     assert!(!cold_and_memory([1.0, 1.015], [1.0, 1.0]).is_loss("cc", "joint"));
 }
+
+#[test]
+fn the_whole_plan_is_named_only_where_it_beats_the_advised_order() {
+    let page = |ms| {
+        let times: [(_, &[_]); 3] = [
+            ("input", &[100.0; 5]),
+            ("joint", &[80.0; 5]),
+            ("optimized", &[ms; 5]),
+        ];
+        report(rounds("w", "wall_cold", &times)).markdown()
+    };
+    assert!(page(60.0).contains("optimized, changes cold start by -25.0% against joint."));
+    assert!(!page(80.0).contains("beyond an order"));
+}
