@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use catalog::{Aim, Metric};
 use serde::Serialize;
 
-use crate::analysis::change::Verdict;
 use crate::analysis::conclusions::Basis;
 use crate::analysis::study::Study;
 use crate::analysis::{analyse, recommendation};
@@ -135,17 +134,9 @@ impl Report {
         [Metric::WALL_COLD, Metric::RESIDENT_IMAGE]
             .into_iter()
             .find_map(|metric| {
-                let series = study
-                    .headline()
-                    .find(|series| series.metric == metric.name)?;
-                let change = series.head_to_head(strategy, rival)?;
-                (change.verdict == Verdict::Better).then(|| {
-                    format!(
-                        "{} {}",
-                        metric.label,
-                        figures::compact_change(&change, &series.unit)
-                    )
-                })
+                let (series, change) = study.lead(metric.name, strategy, rival)?;
+                let figure = figures::compact_change(&change, &series.unit);
+                Some(format!("{} {figure}", metric.label))
             })
     }
 

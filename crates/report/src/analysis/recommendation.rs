@@ -45,7 +45,7 @@ pub(super) fn choose(study: &Study) -> Option<String> {
 pub(crate) fn is_loss(study: &Study, strategy: &str) -> bool {
     // Gains are judged at the same risk as losses, or one lucky timing would excuse any loss.
     let judged = |metric: &str| {
-        let series = study.headline().find(|series| series.metric == metric)?;
+        let series = study.headline_of(metric)?;
         let change = series.change(strategy)?;
         let (best, worst) = shares(study, series, &change, RISK_OF_FALSE_LOSS)?;
         let share = share_of_baseline(study, series, &change, change.value);

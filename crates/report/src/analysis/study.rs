@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::change::{Change, Verdict};
 use super::conclusions::{Advice, Contest};
 use super::frame::{self, Entry};
 use super::series::Series;
@@ -101,7 +102,23 @@ impl Study {
         self.scored().filter(|series| series.image().is_none())
     }
 
-    /// Those, and the same for single images.
+    pub(crate) fn headline_of(&self, metric: &str) -> Option<&Series> {
+        self.headline().find(|series| series.metric == metric)
+    }
+
+    /// The change against `rival`, if `strategy` is detectably better in this metric.
+    pub(crate) fn lead(
+        &self,
+        metric: &str,
+        strategy: &str,
+        rival: &str,
+    ) -> Option<(&Series, Change)> {
+        let series = self.headline_of(metric)?;
+        let change = series.head_to_head(strategy, rival)?;
+        (change.verdict == Verdict::Better).then_some((series, change))
+    }
+
+    /// The headline's series, and the same for single images.
     pub(crate) fn scored(&self) -> impl Iterator<Item = &Series> {
         self.series.iter().filter(|series| {
             series.has_values() && (series.role == self.scored_on || series.is_of_whole_binary())

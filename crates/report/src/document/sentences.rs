@@ -27,23 +27,18 @@ pub(super) fn recommendation(study: &Study) -> String {
 pub(super) fn beyond_an_order(study: &Study) -> Option<String> {
     let plan = Strategy::OPTIMIZED.name;
     let order = study.recommended.as_ref().unwrap_or(&study.baseline);
-    let series = study
-        .headline()
-        .find(|it| it.metric == Metric::WALL_COLD.name)?;
-    let change = series.head_to_head(plan, order)?;
-    (change.verdict == Verdict::Better).then(|| {
-        format!(
-            "layoutlab optimize goes beyond an order. Its file, {plan}, changes {} against {order}.",
-            outcome(series, &change)
-        )
-    })
+    let (series, change) = study.lead(Metric::WALL_COLD.name, plan, order)?;
+    Some(format!(
+        "layoutlab optimize goes beyond an order. Its file, {plan}, changes {} against {order}.",
+        outcome(series, &change)
+    ))
 }
 
 /// A line for each metric that a user feels, such as `cold start  139 ms to 94 ms  -32±5%`.
 pub(crate) fn changes(study: &Study, strategy: &str) -> Vec<String> {
     let line = |metric: &str| {
         let name = format!("{:<14}", crate::metric::label(metric));
-        let Some(series) = study.headline().find(|series| series.metric == metric) else {
+        let Some(series) = study.headline_of(metric) else {
             return Some(format!("{name} not measured"));
         };
         let median = |name: &str| Some(amount(series.overall(name)?.median?, &series.unit));
