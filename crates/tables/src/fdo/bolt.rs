@@ -37,13 +37,6 @@ struct Peer<'a> {
     input: PathBuf,
 }
 
-/// A peer's profile.
-struct Fdata {
-    row: &'static str,
-    text: String,
-    cost: Cost,
-}
-
 pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<Vec<Made>> {
     let bolt = &Bolt::find()?;
     let step = format!("linking {} with its relocations", bench.program.name);
@@ -57,8 +50,9 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
         bolt,
         input,
     };
-    let (sampled, exact) = (peer.with_samples()?, peer.with_instrumentation()?);
-    let lay_out = |Recording { row, runs, cost }: &Recording| {
+    // One at a time: a rewrite of clang takes 11 GB.
+    let mut made = peer.with_samples()?;
+    for Recording { row, runs, cost } in ours {
         let recipe = Recipe {
             name: format!("{} of fdo: {row}", BlockLayout::NAME),
             method: Method::Blocks(BlockLayout {
@@ -67,40 +61,36 @@ pub(super) fn make_all(lab: &Lab, bench: &Bench, ours: &[Recording]) -> Result<V
             }),
             training: &bench.training_on(runs),
         };
-        Ok(Made {
+        made.push(Made {
             row,
             file: bench.relink(&recipe)?.path().to_owned(),
             cost: *cost,
-        })
-    };
-    let optimize = |profile| peer.optimize(profile);
-    // One at a time: a rewrite of clang takes 11 GB.
-    (sampled.into_iter().map(optimize))
-        .chain(ours.iter().map(lay_out))
-        .chain([optimize(exact)])
-        .collect()
+        });
+    }
+    made.push(peer.with_instrumentation()?);
+    Ok(made)
 }
 
 impl Peer<'_> {
-    fn with_samples(&self) -> Result<[Fdata; 3]> {
+    fn with_samples(&self) -> Result<Vec<Made>> {
         let binary = Binary::open(&self.input)?;
         let (samples, cost) = recorded::samples(self.lab, self.bench, &binary)?;
-        let of_row = |row, text| Fdata { row, text, cost };
-        let raw = of_row(RAW, self.aggregate(&samples)?);
+        let mut made = vec![self.optimize(RAW, &self.aggregate(&samples)?, cost)?];
         let mut inferred = Inferred::raw(&binary, &samples)?;
-        let export = |inferred: &Inferred| {
+        let fdata = |inferred: &Inferred| {
             profile::export(
                 ExportFormat::Fdata,
                 &[Profile::new(&binary, &[inferred.run()])],
             )
         };
         inferred.apply_profi(&self.lab.oracle("profi")?)?;
-        let profi = of_row(PROFI, export(&inferred)?);
+        made.push(self.optimize(PROFI, &fdata(&inferred)?, cost)?);
         inferred.apply_iterative_frequencies(&self.lab.oracle("bfi")?)?;
-        Ok([raw, profi, of_row(ITERATIVE, export(&inferred)?)])
+        made.push(self.optimize(ITERATIVE, &fdata(&inferred)?, cost)?);
+        Ok(made)
     }
 
-    fn with_instrumentation(&self) -> Result<Fdata> {
+    fn with_instrumentation(&self) -> Result<Made> {
         let (program, inputs) = (
             &self.bench.program,
             (&self.bench.lasting_digest, &self.bolt.version),
@@ -133,11 +123,7 @@ impl Peer<'_> {
             fs::remove_dir_all(&counts)?;
             Ok((fdata, cost))
         })?;
-        Ok(Fdata {
-            row: EXACT,
-            text: fs::read_to_string(fdata)?,
-            cost,
-        })
+        self.optimize(EXACT, &fs::read_to_string(fdata)?, cost)
     }
 
     /// What `perf2bolt` makes of samples without branches.
@@ -160,17 +146,17 @@ impl Peer<'_> {
         })
     }
 
-    fn optimize(&self, Fdata { row, text, cost }: Fdata) -> Result<Made> {
+    fn optimize(&self, row: &'static str, profile: &str, cost: Cost) -> Result<Made> {
         let step = format!("BOLT on {} with {row}", self.bench.program.name);
         let inputs = (
             &self.bench.lasting_digest,
             &self.bolt.version,
             OPTIONS,
-            &text,
+            profile,
         );
         let file = self.lab.lasting_step(&step, inputs, |folder| {
             let (file, output) = (folder.join("profile"), folder.join("output"));
-            files::write_whole(&file, &text)?;
+            files::write_whole(&file, profile)?;
             let mut bolt = self.command(&output);
             bolt.args(OPTIONS).arg("--data").arg(file);
             let log = tools::log_of(bolt, "BOLT", tools::GENEROUS_TIMEOUT)?;
